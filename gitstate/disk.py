@@ -1,0 +1,145 @@
+"""Writes that survive a power cut, and the operating system's lock."""
+
+import os
+import sys
+import time
+
+BINARY = getattr(os, "O_BINARY", 0)
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        # fsync alone leaves the data in the drive's cache. Network volumes refuse the stronger call.
+        try:  # noqa: SIM105
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError:
+            pass
+
+
+def flush_folder(path: str) -> None:
+    """Make the names in a folder durable. Windows has no such call; NTFS logs renames itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            flush(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_folder(path: str) -> None:
+    """Create a folder and its parents durably, for the owner only."""
+    if not os.path.isdir(path):
+        parent = os.path.dirname(path)
+        make_folder(parent)
+        os.makedirs(path, 0o700, exist_ok=True)
+        flush_folder(parent)
+
+
+def write(path: str, data: bytes, *, flags: int = os.O_TRUNC, durable: bool = True, mode: int = 0o600) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | BINARY | flags, mode)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+        if durable:
+            flush(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def replace(path: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
+    """Give a file new content, whole or not at all."""
+    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        write(temporary, data, durable=durable, mode=mode)
+        os.replace(temporary, path)
+    except OSError:
+        remove(temporary)
+        raise
+    if durable:
+        flush_folder(os.path.dirname(path))
+
+
+def read(path: str) -> bytes | None:
+    """A file's bytes, or None if there is no such file."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def remove(path: str) -> None:
+    try:
+        if sys.platform == "win32":
+            os.chmod(path, 0o600)  # git's objects are read-only, which stops deletion there
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def stamp(path: str) -> str:
+    """A value that changes when the file does; empty if there is no file."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ""
+    return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
+
+
+class Lock:
+    """An exclusive lock that dies with its process. Re-entrant, for one thread."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._descriptor = -1
+        self._depth = 0
+
+    def acquire(self, patience: float = 0) -> bool:
+        if not self._depth:
+            descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            deadline = time.monotonic() + patience
+            while True:
+                try:
+                    _try_lock(descriptor)
+                    break
+                except (BlockingIOError, PermissionError):
+                    if time.monotonic() >= deadline:
+                        os.close(descriptor)
+                        return False
+                    time.sleep(0.002)
+            self._descriptor = descriptor
+        self._depth += 1
+        return True
+
+    def release(self) -> None:
+        self._depth -= 1
+        if not self._depth:
+            os.close(self._descriptor)
+
+    def is_taken(self) -> bool:
+        """Whether someone else holds the lock."""
+        if not self.acquire():
+            return True
+        self.release()
+        return False

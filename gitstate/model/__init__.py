@@ -1,0 +1,1 @@
+"""States, saves, names, merging and redaction. Pure: nothing here touches a file."""

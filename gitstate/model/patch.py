@@ -1,0 +1,238 @@
+"""What a save means: a patch, applied to the current state in the light of what its caller had seen."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitstate.errors import BadInput
+from gitstate.model.merge import merge_lists
+from gitstate.model.redact import redact
+from gitstate.model.state import (
+    ACTIONS,
+    CHECKPOINTS,
+    COMPLETED,
+    CONFLICTS,
+    DECISIONS,
+    DROPPED,
+    EMPTY,
+    FILES,
+    FOCUS,
+    HANDOFF,
+    LISTS,
+    REMOVALS,
+    RETIRED,
+    SUMMARY,
+    TEXTS,
+    State,
+    as_items,
+    as_text,
+    dump,
+    removal_key,
+    texts_in,
+    tidy,
+    unique,
+    without,
+)
+from gitstate.model.text import one_line, quoted, some
+from gitstate.model.times import format_time, minute, parse_time
+
+LONGEST_TEXT = 100_000
+LARGEST_STATE = 5_000_000
+KEPT_FILES = 200
+KEPT_CHECKPOINTS = 10
+KEPT_DROPPED = 50
+DROPPED_SECONDS = 7 * 86400
+
+
+class Patch(NamedTuple):
+    """One save. Whatever is empty leaves its field as it is."""
+
+    current_focus: str = ""
+    conversation_summary: str = ""
+    technical_decisions: Sequence[str] = ()
+    files_modified: Sequence[str] = ()
+    next_actions: Sequence[str] = ()
+    added_actions: Sequence[str] = ()
+    completed_actions: Sequence[str] = ()
+    retired_decisions: Sequence[str] = ()
+    trigger: str = ""
+    context: str = ""
+    handoff: str = ""
+
+    def cleaned(self, secrets: list[str]) -> "Patch":
+        """The patch trimmed and redacted. Raises BadInput past a limit."""
+        fields = {
+            name: as_text(value) if self._field_defaults[name] == "" else as_items(value)
+            for name, value in self._asdict().items()
+        }
+        size = 0
+        for name, value in fields.items():
+            for text in [value] if isinstance(value, str) else value:
+                size += len(text)
+                _check_length(text, name)
+        if size > 2 * LARGEST_STATE:
+            raise _too_large(size)
+        return Patch._make(
+            redact(value, secrets) if isinstance(value, str) else unique(redact(text, secrets) for text in value)
+            for value in fields.values()
+        )
+
+
+class Caller(NamedTuple):
+    """What the author of a patch knows. It may drop or bring back only that."""
+
+    seen: State = EMPTY
+    # The state at an explicit `base_version`: removals in it are known to the caller, who may undo them.
+    base: State = EMPTY
+    is_person: bool = False
+
+    def after(self, patch: Patch) -> State:
+        """What it has seen once its patch is accepted."""
+        plan = patch.next_actions or self.seen[ACTIONS]
+        return {
+            FOCUS: patch.current_focus or self.seen[FOCUS],
+            SUMMARY: patch.conversation_summary or self.seen[SUMMARY],
+            ACTIONS: unique([*plan, *patch.added_actions]),
+        }
+
+
+def _check_length(text: str, field: str) -> None:
+    if len(text) > LONGEST_TEXT:
+        raise BadInput(f"A text in {field} has {len(text):,} characters; the limit is {LONGEST_TEXT:,}.")
+
+
+def check_limits(state: State) -> None:
+    """Raises BadInput for a whole state from outside that a save could not have made."""
+    for field in (*TEXTS, *LISTS):
+        for text in texts_in(state[field]):
+            _check_length(text, field)
+    check_size(EMPTY, state)
+
+
+def _too_large(size: int) -> BadInput:
+    return BadInput(
+        f"The state would hold {size:,} bytes; the limit is 5 MB ({LARGEST_STATE:,}). "
+        "Retire decisions, complete actions or shorten the summary."
+    )
+
+
+def check_size(before: State, after: State) -> None:
+    """Raises BadInput if the state grows past the limit. Records of removals are free: removing must always work."""
+
+    def size(state: State) -> int:
+        return len(dump(without(state, COMPLETED, RETIRED, DROPPED)))
+
+    # Indentation at most triples the compact form, which is much quicker to measure.
+    if len(json.dumps(after)) * 3 > LARGEST_STATE and size(after) > max(LARGEST_STATE, size(before)):
+        raise _too_large(size(after))
+
+
+def recently_dropped(state: State, now: str) -> dict[str, str]:
+    oldest = format_time(max(0, (parse_time(now) or 0) - DROPPED_SECONDS))
+    return {action: when for action, when in state.get(DROPPED, {}).items() if when >= oldest}
+
+
+def apply_patch(state: State, patch: Patch, caller: Caller, now: str) -> tuple[State, list[str]]:
+    """The new state, and what the caller should be told beyond the changes themselves."""
+    notes: list[str] = []
+    new = dict(state)
+    for field, text in ((FOCUS, patch.current_focus), (SUMMARY, patch.conversation_summary)):
+        if text:
+            if state[field] not in ("", text, caller.seen[field]) and not caller.is_person:
+                notes.append(f"Replaced a {field} that you had not seen: {quoted(state[field], 1000)}")
+            new[field] = text
+            new[CONFLICTS] = without(new.get(CONFLICTS, {}), field)
+
+    decided = [patch.context] if patch.trigger == "decision" else []
+    decisions = _admitted(state, DECISIONS, unique([*patch.technical_decisions, *decided]), caller, notes)
+    new[DECISIONS] = unique(state[DECISIONS] + decisions)
+    new[FILES] = _latest_files(state[FILES], patch.files_modified)
+
+    plan = _admitted(state, ACTIONS, patch.next_actions, caller, notes)
+    added = _admitted(state, ACTIONS, patch.added_actions, caller, notes)
+    new[ACTIONS] = unique(state[ACTIONS] + plan + added)
+    _remove(new, state, DECISIONS, patch.retired_decisions, now, notes)
+    _remove(new, state, ACTIONS, patch.completed_actions, now, notes)
+    if plan:
+        _follow_plan(new, plan + added, caller.seen[ACTIONS], now)
+    known = {*caller.seen[ACTIONS], *plan, *added}
+    unseen = [action for action in new[ACTIONS] if action not in known]
+    # Said on every save, because the version in the reply will count as having seen them.
+    if unseen and not caller.is_person:
+        notes.append(f"Kept actions that you had not seen: {some(unseen, 20)}")
+
+    if patch.handoff:
+        new[HANDOFF] = patch.handoff
+    if patch.trigger:
+        new |= {"auto_save_trigger": patch.trigger, "auto_save_context": patch.context, "checkpoint_time": now}
+        if patch.context:
+            entry = f"{minute(now)} {one_line(patch.trigger, 40)}: {patch.context}"
+            new[CHECKPOINTS] = unique([*state.get(CHECKPOINTS, []), entry])[-KEPT_CHECKPOINTS:]
+    return tidy(new), notes
+
+
+def _latest_files(files: list[str], touched: Sequence[str]) -> list[str]:
+    """A path keeps its place, so that sending it again changes nothing. The cap spares the paths just sent."""
+    merged = unique([*files, *touched])
+    if not touched or len(merged) <= KEPT_FILES:
+        return merged
+    kept = set(unique([*reversed(touched), *reversed(files)])[:KEPT_FILES])
+    return [path for path in merged if path in kept]
+
+
+def _admitted(state: State, field: str, items: Sequence[str], caller: Caller, notes: list[str]) -> list[str]:
+    """The items, less those whose removal the caller does not know of."""
+    record = REMOVALS[field]
+    removed, known = state.get(record, {}), caller.base.get(record, {})
+    if caller.is_person:
+        return list(items)
+    stale = [item for item in items if removed.get(key := removal_key(item)) not in (None, known.get(key))]
+    if stale:
+        notes.append(f"Skipped, already in {record}: {some(stale)}. To bring one back, resend with this base_version.")
+    skipped = set(stale)
+    return [item for item in items if item not in skipped]
+
+
+def _remove(new: State, old: State, field: str, wanted: Sequence[str], now: str, notes: list[str]) -> None:
+    if not wanted:
+        return
+    record = REMOVALS[field]
+    removed = dict(new.get(record, {}))
+    dropped = old.get(DROPPED, {}) if field == ACTIONS else {}
+    exact = {*new[field], *dropped}
+    # A fragment never matches what the same save adds: "retire JWT, add 'Cookies instead of JWT'" is the usual call.
+    folded = {item: item.casefold() for item in (*old[field], *dropped)}
+    for text in wanted:
+        if text in exact:
+            matches = [text]
+        elif removal_key(text) in removed:
+            continue
+        else:
+            fragment = text.casefold()
+            matches = [item for item, lowered in folded.items() if fragment in lowered]
+            # Had the fragment removed something before, this may be a repeat of that call, and must do nothing.
+            earlier = [item for item in old.get(record, {}) if fragment in item.casefold()]
+            if earlier and not matches:
+                continue
+            matches = [item for item in matches if folded[item] == fragment] or matches + earlier
+        if len(matches) == 1:
+            removed[removal_key(matches[0])] = now
+        elif matches:
+            notes.append(f"Not removed: {quoted(text)} matches several items: {some(matches, 5)}. Send the exact text.")
+        else:
+            notes.append(f"Not removed: nothing in {field} matches {quoted(text)}.")
+    gone = {item for item in exact if removed.get(removal_key(item)) == now}
+    new[field] = [item for item in new[field] if item not in gone]
+    new[record] = removed
+    if dropped:
+        new[DROPPED] = without(dropped, *gone)
+
+
+def _follow_plan(new: State, plan: list[str], seen: list[str], now: str) -> None:
+    current = new[ACTIONS]
+    present = set(current)
+    new[ACTIONS] = merge_lists(present.intersection(seen), [action for action in plan if action in present], current)
+    kept = set(new[ACTIONS])
+    if dropped := [action for action in current if action not in kept]:
+        record = recently_dropped(new, now) | dict.fromkeys(dropped, now)
+        new[DROPPED] = dict(list(record.items())[-max(KEPT_DROPPED, len(dropped)) :])

@@ -1,0 +1,95 @@
+"""Replacing secrets of known shape. Shapes only: guessing by entropy would eat hashes and ids."""
+
+import re
+from functools import cache
+
+from gitstate.model.state import State, from_json, map_texts
+
+_KEY = "[A-Za-z0-9_-]"
+_ALNUM = "[A-Za-z0-9]"
+# Random keys have capitals or digits in a long unbroken run; hyphenated words such as `sk-learn-pipeline` do not.
+_RANDOM = rf"(?={_KEY}{{0,60}}?(?:[A-Z]{_KEY}{{0,30}}?[A-Z]{_KEY}{{0,30}}?[A-Z]|{_ALNUM}{{16}}))"
+_VALUE = r"(?![$<{%*\[])"  # not a placeholder such as ${PASSWORD}, nor our own marker
+
+# kind, text that every match holds (lower case), pattern. The group `secret`, if any, is what gets replaced.
+# A pattern scans a bounded stretch before it is sure to match, which keeps the time linear.
+_SHAPES = (
+    (
+        "private key",
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:\s|\\[nr]){0,40}+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+))++"
+        r"(?:(?:\s|\\[nr]|[A-Za-z0-9+/=]){0,80}?-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?",
+    ),
+    ("password", ("://",), rf"://[^\s:/@]{{0,200}}+:(?!\d+[/,;)]){_VALUE}(?P<secret>[^\s/]{{1,300}})@(?=[\w\[])"),
+    ("API key", ("sk-",), rf"sk-{_RANDOM}{_KEY}{{20,}}"),
+    ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), rf"gh[pousr]_{_ALNUM}{{30,}}"),
+    ("GitHub token", ("github_pat_",), r"github_pat_[A-Za-z0-9_]{40,}"),
+    (
+        "GitLab token",
+        ("glpat-", "gldt-", "glrt-"),
+        rf"gl(?:pat|dt|rt)-{_KEY}{{20,}}(?:\.[a-z0-9]{{2}}\.[a-z0-9]{{9}})?",
+    ),
+    ("AWS key", ("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    (
+        "AWS key",
+        ("secret",),
+        r"(?i:(?:aws[_ -]?secret(?:[_ -]?access)?|secret[_ -]?access)(?:[_ -]?key)?(?: is)?)[\"' :=]{1,6}"
+        r"(?P<secret>[A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])",
+    ),
+    ("Google key", ("aiza", "gocspx-", "ya29."), rf"AIza{_KEY}{{35,}}|GOCSPX-{_KEY}{{24,}}|ya29\.{_KEY}{{40,}}"),
+    ("Slack token", ("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{15,}"),
+    ("webhook", ("hooks.slack",), r"hooks\.slack\.com/services/(?P<secret>T[A-Z0-9]{6,12}/B[A-Za-z0-9/]{20,})"),
+    ("webhook", ("/api/webhooks/",), rf"discord(?:app)?\.com/api/webhooks/\d{{1,20}}/(?P<secret>{_KEY}{{40,}})"),
+    ("Stripe key", ("k_live_", "k_test_", "whsec_"), rf"(?:[sr]k_(?:live|test)|whsec)_{_ALNUM}{{20,}}"),
+    ("npm token", ("npm_",), rf"npm_{_ALNUM}{{36,}}"),
+    ("PyPI token", ("pypi-age",), rf"pypi-AgE{_KEY}{{40,}}"),
+    ("API key", ("hf_", "gsk_", "xai-", "lin_api_", "ntn_"), rf"(?:hf_|gsk_|xai-|lin_api_|ntn_){_ALNUM}{{30,}}"),
+    ("API key", ("_v1_", "shpat_", "sbp_"), r"(?:do[por]_v1|shpat|sbp)_[a-f0-9]{32,}"),
+    ("API key", ("dckr_pat_", "hvs.", "atatt3"), rf"(?:dckr_pat_|hvs\.|ATATT3){_RANDOM}[A-Za-z0-9_=-]{{24,}}"),
+    ("SendGrid key", ("sg.",), rf"SG\.{_KEY}{{22}}\.{_KEY}{{43}}"),
+    ("Telegram token", (":aa",), rf"\d{{8,10}}:AA{_KEY}{{33}}"),
+    ("Azure key", ("accountkey=",), r"AccountKey=(?P<secret>[A-Za-z0-9+/]{60,}=*)"),
+    ("private key", ("age-secret-key-",), r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
+    ("JWT", ("eyj",), rf"(?<!-)eyJ{_KEY}{{8,}}+\.eyJ{_KEY}{{8,}}+\.{_KEY}{{16,}}"),
+    (
+        "token",
+        ("authorization",),
+        r"(?i:authorization[\"']?: ?[\"']?(?:bearer|basic|token)) "
+        r"(?=\S{0,60}?(?:\d|[a-z][A-Z]))(?P<secret>[A-Za-z0-9._~+/-]{16,}=*)",
+    ),
+)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    # ASCII edges, so that a key right after Chinese text, an underscore or an escaped newline is still found.
+    edge = "" if pattern.startswith(("://", "-----")) else r"(?:(?<![A-Za-z0-9])|(?<=\\n))"
+    return re.compile(f"{edge}(?:{pattern})")
+
+
+def redact(text: str, found: list[str] | None = None) -> str:
+    """The text with a marker in place of each secret. The secrets' kinds are appended to `found`."""
+    lowered = text.lower()
+    if not _any_hint().search(lowered):
+        return text
+    for kind, hints, pattern in _SHAPES:
+        if any(hint in lowered for hint in hints):
+
+            def marked(match: re.Match[str], kind: str = kind) -> str:
+                if found is not None:
+                    found.append(kind)
+                start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
+                return f"{match.string[match.start() : start]}[REDACTED {kind}]{match.string[end : match.end()]}"
+
+            text = _compiled(pattern).sub(marked, text)
+    return text
+
+
+@cache
+def _any_hint() -> re.Pattern[str]:
+    return re.compile("|".join(re.escape(hint) for _, hints, _ in _SHAPES for hint in hints))
+
+
+def redact_state(state: State, found: list[str] | None = None) -> State:
+    return from_json(map_texts(state, lambda text: redact(text, found)))

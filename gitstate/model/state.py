@@ -1,0 +1,181 @@
+"""The content of `current_state.json`: its keys, and how it is read and written."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from hashlib import sha256
+from typing import Any
+
+from gitstate.errors import BrokenState, NewerFormat
+from gitstate.model.text import well_formed
+from gitstate.model.times import format_time, parse_time
+
+# A dict, so that keys this release does not know survive. States are shared by caches: never change one in place.
+State = dict[str, Any]
+
+FORMAT = 2
+
+NAME = "project_name"
+FOCUS = "current_focus"
+DECISIONS = "technical_decisions"
+FILES = "files_modified"
+ACTIONS = "next_actions"
+SUMMARY = "conversation_summary"
+UPDATED = "last_updated"
+BYPASSED = "validation_bypassed"
+CHECKPOINTS = "checkpoints"
+HANDOFF = "handoff"
+COMPLETED = "completed_actions"
+RETIRED = "retired_decisions"
+DROPPED = "dropped_actions"
+CONFLICTS = "conflicts"
+FORMER_NAMES = "former_names"
+ARCHIVED = "archived"
+DELETED = "deleted"
+SAVED_FROM = "saved_from"
+LINKED = "linked_to"
+CODE = "code"
+
+TEXTS = (FOCUS, SUMMARY)
+LISTS = (DECISIONS, FILES, ACTIONS)
+REMOVALS = {ACTIONS: COMPLETED, DECISIONS: RETIRED}
+ALL_LISTS = (*LISTS, CHECKPOINTS, FORMER_NAMES)
+# Objects from a text to the time when something happened to it.
+DATED = (DROPPED, COMPLETED, RETIRED, SAVED_FROM, LINKED)
+
+_REQUIRED: State = {NAME: "", FOCUS: "", DECISIONS: [], FILES: [], ACTIONS: [], SUMMARY: "", UPDATED: ""}
+_OPTIONAL = (CHECKPOINTS, HANDOFF, CONFLICTS, FORMER_NAMES, ARCHIVED, DELETED, CODE, *DATED)
+KEYS = frozenset(
+    (*_REQUIRED, *_OPTIONAL, "version", BYPASSED, "auto_save_trigger", "auto_save_context", "checkpoint_time")
+)
+_LONGEST_REMOVAL = 300
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return well_formed(value).strip()
+    if isinstance(value, list):
+        return "\n".join(as_items(value))
+    return "" if value is None else well_formed(json.dumps(value, ensure_ascii=False))
+
+
+def as_items(value: object) -> list[str]:
+    return unique(map(as_text, value if isinstance(value, list | tuple) else [value]))
+
+
+def unique(items: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _as_time(value: object) -> str:
+    seconds = parse_time(as_text(value))
+    return "" if seconds is None else format_time(seconds)
+
+
+def _as_texts_by_text(value: object) -> dict[str, str]:
+    if isinstance(value, dict):
+        return {as_text(key): as_text(text) for key, text in value.items()}
+    return dict.fromkeys(as_items(value), "")
+
+
+def _as_conflicts(value: object) -> dict[str, list[str]]:
+    return {as_text(field): as_items(texts) for field, texts in value.items()} if isinstance(value, dict) else {}
+
+
+_READERS: dict[str, Callable[[object], object]] = {
+    **dict.fromkeys((NAME, HANDOFF, *TEXTS), as_text),
+    **dict.fromkeys(ALL_LISTS, as_items),
+    **dict.fromkeys((CODE, *DATED), _as_texts_by_text),
+    **dict.fromkeys((UPDATED, "checkpoint_time"), _as_time),
+    CONFLICTS: _as_conflicts,
+}
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at") if error.doc.strip() else "the file is empty"
+        if error.doc.startswith("<<<<<<<", error.pos):
+            cause = "git conflict markers"
+        raise BrokenState(f"line {error.lineno}: {cause}") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BrokenState(f"line {line}: the text is not UTF-8") from error
+    except (RecursionError, ValueError) as error:
+        raise BrokenState(f"line 1: {error}") from error
+
+
+def from_json(fields: object, fallback: State | None = None) -> State:
+    """A state from parsed JSON. Keys that it lacks come from `fallback`.
+
+    Raises:
+        BrokenState: it is not an object.
+        NewerFormat: a later release wrote it.
+    """
+    if not isinstance(fields, dict):
+        raise BrokenState("line 1: a state must be a JSON object")
+    major = as_text(fields.get("version")).partition(".")[0]
+    if major.isdecimal() and float(major) > FORMAT:
+        raise NewerFormat(f"it is in format {major}, and this gitstate reads up to {FORMAT}. Upgrade gitstate")
+    known = {key: _READERS[key](value) if key in _READERS else value for key, value in fields.items()}
+    return tidy((fallback or {}) | known)
+
+
+def parse(data: bytes, fallback: State | None = None) -> State:
+    return from_json(parse_json(data), fallback)
+
+
+def tidy(state: State) -> State:
+    """Every required key, first and in order; no empty optional key; no removal of an item that is present."""
+    tidied: State = _REQUIRED | {"version": "", BYPASSED: False} | state | {"version": f"{FORMAT}.0"}
+    for field, record in (*REMOVALS.items(), (ACTIONS, DROPPED)):
+        if removed := tidied.get(record):
+            present = {
+                key for item in tidied[field] if (key := removal_key(item)) in removed or (key := item) in removed
+            }
+            if present:
+                tidied[record] = {key: when for key, when in removed.items() if key not in present}
+    for key in _OPTIONAL:
+        if not tidied.get(key, True):
+            del tidied[key]
+    return tidied
+
+
+def dump(state: State) -> bytes:
+    return (json.dumps(state, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "replace")
+
+
+def removal_key(item: str) -> str:
+    """How a removed item is remembered. A long one leaves only a digest, so that removing it frees its space."""
+    return item if len(item) <= _LONGEST_REMOVAL else f"sha256:{sha256(item.encode()).hexdigest()[:32]}"
+
+
+def without(state: State, *keys: str) -> State:
+    return {key: value for key, value in state.items() if key not in keys}
+
+
+def same_content(one: State, other: State) -> bool:
+    return without(one, UPDATED) == without(other, UPDATED)
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a JSON value with every string changed, keys too."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    if isinstance(value, dict):
+        return {change(key): map_texts(item, change) for key, item in value.items()}
+    return value
+
+
+EMPTY = tidy({})
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every string in a JSON value, keys too."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from texts_in(item)
