@@ -1,0 +1,71 @@
+"""Questions about the commit graph. Clocks order the walks but never decide what is an ancestor."""
+
+import heapq
+from collections.abc import Callable, Iterable
+from itertools import count
+
+from gitstate.git.commits import Commit, read_commit
+from gitstate.git.objects import Objects
+
+_OURS, _THEIRS, _BELOW_BASE = 1, 2, 4
+_BOTH = _OURS | _THEIRS
+
+
+def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> dict[str, int]:
+    """Mark commits, newest first, with the sides that reach them, until only shared history is left."""
+    marks: dict[str, int] = {}
+    queue: list[tuple[int, int, str]] = []
+    undecided: set[str] = set()
+    arrival = count()
+
+    def mark(oid: str, sides: int) -> None:
+        if marks.get(oid, 0) | sides != marks.get(oid):
+            marks[oid] = marks.get(oid, 0) | sides
+            heapq.heappush(queue, (-read_commit(objects, oid).order, next(arrival), oid))
+            (undecided.discard if marks[oid] & _BELOW_BASE else undecided.add)(oid)
+
+    for tips, side in ((ours, _OURS), (theirs, _THEIRS)):
+        for tip in tips:
+            mark(tip, side)
+    while undecided:
+        oid = heapq.heappop(queue)[2]
+        undecided.discard(oid)
+        sides = marks[oid] | (_BELOW_BASE if marks[oid] & _BOTH == _BOTH else 0)
+        for parent in read_commit(objects, oid).parents:
+            mark(parent, sides)
+    return marks
+
+
+def merge_bases(objects: Objects, ours: list[str], theirs: list[str]) -> list[str]:
+    """The nearest common ancestors. One may be an ancestor of another, which merging them absorbs."""
+    return sorted(oid for oid, sides in _paint(objects, ours, theirs).items() if sides == _BOTH)
+
+
+def is_ancestor(objects: Objects, ancestor: str, descendant: str) -> bool:
+    return ancestor == descendant or bool(_paint(objects, [ancestor], [descendant])[ancestor] & _THEIRS)
+
+
+def commits_between(objects: Objects, known: Iterable[str | None], tip: str | None) -> list[Commit]:
+    """What `tip` reaches and `known` do not, parents first. A clock far off can add some that are known."""
+    if tip is None:
+        return []
+    stops = [oid for oid in known if oid]
+    marks = _paint(objects, [tip], stops) if stops else {}
+    return parents_first(objects, [tip], lambda oid: bool(marks.get(oid, 0) & _THEIRS))
+
+
+def parents_first(objects: Objects, tips: Iterable[str], is_known: Callable[[str], bool]) -> list[Commit]:
+    """The commits that `tips` reach without passing a known one."""
+    ordered: list[Commit] = []
+    visited: set[str] = set()
+    stack: list[str | Commit] = list(tips)
+    while stack:
+        top = stack.pop()
+        if isinstance(top, Commit):
+            ordered.append(top)
+        elif top not in visited:
+            visited.add(top)
+            if not is_known(top):
+                commit = read_commit(objects, top)
+                stack += [commit, *reversed(commit.parents)]
+    return ordered

@@ -1,0 +1,164 @@
+"""The object database. dulwich reads packs; loose objects are written here, because dulwich's are not durable."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from hashlib import sha1
+from typing import IO, TYPE_CHECKING
+
+from gitstate import disk
+from gitstate.errors import DamagedStore, SyncFailure
+
+if TYPE_CHECKING:
+    from dulwich.object_store import DiskObjectStore
+
+COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
+_TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
+_TYPES = {name: kind for kind, name in _TYPE_NAMES.items()}
+_LARGEST_CACHED = 200_000
+
+
+def _with_header(kind: int, data: bytes) -> bytes:
+    return b"%s %d\0%s" % (_TYPE_NAMES[kind], len(data), data)
+
+
+def object_id(kind: int, data: bytes) -> str:
+    return sha1(_with_header(kind, data), usedforsecurity=False).hexdigest()
+
+
+def blob_id(data: bytes | None) -> str | None:
+    return None if data is None else object_id(BLOB, data)
+
+
+class Objects:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.pending: dict[str, tuple[int, bytes]] = {}
+        self.on_read: Callable[[], None] = lambda: None
+        self._recent: dict[str, tuple[int, bytes]] = {}
+        self._packs: DiskObjectStore | None = None
+        # The commits whose parents a shallow clone lacks.
+        self.shallow = set((disk.read(f"{os.path.dirname(folder)}/shallow") or b"").decode().split())
+
+    @property
+    def packs(self) -> "DiskObjectStore":
+        if self._packs is None:
+            from dulwich.object_store import DiskObjectStore
+
+            self._packs = DiskObjectStore(self.folder, fsync_object_files=True, delta_base_cache_limit=4 << 20)
+        return self._packs
+
+    def close(self) -> None:
+        if self._packs is not None:
+            self._packs.close()
+            self._packs = None
+
+    def forget(self) -> None:
+        """Drop all that is held in memory, so that reads show what is on disk."""
+        self.close()
+        self._recent.clear()
+
+    def loose_path(self, oid: str) -> str:
+        return f"{self.folder}/{oid[:2]}/{oid[2:]}"
+
+    def loose_ids(self) -> Iterator[str]:
+        for prefix in disk.names_in(self.folder):
+            if len(prefix) == 2:
+                yield from (prefix + rest for rest in disk.names_in(f"{self.folder}/{prefix}") if len(rest) == 38)
+
+    def read_loose(self, oid: str) -> tuple[int, bytes] | None:
+        """None if there is no sound loose copy."""
+        if compressed := disk.read(self.loose_path(oid)):
+            with suppress(zlib.error, KeyError):
+                header, _, data = zlib.decompress(compressed).partition(b"\0")
+                return _TYPES[header.partition(b" ")[0]], data
+        return None
+
+    def _read_packed(self, oid: str) -> tuple[int, bytes] | None:
+        from dulwich.objects import ObjectID
+
+        try:
+            return self.packs.get_raw(ObjectID(oid.encode()))
+        except PermissionError:
+            raise
+        except Exception:  # dulwich has no one type for a missing, truncated or corrupt object
+            self.close()
+            return None
+
+    def find(self, oid: str) -> tuple[int, bytes] | None:
+        self.on_read()
+        found = self.pending.get(oid) or self._recent.get(oid) or self.read_loose(oid) or self._read_packed(oid)
+        if found:
+            self._remember(oid, found)
+        return found
+
+    def typed(self, oid: str) -> tuple[int, bytes]:
+        # A repack can move the object while the first search runs.
+        if found := self.find(oid) or self.find(oid):
+            return found
+        raise DamagedStore(f"object {oid} is missing or corrupt")
+
+    def read(self, oid: str) -> bytes:
+        return self.typed(oid)[1]
+
+    def receive_pack(self, stream: IO[bytes]) -> None:
+        try:
+            self.packs.add_thin_pack(stream.read, None)
+        except OSError:
+            raise
+        except Exception as error:  # dulwich has no one type for malformed data
+            raise SyncFailure(f"The remote sent data that is not valid git: {error}") from error
+        disk.flush_folder(f"{self.folder}/pack")
+
+    def starting_with(self, prefix: str) -> list[str]:
+        return [oid.decode() for oid in self.packs.iter_prefix(prefix.encode()) if len(oid) == 40]
+
+    def _remember(self, oid: str, found: tuple[int, bytes]) -> None:
+        if len(found[1]) <= _LARGEST_CACHED:
+            self._recent[oid] = found
+            if len(self._recent) > 32:
+                del self._recent[next(iter(self._recent))]
+
+    def add(self, kind: int, data: bytes) -> str:
+        """Hold an object in memory until `flush`."""
+        oid = object_id(kind, data)
+        self.pending[oid] = kind, data
+        return oid
+
+    def flush(self) -> None:
+        """Make the pending objects durable. One is never visible under its name before it is whole."""
+        folders = set()
+        for oid, (kind, data) in self.pending.items():
+            path = self.loose_path(oid)
+            folders.add(os.path.dirname(path))
+            if self.read_loose(oid) == (kind, data):
+                os.utime(path)  # so that `git gc` does not prune it as old and unreachable
+            else:
+                # A tree is mostly ids, which do not compress.
+                self._write_loose(path, zlib.compress(_with_header(kind, data), 0 if kind == TREE else 1))
+        for folder in folders:
+            with suppress(FileNotFoundError):  # packed and removed meanwhile
+                disk.flush_folder(folder)
+        if folders:
+            disk.flush_folder(self.folder)
+        for oid, found in self.pending.items():
+            self._remember(oid, found)
+        self.pending.clear()
+
+    def _write_loose(self, path: str, compressed: bytes) -> None:
+        temporary = f"{self.folder}/tmp_obj_{os.urandom(6).hex()}"
+        try:
+            disk.write(temporary, compressed, mode=0o444)
+            disk.remove(path)
+            for attempts_left in (2, 1, 0):
+                try:
+                    return os.replace(temporary, path)
+                except FileNotFoundError:  # not made yet, or a repack removed the empty folder
+                    if not attempts_left:
+                        raise
+                    os.makedirs(os.path.dirname(path), exist_ok=True)
+        except OSError:
+            disk.remove(temporary)
+            raise
+        return None

@@ -1,0 +1,246 @@
+"""Packing loose objects and small packs into packs with deltas. No object is ever dropped, reachable or not."""
+
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitstate import disk
+from gitstate.errors import DamagedStore
+from gitstate.git.ancestry import parents_first
+from gitstate.git.commits import Commit, read_commit, tree_of
+from gitstate.git.deltas import pack_records
+from gitstate.git.objects import COMMIT, Objects, object_id
+from gitstate.git.trees import FOLDER, Difference, Entry, differences
+
+if TYPE_CHECKING:
+    from dulwich.pack import UnpackedObject
+
+# Packs are not combined beyond this many objects, which bounds the memory and time of one run.
+LARGEST_PACK = 100_000
+_MOST_LOOSE = 128
+_MOST_SMALL_PACKS = 16
+_MOST_PENDING = 2000
+_MOST_COPIED_LOOSE = 100
+_SUBMODULE = 0o160000
+_ABANDONED_SECONDS = 3600
+
+
+class Lineage(NamedTuple):
+    """Successive versions of one path, and the version before them."""
+
+    versions: list[str]
+    known: str | None = None
+
+
+def _brought(objects: Objects, commit: Commit) -> list[Difference]:
+    parent = tree_of(objects, commit.parents[0]) if commit.parents else None
+    root = Difference("", Entry(FOLDER, parent) if parent else None, Entry(FOLDER, commit.tree))
+    return [root, *differences(objects, parent, commit.tree)]
+
+
+def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True) -> list[Lineage]:
+    """The objects that commits (parents first) bring, each once, grouped by path.
+
+    Pass `whole=False` where some may be abandoned commits, whose trees git has pruned.
+    """
+    by_path: dict[tuple[str, int], Lineage] = {}
+    ids, seen = [], set()
+    for commit in commits:
+        ids.append(commit.id)
+        try:
+            brought = _brought(objects, commit)
+        except DamagedStore:
+            if whole:
+                raise
+            continue
+        for path, old, new in brought:
+            if new and new != old and new.id not in seen and new.mode != _SUBMODULE:
+                seen.add(new.id)
+                known = old.id if old and old.mode == new.mode and old.id not in seen else None
+                by_path.setdefault((path, new.mode), Lineage([], known)).versions.append(new.id)
+    # A base that is itself in the pack could form a cycle.
+    return [
+        Lineage(ids),
+        *(Lineage(versions, None if known in seen else known) for versions, known in by_path.values()),
+    ]
+
+
+def thin_pack(objects: Objects, commits: list[Commit]) -> tuple[int, Iterator["UnpackedObject"]]:
+    """The count and records of a pack for a reader who has the commits' other ancestors."""
+    groups = lineages(objects, commits)
+    records = chain.from_iterable(pack_records(objects, *group) for group in groups)
+    return sum(len(group.versions) for group in groups), records
+
+
+def write_pack(objects: Objects, groups: list[list[str]], destination: Objects | None = None) -> str:
+    """Write a durable, verified pack of groups of similar objects. Returns its path without the extension."""
+    from dulwich.object_format import SHA1
+    from dulwich.pack import write_pack_data, write_pack_index_v2
+
+    folder = f"{(destination or objects).folder}/pack"
+    disk.make_folder(folder)
+    temporary = f"{folder}/tmp_gitstate_{os.urandom(6).hex()}"
+    try:
+        with open(f"{temporary}_pack", "wb") as file:
+            records = chain.from_iterable(pack_records(objects, group) for group in groups)
+            places, checksum = write_pack_data(file.write, records, SHA1, num_records=sum(map(len, groups)))
+            file.flush()
+            disk.flush(file.fileno())
+        with open(f"{temporary}_idx", "wb") as file:
+            write_pack_index_v2(file, sorted((oid, *place) for oid, place in places.items()), checksum)
+            file.flush()
+            disk.flush(file.fileno())
+        _verify(f"{temporary}_pack", places.keys())
+        name = f"{folder}/pack-{checksum.hex()}"
+        if not os.path.exists(f"{name}.idx"):
+            # The index goes last: readers ignore a pack that has none.
+            os.replace(f"{temporary}_pack", f"{name}.pack")
+            os.replace(f"{temporary}_idx", f"{name}.idx")
+        disk.flush_folder(folder)
+        return name
+    finally:
+        disk.remove(f"{temporary}_pack")
+        disk.remove(f"{temporary}_idx")
+
+
+def _verify(path: str, expected: Collection[bytes]) -> None:
+    """The other copies are about to be deleted, so every object is read back and hashed first."""
+    from dulwich.object_format import SHA1
+    from dulwich.pack import PackData, UnpackedObjectIterator
+
+    with PackData(path, object_format=SHA1) as data:
+        found = {
+            bytes.fromhex(object_id(record.obj_type_num or 0, b"".join(record.obj_chunks or [])))
+            for record in UnpackedObjectIterator.for_pack_data(data)
+        }
+    if found != set(expected):
+        raise DamagedStore("an object does not match its id")
+
+
+def pack_objects(objects: Objects, ids: Collection[str], commits: list[Commit]) -> str:
+    """Pack exactly `ids`. `commits`, those among them, tell which objects are versions of one path."""
+    left = set(ids)
+    groups = []
+    for versions, _ in lineages(objects, commits, whole=False):
+        # Newest first: it is read most, so it gets the whole copy.
+        groups.append([oid for oid in reversed(versions) if oid in left])
+        left.difference_update(versions)
+    return write_pack(objects, groups + [[oid] for oid in sorted(left)])
+
+
+def spill(objects: Objects) -> None:
+    """Write the pending objects as a pack once there are many, which bounds the memory of a long rewrite."""
+    if len(objects.pending) >= _MOST_PENDING:
+        commits = [read_commit(objects, oid) for oid, (kind, _) in objects.pending.items() if kind == COMMIT]
+        pack_objects(objects, objects.pending.keys(), commits)
+        objects.pending.clear()
+
+
+def copy_commits(source: Objects, destination: Objects, commits: list[Commit]) -> None:
+    """Durably copy what commits bring to a repository that has their other ancestors."""
+    groups = [group.versions for group in lineages(source, commits)]
+    if sum(map(len, groups)) > _MOST_COPIED_LOOSE:
+        write_pack(source, [group[::-1] for group in groups], destination)
+    else:
+        for oid in chain.from_iterable(reversed(groups)):
+            if destination.add(*source.typed(oid)) != oid:
+                raise DamagedStore(f"object {oid} does not match its id")
+        destination.flush()
+
+
+def needs_compacting(objects: Objects) -> bool:
+    """Judged, as git does, from a sample of the loose objects' folders."""
+    sample = sum(len(disk.names_in(f"{objects.folder}/{digit}7")) for digit in "0123456789abcdef")
+    return sample * 16 >= _MOST_LOOSE or sum(size < 200 for size in pack_sizes(objects).values()) >= _MOST_SMALL_PACKS
+
+
+def all_ids(objects: Objects) -> set[str]:
+    return {oid.decode() for oid in objects.packs if len(oid) == 40}
+
+
+def keep_only(objects: Objects, commits: list[Commit], others: Collection[str]) -> None:
+    """Replace every object by one pack of the commits (parents first), what they hold, and `others`."""
+    folder = f"{objects.folder}/pack"
+    loose = list(objects.loose_ids())
+    ids = {oid for group in lineages(objects, commits) for oid in group.versions}.union(others)
+    kept = pack_objects(objects, ids, commits)
+    objects.forget()
+    # Derived indexes and temporary files name or hold the old objects too. A pack's index goes before the pack.
+    doomed = [f"{folder}/{name}" for name in disk.names_in(folder) if not f"{folder}/{name}".startswith(kept)]
+    doomed += [f"{objects.folder}/{name}" for name in disk.names_in(objects.folder) if name.startswith("tmp_")]
+    for path in sorted(doomed, key=lambda path: not path.endswith(".idx")):
+        disk.remove(path)
+    shutil.rmtree(f"{objects.folder}/info/commit-graphs", ignore_errors=True)
+    for name in ("commit-graph", "packs"):
+        disk.remove(f"{objects.folder}/info/{name}")
+    discard(objects, loose, [])
+
+
+def pack_sizes(objects: Objects) -> dict[str, int]:
+    """The object count of each pack that may be replaced, by path without the extension."""
+    folder = f"{objects.folder}/pack"
+    names = set(disk.names_in(folder))
+    sizes = {}
+    for name in names:
+        stem = name.removesuffix(".idx")
+        # git has its own plans for kept and cruft packs, and a multi-pack index would go stale.
+        if (
+            stem != name
+            and f"{stem}.pack" in names
+            and not names & {f"{stem}.keep", f"{stem}.mtimes", "multi-pack-index"}
+        ):
+            with suppress(FileNotFoundError), open(f"{folder}/{name}", "rb") as file:
+                sizes[f"{folder}/{stem}"] = int.from_bytes(file.read(8 + 256 * 4)[-4:])
+    return sizes
+
+
+def _ids_in(pack: str) -> list[str]:
+    from dulwich.object_format import SHA1
+    from dulwich.pack import load_pack_index
+
+    index = load_pack_index(f"{pack}.idx", SHA1)
+    try:
+        return [oid.decode() for oid in index]
+    finally:
+        index.close()
+
+
+def compact(objects: Objects) -> None:
+    """Pack the loose objects together with the smallest packs, so that pack sizes at least double."""
+    loose = [oid for oid in objects.loose_ids() if objects.read_loose(oid)][:LARGEST_PACK]
+    ids, absorbed = set(loose), []
+    for pack, size in sorted(pack_sizes(objects).items(), key=lambda item: item[1]):
+        if size > max(2 * len(ids), 200) or len(ids) + size > LARGEST_PACK:
+            break
+        ids.update(_ids_in(pack))
+        absorbed.append(pack)
+    if not loose and len(absorbed) < 2:
+        return
+    commits = {oid for oid in ids if objects.typed(oid)[0] == COMMIT}
+    tips = sorted(commits, key=lambda oid: (-read_commit(objects, oid).order, oid))
+    ordered = parents_first(objects, tips, lambda oid: oid not in commits)
+    kept = pack_objects(objects, ids, ordered)
+    discard(objects, loose, [pack for pack in absorbed if pack != kept])
+
+
+def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str]) -> None:
+    objects.close()
+    for pack in packs:
+        with suppress(PermissionError):  # mapped by another process on Windows; the next run takes it
+            for extension in ("idx", "pack", "rev", "bitmap", "mtimes", "keep"):
+                disk.remove(f"{pack}.{extension}")
+    for oid in loose:
+        disk.remove(objects.loose_path(oid))
+    for folder in (objects.folder, f"{objects.folder}/pack"):
+        for name in disk.names_in(folder):
+            with suppress(OSError):
+                if len(name) == 2:
+                    os.rmdir(f"{folder}/{name}")
+                elif (
+                    name.startswith("tmp_") and os.stat(f"{folder}/{name}").st_mtime < time.time() - _ABANDONED_SECONDS
+                ):
+                    disk.remove(f"{folder}/{name}")

@@ -1,0 +1,81 @@
+"""Reading and moving refs."""
+
+import os
+import re
+import time
+
+from gitstate import disk
+from gitstate.errors import DamagedStore
+from gitstate.git.lockfile import LockFile
+
+_ID = re.compile("[0-9a-f]{40}")
+_NO_COMMIT = "0" * 40
+
+
+def _packed(git_dir: str) -> dict[str, str]:
+    lines = (disk.read(f"{git_dir}/packed-refs") or b"").decode(errors="replace").splitlines()
+    return {line[41:]: line[:40] for line in lines if _ID.match(line)}
+
+
+def read_ref(git_dir: str, ref: str) -> str | None:
+    # Loose first: `git pack-refs` writes the packed copy before it removes the loose one.
+    loose = disk.read(f"{git_dir}/{ref}")
+    if loose is None:
+        return _packed(git_dir).get(ref)
+    value = loose.decode(errors="replace").strip()
+    if not _ID.fullmatch(value):
+        raise DamagedStore(f"{ref} holds no commit id")
+    return value
+
+
+def head_ref(git_dir: str) -> str:
+    """The branch that HEAD names, or `HEAD` itself when it is detached."""
+    return _symbolic_target(git_dir, "HEAD") or "HEAD"
+
+
+def ref_names(git_dir: str, prefix: str = "refs/") -> list[str]:
+    names = {ref for ref in _packed(git_dir) if ref.startswith(prefix)}
+    for folder, _, files in os.walk(f"{git_dir}/{prefix}"):
+        relative = os.path.relpath(folder, git_dir).replace(os.sep, "/")
+        names |= {f"{relative}/{name}" for name in files if not name.endswith(".lock")}
+    return sorted(ref for ref in names if _symbolic_target(git_dir, ref) is None)
+
+
+def _symbolic_target(git_dir: str, ref: str) -> str | None:
+    content = disk.read(f"{git_dir}/{ref}") or b""
+    return content[5:].decode(errors="replace").strip() if content.startswith(b"ref: ") else None
+
+
+def is_valid_ref(ref: str) -> bool:
+    from dulwich.refs import Ref, check_ref_format
+
+    return check_ref_format(Ref(ref.encode(errors="replace")))
+
+
+def swap_ref(git_dir: str, ref: str, old: str | None, new: str, lock: LockFile) -> bool:
+    """Move a ref, durably, unless it no longer is `old`."""
+    with lock:
+        if read_ref(git_dir, ref) != old:
+            return False
+        lock.fill(f"{new}\n".encode())
+        lock.publish()
+    return True
+
+
+def delete_ref(git_dir: str, ref: str) -> None:
+    from dulwich.refs import DiskRefsContainer, Ref
+
+    DiskRefsContainer(git_dir).remove_if_equals(Ref(ref.encode()), None)
+
+
+def log_move(git_dir: str, ref: str, old: str | None, new: str, author: str, message: str) -> None:
+    path = f"{git_dir}/logs/{ref}"
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    line = f"{old or _NO_COMMIT} {new} {author} {int(time.time())} +0000\t{message}\n"
+    disk.write(path, line.encode(), flags=os.O_APPEND, durable=False)
+
+
+def logged_commits(git_dir: str, ref: str) -> list[str]:
+    """Where a ref has been, newest first."""
+    lines = (disk.read(f"{git_dir}/logs/{ref}") or b"").decode(errors="replace").splitlines()
+    return [line[41:81] for line in reversed(lines) if _ID.fullmatch(line[41:81])]
