@@ -1,0 +1,1 @@
+"""The store on this machine: the write transaction, working files, backups and the catalog."""

@@ -1,0 +1,101 @@
+"""Adopting a claude-thread-continuity folder: its backups become history, and its files are kept."""
+
+import os
+from collections import defaultdict
+from typing import NamedTuple
+
+from gitstate import disk
+from gitstate.errors import BrokenState, NewerFormat
+from gitstate.model.changes import changes_between, headline
+from gitstate.model.merge import combine
+from gitstate.model.names import LONGEST_NAME, name_for, name_key
+from gitstate.model.redact import redact, redact_state
+from gitstate.model.state import EMPTY, NAME, UPDATED, State, parse, same_content
+from gitstate.model.text import well_formed
+from gitstate.model.times import format_time, parse_time
+from gitstate.store.backups import is_backup, is_our_backup
+from gitstate.store.layout import STATE_FILE, state_path
+from gitstate.store.transaction import Transaction
+
+
+class OldProject(NamedTuple):
+    folder: str  # relative to the store, with forward slashes
+    files: dict[str, bytes]  # by name, oldest first
+    versions: list[State]  # the readable ones as they were written, oldest first
+    whole: State  # the latest, with the fields that partial saves wiped
+
+
+def state_folders(root: str) -> dict[str, list[str]]:
+    """The state files under a folder, by subfolder, oldest first."""
+    found = {}
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if name != ".git" and not name.startswith(".git-new-"))
+        if states := sorted(filter(is_backup, names)) + [STATE_FILE] * (STATE_FILE in names):
+            found[os.path.relpath(parent, root).replace(os.sep, "/")] = states
+    return found
+
+
+def read_old_project(root: str, folder: str, names: list[str]) -> OldProject:
+    """Raises NewerFormat. Corrupt files give no version."""
+    files = {name: disk.read(f"{root}/{folder}/{name}") or b"" for name in names}
+    versions: list[State] = []
+    whole = EMPTY
+    for file_name, data in files.items():
+        try:
+            state, whole = parse(data), parse(data, whole)
+        except BrokenState:
+            continue
+        # A file at the top has no folder to take its name from.
+        name = (folder == "." and state[NAME]) or name_for(well_formed(folder), state[NAME])
+        name = redact(name)[:LONGEST_NAME]
+        written = state[UPDATED] or format_time(os.stat(f"{root}/{folder}/{file_name}").st_mtime)
+        versions.append(redact_state(state | {NAME: name, UPDATED: written}))
+        whole = redact_state(whole | {NAME: name, UPDATED: written})
+    return OldProject(folder, files, versions, whole)
+
+
+def adopt(transaction: Transaction) -> None:
+    """Commit what the folder holds and history lacks. Safe to repeat after a crash."""
+    layout = transaction.vault.layout
+    by_key: dict[str, list[OldProject]] = defaultdict(list)
+    for folder, names in state_folders(layout.home).items():
+        is_tracked = "/" not in folder and transaction.blob(state_path(folder))
+        if is_tracked and all(name == STATE_FILE or is_our_backup(name) for name in names):
+            continue
+        try:
+            project = read_old_project(layout.home, folder, names)
+        except NewerFormat:
+            continue
+        disk.make_folder(originals := os.path.normpath(f"{layout.kept}/adopted/{folder}"))
+        for name, data in project.files.items():
+            if not os.path.exists(f"{originals}/{name}"):
+                disk.replace(f"{originals}/{name}", data)
+        if project.versions:
+            by_key[name_key(project.whole[NAME])].append(project)
+
+    steps: list[tuple[float, str, State, str]] = []
+    leftovers: dict[str, None] = {}
+    for projects in by_key.values():
+        name = projects[0].whole[NAME]
+        path = transaction.path_for(name)
+        latest = 0.0
+        for project in sorted(projects, key=lambda project: project.whole[UPDATED]):
+            for state in project.versions:
+                latest = max(latest, parse_time(state[UPDATED]) or 0)
+                steps.append((latest, path, state | {NAME: name}, ""))
+            for file_name, data in project.files.items():
+                original = f"{project.folder}/{file_name}".removeprefix("./")
+                transaction.supersede(original, data)
+                if original != path and transaction.blob(original):
+                    leftovers[original] = None
+        whole = combine(project.whole for project in projects) | {NAME: name}
+        if not same_content(whole, steps[-1][2]):
+            steps.append((latest, path, whole, "recovered from earlier backups, "))
+
+    previous: dict[str, State] = {}
+    for when, path, state, remark in sorted(steps, key=lambda step: step[0]):
+        changes = headline(changes_between(previous.get(path, EMPTY), state)) or "saved"
+        transaction.commit({path: state}, f"{state[NAME]}: {remark}{changes}", "adoption", when)
+        previous[path] = state
+    if leftovers:
+        transaction.commit(leftovers, "Stop tracking adopted files", "adoption")

@@ -1,0 +1,60 @@
+"""The `backup_*.json` files: copies of the last five commits that changed a project."""
+
+import os
+import re
+import time
+from contextlib import suppress
+
+from gitstate import disk
+from gitstate.store.layout import is_deleted_path
+from gitstate.store.revisions import RANK_BITS, Revision, revisions
+from gitstate.store.vault import Vault
+from gitstate.store.worktree import is_inside, set_aside
+
+KEPT_BACKUPS = 5
+_OURS = re.compile(r"backup_\d{8}_\d{6}_\d{3,}_[0-9a-f]{7}\.json")
+
+
+def is_backup(name: str) -> bool:
+    return name.startswith("backup_") and name.endswith(".json")
+
+
+def is_our_backup(name: str) -> bool:
+    return bool(_OURS.fullmatch(name))
+
+
+def _name(revision: Revision) -> str:
+    seconds, within_second = divmod(revision.rank, 1 << RANK_BITS)
+    return (
+        f"backup_{time.strftime('%Y%m%d_%H%M%S', time.gmtime(seconds))}_{within_second:03}_{revision.commit[:7]}.json"
+    )
+
+
+def _wanted(vault: Vault, path: str) -> dict[str, str]:
+    latest = revisions(vault.catalog, vault.catalog.family(path), KEPT_BACKUPS * 2)
+    return dict([(_name(revision), revision.new) for revision in latest if revision.new][:KEPT_BACKUPS])
+
+
+def refresh_backups(vault: Vault, path: str) -> None:
+    """Write the missing backups of a project and remove the outdated. Being derived, they are not flushed."""
+    if vault.read_only or is_deleted_path(path) or not is_inside(vault.layout, path):
+        return
+    folder = os.path.dirname(vault.layout.file(path))
+    wanted = _wanted(vault, path) if os.path.exists(vault.layout.file(path)) else {}
+    present = set(filter(is_backup, disk.names_in(folder)))
+    with suppress(OSError):
+        for name in sorted(wanted.keys() - present):
+            staged = f"{vault.layout.cache}/backup"
+            disk.write(staged, vault.objects.read(wanted[name]), durable=False)
+            os.replace(staged, f"{folder}/{name}")
+        for name in present - wanted.keys():
+            if not is_our_backup(name):
+                set_aside(vault.layout, f"{os.path.basename(folder)}/{name}", disk.read(f"{folder}/{name}") or b"")
+            disk.remove(f"{folder}/{name}")
+        if not wanted:
+            os.rmdir(folder)
+
+
+def lacks_backups(vault: Vault, path: str) -> bool:
+    count = sum(map(is_backup, disk.names_in(os.path.dirname(vault.layout.file(path)))))
+    return count < KEPT_BACKUPS and count < len(_wanted(vault, path))

@@ -1,0 +1,87 @@
+"""Merging states from outside into the store. Nothing is overwritten, and removals are honoured."""
+
+from collections.abc import Callable
+
+from gitstate.errors import BadInput
+from gitstate.model import state as model
+from gitstate.model.changes import changes_between, headline
+from gitstate.model.merge import combine
+from gitstate.model.names import clean_name, name_key
+from gitstate.model.patch import Caller, Patch, apply_patch, check_limits
+from gitstate.model.redact import redact_state
+from gitstate.model.state import ACTIONS, DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
+from gitstate.model.times import now
+from gitstate.store.adoption import read_old_project, state_folders
+from gitstate.store.catalog import DELETED as DELETED_STATUS
+from gitstate.store.following import Progress
+from gitstate.store.projects import VERSION_LENGTH, find
+from gitstate.store.saving import Saved
+from gitstate.store.transaction import Transaction
+
+
+def read_file(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def states_in_folder(root: str) -> list[State]:
+    """The latest state of each project in a claude-thread-continuity folder, or in another store."""
+    found = (read_old_project(root, folder, names) for folder, names in state_folders(root).items())
+    states = [project.whole for project in found if project.versions]
+    if not states:
+        raise BadInput(f"{root} holds no readable current_state.json.")
+    return states
+
+
+def _commit(transaction: Transaction, files: dict[str, State | None], before: State, after: State) -> Saved:
+    changes = changes_between(before, after)
+    if is_changed := not model.same_content(before, after):
+        transaction.commit(files, f"{after[NAME]}: imported{', ' * bool(changes)}{headline(changes)}", "import")
+    return Saved(after[NAME], (transaction.head or "")[:VERSION_LENGTH], is_changed, changes, [])
+
+
+def import_states(transaction: Transaction, states: list[State], progress: Progress | None) -> list[Saved]:
+    """One commit for each project that changes; all of them land together."""
+    results = []
+    paths: dict[str, str] = {}  # the catalog does not know this transaction's new projects yet
+    for done, incoming in enumerate(states):
+        check_limits(incoming)
+        incoming = redact_state(model.without(incoming, DELETED))
+        name = clean_name(incoming[NAME])
+        row = find(transaction.vault, name)
+        files: dict[str, State | None] = {}
+        if row and row.status != DELETED_STATUS:
+            paths.setdefault(name_key(name), row.path)
+        path = paths.setdefault(name_key(name), transaction.path_for(row.name if row else name))
+        before = known = transaction.state(path) if row or transaction.blob(path) else EMPTY
+        if row and row.path != path and transaction.blob(row.path):
+            before, known, files[row.path] = EMPTY, model.without(transaction.state(row.path), DELETED), None
+        after = incoming | {NAME: name, UPDATED: incoming[UPDATED] or now()}
+        if known is not EMPTY:
+            after = combine([known, after])
+            formers = [former for former in after.get(FORMER_NAMES, []) if name_key(former) != name_key(known[NAME])]
+            # Items that both have stay where they were, so that importing again changes nothing.
+            for field in model.LISTS:
+                kept = set(after[field])
+                after[field] = model.unique([item for item in known[field] if item in kept] + after[field])
+            after = model.tidy(after | {NAME: known[NAME], FORMER_NAMES: formers})
+        results.append(_commit(transaction, files | {path: after}, before, after))
+        if progress:
+            progress(done, len(states))
+    return results
+
+
+def complete_actions(transaction: Transaction, is_done: Callable[[State, str], bool]) -> list[Saved]:
+    """Complete the actions that another tool reports as finished."""
+    results = []
+    for row in transaction.vault.catalog.projects("WHERE actions AND status != ?", DELETED_STATUS):
+        before = transaction.state(row.path)
+        if done := [action for action in before[ACTIONS] if is_done(before, action)]:
+            after = apply_patch(before, Patch(completed_actions=done), Caller(is_person=True), now())[0] | {
+                UPDATED: now()
+            }
+            results.append(_commit(transaction, {row.path: after}, before, after))
+    return results

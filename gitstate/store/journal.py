@@ -1,0 +1,34 @@
+"""The journal: which working files a commit has made stale, written before the commit lands.
+
+It is how a file left behind by a crash is told from a hand edit.
+"""
+
+import json
+from typing import NamedTuple
+
+from gitstate import disk
+
+
+class Record(NamedTuple):
+    commit: str
+    # By path, the blob ids of contents that are safe to overwrite once the commit has landed.
+    stale: dict[str, list[str]]
+
+
+def read_journal(path: str) -> list[Record] | None:
+    """The unfinished records; None if the journal is missing or damaged."""
+    line, newline, _ = (disk.read(path) or b"").partition(b"\n")
+    if not newline:
+        return None
+    try:
+        return [Record(str(commit), dict(stale)) for commit, stale in json.loads(line)] if line else []
+    except (ValueError, TypeError):
+        return None
+
+
+def write_journal(path: str, records: list[Record]) -> None:
+    """Overwrites in place, which takes one flush; only the first line counts.
+
+    Emptying needs no flush at all: replaying a finished record changes nothing.
+    """
+    disk.write(path, (json.dumps(records).encode() if records else b"") + b"\n", flags=0, durable=bool(records))

@@ -1,0 +1,41 @@
+"""Where things are in the store."""
+
+import os
+
+STATE_FILE = "current_state.json"
+_DELETED = ".gitstate/deleted/"
+
+
+class Layout:
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        self.home = os.path.abspath(os.path.expanduser(home or os.environ.get("GITSTATE_HOME") or "~/.claude_states"))
+        self.git_dir = f"{self.home}/.git"
+        self.cache = f"{self.git_dir}/gitstate"  # disposable
+        self.kept = f"{self.git_dir}/gitstate-kept"  # not disposable
+        self.journal = f"{self.kept}/journal"
+        self.notes = f"{self.kept}/notes"
+        self.ready_marker = f"{self.kept}/id"
+
+    def file(self, path: str) -> str:
+        return f"{self.home}/{path}"
+
+
+def state_path(folder: str) -> str:
+    return f"{folder}/{STATE_FILE}"
+
+
+def deleted_path(folder: str) -> str:
+    return f"{_DELETED}{folder}.json"
+
+
+def is_deleted_path(path: str) -> bool:
+    return path.startswith(_DELETED)
+
+
+def folder_of(path: str) -> str | None:
+    """The project folder that a path holds the state of, live or deleted; None for any other path."""
+    if is_deleted_path(path):
+        folder = path[len(_DELETED) : -len(".json")]
+        return folder if path == deleted_path(folder) and folder and "/" not in folder else None
+    folder, _, rest = path.partition("/")
+    return folder if rest == STATE_FILE and not folder.startswith(".git") else None

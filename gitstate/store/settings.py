@@ -1,0 +1,147 @@
+"""Settings: `gitstate.*` keys in the store's git config."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+
+from gitstate import disk
+from gitstate.errors import BadInput, StoreFailure
+from gitstate.store.layout import Layout
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("true or false")
+    return text.lower() in ("true", "yes", "on", "1")
+
+
+def _number(lowest: float, highest: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or not lowest <= float(text) <= highest:
+            raise ValueError(f"a number from {lowest:g} to {highest:g}")
+        return float(text)
+
+    return parse
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"a regular expression ({error})") from error
+    return text
+
+
+# name: default, check, meaning
+SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
+    "threshold": ("0.7", _number(0, 1), "similarity from which a new name is blocked"),
+    "namePattern": ("", _pattern, "regular expression that the whole of a new name must match"),
+    "ignoreWords": ("", str, "words, separated by commas, that name similarity ignores"),
+    "machine": ("", str, "this machine's name in history (default: its host name)"),
+    "autoSync": ("true", _switch, "push after saves and fetch before loads, once a remote is set"),
+    "fetchInterval": ("30", _number(0, 86400), "seconds after a sync before a load fetches again"),
+    "timeout": ("20", _number(1, 3600), "seconds of silence after which a remote counts as unreachable"),
+    "checkpointEvery": ("10", _number(0, 10000), "messages between the hooks' checkpoints; 0 for none"),
+    "commitHandoff": ("false", _switch, "commit and sync the hooks' hand-off instead of keeping it on this machine"),
+    "exclude": ("", str, f"folders, separated by `{os.pathsep}`, where hooks and folder links do nothing"),
+}
+
+
+def setting_name(name: str) -> str:
+    wanted = re.sub("[-_]", "", name.lower().removeprefix("gitstate."))
+    for known in SETTINGS:
+        if known.lower() == wanted:
+            return known
+    raise BadInput(f"There is no setting {name!r}. The settings are {', '.join(SETTINGS)}.")
+
+
+def check_setting(name: str, value: str) -> None:
+    try:
+        SETTINGS[name][1](value)
+    except ValueError as error:
+        raise BadInput(f"The setting {name} must be {error}, not {value!r}. Set it with `gitstate config`.") from error
+
+
+def remembered(layout: Layout, name: str, sources: list[str], compute: Callable[[], dict[str, str]]) -> dict[str, str]:
+    """`compute()`, cached on disk until one of the source files changes. It spares a hook dulwich's import."""
+    path = f"{layout.cache}/{name}.json"
+    stamps = [disk.stamp(source) for source in sources]
+    try:
+        cached = json.loads(disk.read(path) or b"")
+        if cached["stamps"] == stamps:
+            return dict(cached["values"])
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    values = compute()
+    try:  # noqa: SIM105 (contextlib costs a hook a millisecond)
+        disk.replace(path, json.dumps({"stamps": stamps, "values": values}).encode(), durable=False)
+    except OSError:
+        pass
+    return values
+
+
+class Settings:
+    """A snapshot of the store's configuration."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._path = f"{layout.git_dir}/config"
+        self.stamp = disk.stamp(self._path)
+        sources = [self._path, os.path.expanduser("~/.gitconfig")]
+        self._values = remembered(layout, "settings", sources, self._read) if self.stamp else {}
+        if unsupported := self._values.get("unsupported"):
+            raise StoreFailure(f"{layout.home} uses git's {unsupported}, which gitstate cannot write safely.")
+
+    def _read(self) -> dict[str, str]:
+        from gitstate.git.config import read_config, user_identity
+
+        config = read_config(self._path)
+        values = {key: value for key, value in config.items() if key.startswith("gitstate.")}
+        for key, supported in (("extensions.objectformat", "sha1"), ("extensions.refstorage", "files")):
+            if config.get(key, supported) != supported:
+                values["unsupported"] = f"{config[key]} format"
+        # The address itself may hold a password, so it stays out of the cache.
+        return values | {"remote": "set" if config.get("remote.origin.url") else "", "user": user_identity(self._path)}
+
+    def unchecked(self, name: str) -> str:
+        return self._values.get(f"gitstate.{name.lower()}", SETTINGS[name][0])
+
+    def text(self, name: str) -> str:
+        """A wrong value, set with `git config`, must not stop saves: the default stands in, and `doctor` reports it."""
+        try:
+            check_setting(name, self.unchecked(name))
+        except BadInput:
+            return SETTINGS[name][0]
+        return self.unchecked(name)
+
+    def number(self, name: str) -> float:
+        return float(self.text(name))
+
+    def is_on(self, name: str) -> bool:
+        return _switch(self.text(name))
+
+    @property
+    def has_remote(self) -> bool:
+        return bool(self._values.get("remote"))
+
+    @property
+    def syncs_itself(self) -> bool:
+        return self.has_remote and self.is_on("autoSync")
+
+    @property
+    def machine(self) -> str:
+        host = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+        return self.text("machine") or host.removesuffix(".local") or "unknown"
+
+    @property
+    def author(self) -> str:
+        return self._values.get("user") or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
+
+    def excludes(self, folder: str) -> bool:
+        inside = os.path.join(os.path.normcase(os.path.realpath(folder)), "")
+        return any(
+            inside.startswith(os.path.join(os.path.normcase(os.path.realpath(os.path.expanduser(excluded))), ""))
+            for excluded in self.text("exclude").split(os.pathsep)
+            if excluded
+        )

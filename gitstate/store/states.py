@@ -1,0 +1,96 @@
+"""Reading one project's state: what HEAD holds, and any hand edit on top of it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitstate.errors import BrokenState, NewerFormat
+from gitstate.git.objects import Objects, blob_id
+from gitstate.model import state as model
+from gitstate.model.merge import merge_states
+from gitstate.model.names import name_for, name_key
+from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
+from gitstate.model.times import now
+from gitstate.store.layout import folder_of, is_deleted_path
+from gitstate.store.revisions import revisions
+from gitstate.store.vault import Vault
+from gitstate.store.worktree import read_working
+
+_LARGEST_CACHED = 500_000
+_VERSIONS_AN_EDITOR_MAY_LAG = 50
+
+_parse_cached = lru_cache(16)(model.parse)
+
+
+def parse(data: bytes) -> State:
+    return _parse_cached(data) if len(data) <= _LARGEST_CACHED else model.parse(data)
+
+
+def named(path: str, state: State) -> State:
+    """The state under the name that its path gives it. A different name in the file becomes a former name."""
+    name = name_for(folder_of(path) or path, state[NAME])
+    if name != state[NAME]:
+        formers = [old for old in (*state.get(FORMER_NAMES, []), state[NAME]) if name_key(old) != name_key(name)]
+        state = model.tidy(state | {NAME: name, FORMER_NAMES: model.unique(formers)})
+    if is_deleted_path(path) != (DELETED in state):
+        state = model.tidy(state | {DELETED: is_deleted_path(path)})
+    return state
+
+
+def state_or_none(objects: Objects, blob: str | None) -> State | None:
+    try:
+        return parse(objects.read(blob)) if blob else None
+    except (BrokenState, NewerFormat):
+        return None
+
+
+class Stored(NamedTuple):
+    committed: State  # the last good version in history
+    state: State  # with the hand edit, if there is a valid one
+    differing: bytes | None = None  # the working file, if it is not HEAD's
+    problem: str = ""  # what is wrong with the working file or HEAD's
+    in_step: bool = True
+
+
+def read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
+    """Raises NewerFormat. A result that is not `in_step` can be trusted only under the store's lock."""
+    try:
+        return _read_stored(vault, path, blob)
+    except NewerFormat as error:
+        raise NewerFormat(f"{vault.layout.file(path)} was left as it is: {error}.") from error
+
+
+def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
+    data = read_working(vault.layout, path)
+    file_id = blob_id(data)
+    problem = ""
+    try:
+        committed = parse(data if data and file_id == blob else vault.objects.read(blob)) if blob else EMPTY
+    except BrokenState as error:
+        problem = f"{vault.layout.file(path)}, {error}"
+        committed = next(_earlier_states(vault, path, 1000), EMPTY)
+    committed = named(path, committed)
+    is_stale = any(file_id in record.stale.get(path, ()) for record in vault.unfinished)
+    if data is None or file_id == blob or is_stale:
+        return Stored(committed, committed, None, problem, in_step=file_id == blob)
+    try:
+        return Stored(committed, named(path, _hand_edit(vault, path, committed, data)), data, in_step=False)
+    except BrokenState as error:
+        return Stored(committed, committed, data, f"{vault.layout.file(path)}, {error}", in_step=False)
+
+
+def _earlier_states(vault: Vault, path: str, most: int) -> Iterator[State]:
+    key = vault.catalog.value("SELECT key FROM projects WHERE path = ?", path) or name_key(named(path, EMPTY)[NAME])
+    return filter(None, (state_or_none(vault.objects, each.new) for each in revisions(vault.catalog, [key], most)))
+
+
+def _hand_edit(vault: Vault, path: str, committed: State, data: bytes) -> State:
+    edited = model.parse(data, committed)
+    if edited[UPDATED] != committed[UPDATED]:
+        # An editor that opened an earlier version must not undo the saves made since. An exact copy of one,
+        # such as a backup, is a deliberate return to it.
+        for base in _earlier_states(vault, path, _VERSIONS_AN_EDITOR_MAY_LAG):
+            if base[UPDATED] == edited[UPDATED]:
+                edited = model.parse(data, base)
+                return edited if edited == base else merge_states(base, committed, edited | {UPDATED: now()})
+    return edited

@@ -1,0 +1,188 @@
+"""The one write path. Everything that moves the store's branch goes through `write`."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from gitstate.errors import GitstateError, StoreBusy
+from gitstate.git import refs, trees
+from gitstate.git.commits import add_commit, tree_of
+from gitstate.git.objects import BLOB, object_id
+from gitstate.model.changes import changes_between, headline
+from gitstate.model.names import escape_first, folder_for
+from gitstate.model.redact import redact, redact_state
+from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_content
+from gitstate.model.text import one_line
+from gitstate.model.times import now
+from gitstate.store.following import catch_up, follow, notice_edits
+from gitstate.store.journal import Record, write_journal
+from gitstate.store.layout import folder_of, state_path
+from gitstate.store.recovery import made_stale
+from gitstate.store.states import read_stored
+from gitstate.store.vault import Vault
+from gitstate.store.worktree import Checkout, is_inside, read_working, set_aside
+
+T = TypeVar("T")
+
+_ATTEMPTS = 5
+_COMMITS_BETWEEN_PACKS = 100
+
+
+class Transaction:
+    """Commits built in memory on top of HEAD. None reaches the disk unless the whole transaction does."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.branch = vault.repo.branch()
+        self.start = self.head = vault.repo.ref(self.branch)
+        self.warnings: list[str] = []
+        self.superseded: dict[str, list[str]] = {}
+
+    @property
+    def tree(self) -> str | None:
+        return tree_of(self.vault.objects, self.head)
+
+    def blob(self, path: str) -> str | None:
+        return trees.file_id(self.vault.objects, self.tree, path)
+
+    def path_for(self, name: str) -> str:
+        """Where a new project of this name goes. If a file or a link has its folder's name, an escaped form."""
+        folder = folder_for(name)
+        entry = trees.lookup(self.vault.objects, self.tree, folder)
+        is_file = (entry and entry.mode != trees.FOLDER) or os.path.isfile(self.vault.layout.file(folder))
+        is_free = not is_file and is_inside(self.vault.layout, state_path(folder))
+        return state_path(folder if is_free else escape_first(folder))
+
+    def supersede(self, path: str, data: bytes | None) -> None:
+        """Let the transaction overwrite or remove a working file whose content is safe elsewhere."""
+        self.superseded.setdefault(path, []).extend([] if data is None else [object_id(BLOB, data)])
+
+    def state(self, path: str) -> State:
+        """A project's state, with any hand edit committed first."""
+        blob = self.blob(path)
+        stored = read_stored(self.vault, path, blob)
+        if stored.problem and not stored.committed[UPDATED] and catch_up(self.vault):
+            stored = read_stored(self.vault, path, blob)
+        if not stored.in_step:
+            self.supersede(path, stored.differing)
+        state = stored.state if blob in self.vault.last_written and stored.in_step else redact_state(stored.state)
+        if stored.problem:
+            kept = set_aside(self.vault.layout, path, stored.differing) if stored.differing is not None else "history"
+            self.warnings.append(f"{stored.problem}. The last good version was used; the broken one is kept in {kept}.")
+            if stored.differing is None:
+                self.commit({path: state}, f"{state[NAME]}: back to the last good version", "repair")
+        if not same_content(state, stored.committed):
+            state = state | {UPDATED: now()}
+            changes = headline(changes_between(redact_state(stored.committed), state))
+            subject = f"{state[NAME]}: edited by hand{', ' if changes else ''}{changes}"
+            moved_from = {} if blob else self._abandoned_paths(state)
+            self.commit({**moved_from, path: state}, subject, "hand edit")
+        return state
+
+    def _abandoned_paths(self, state: State) -> dict[str, None]:
+        """Where a project was before the user moved its folder without committing."""
+        paths = (state_path(folder_for(name)) for name in state.get(FORMER_NAMES, []))
+        return {path: None for path in paths if self.blob(path) and read_working(self.vault.layout, path) is None}
+
+    def commit(self, files: Mapping[str, State | None], subject: str, trigger: str, when: float | None = None) -> None:
+        """Commit states by path; None removes the path."""
+        objects = self.vault.objects
+        entries = {
+            path: None if state is None else trees.Entry(trees.FILE, objects.add(BLOB, dump(state)))
+            for path, state in files.items()
+        }
+        self.vault.last_written = {entry.id for entry in entries.values() if entry}
+        if (tree := trees.edit(objects, self.tree, entries)) != self.tree:
+            self.commit_tree(tree, [self.head] if self.head else [], subject, trigger, when)
+
+    def commit_tree(
+        self, tree: str, parents: Sequence[str], subject: str, trigger: str, when: float | None = None
+    ) -> None:
+        settings = self.vault.settings
+        trailers = {"Trigger": trigger, "Client": self.vault.client, "Machine": settings.machine}
+        # Each part is one line, so saved text cannot forge a trailer.
+        lines = [one_line(subject, 400), "", *(f"{key}: {one_line(text, 80)}" for key, text in trailers.items()), ""]
+        message = redact("\n".join(lines))
+        self.head = add_commit(
+            self.vault.objects, tree, list(parents), settings.author, message, time.time() if when is None else when
+        )
+        if len(self.vault.objects.pending) > 100:  # only long transactions pay for the import
+            from gitstate.git.packing import spill
+
+            spill(self.vault.objects)
+
+
+def write(vault: Vault, change: Callable[[Transaction], T]) -> tuple[T, Transaction]:
+    """Run `change` and publish its commits. It runs again if the user's own git moved the branch meanwhile."""
+    with vault.locked():
+        for _ in range(_ATTEMPTS):
+            vault.repo.check_idle()
+            if vault.is_ready:  # until adoption is over, the old backups must not be rotated
+                follow(vault)
+            transaction = Transaction(vault)
+            try:
+                result = change(transaction)
+                if _publish(transaction):
+                    return result, transaction
+            finally:
+                vault.objects.pending.clear()
+    raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
+
+
+def _publish(transaction: Transaction) -> bool:
+    vault, start, head = transaction.vault, transaction.start, transaction.head
+    repo, tree = vault.repo, transaction.tree
+    stale = made_stale(vault.objects, start, head)
+    for path, ids in transaction.superseded.items():
+        stale[path] = stale.get(path, []) + ids
+    if head is None or tree is None or (head == start and not stale):
+        return True
+    author = vault.settings.author
+    # Held throughout: a `git commit` from an index that lacks this save would revert it.
+    with repo.lock("index") as index_lock:
+        repo.check_idle()
+        write_journal(vault.layout.journal, [*vault.unfinished, Record(head, stale)])
+        vault.objects.flush()
+        checkout = Checkout(vault.layout, repo, tree, stale)
+        if repo.branch() != transaction.branch or not _move_branch(transaction, head):
+            return False
+        # The save is safe. Nothing below may fail it.
+        try:
+            checkout.publish(index_lock)
+            write_journal(vault.layout.journal, vault.unfinished)
+        except OSError as error:
+            vault.unfinished.append(Record(head, stale))
+            transaction.warnings.append(f"The commit is safe, but its working file will be written later: {error}.")
+    with suppress(OSError):
+        for ref in (transaction.branch, "HEAD") if head != start else ():
+            refs.log_move(repo.git_dir, ref, start, head, author, "gitstate")
+    if vault.is_ready:
+        _update_catalog(vault, list(transaction.superseded))
+    return True
+
+
+def _move_branch(transaction: Transaction, head: str) -> bool:
+    repo = transaction.vault.repo
+    try:
+        return repo.swap(transaction.branch, transaction.start, head)
+    except OSError as error:
+        if head == transaction.start or repo.ref(transaction.branch) != head:
+            raise
+        transaction.warnings.append(f"The commit was made, but a power cut now could undo it: {error}.")
+        return True
+
+
+def _update_catalog(vault: Vault, touched: list[str]) -> None:
+    try:
+        with vault.catalog.changing():
+            follow(vault)
+            notice_edits(vault, [(path, None) for path in touched if folder_of(path)])
+            unpacked = (vault.catalog.get("unpacked") or 0) + 1
+            vault.catalog.put("unpacked", unpacked % _COMMITS_BETWEEN_PACKS)
+        vault.wants_upkeep |= unpacked == _COMMITS_BETWEEN_PACKS or vault.settings.syncs_itself
+    except (OSError, sqlite3.Error, GitstateError):
+        vault.close()  # the next call follows HEAD, or rebuilds the catalog
+        vault.wants_upkeep = True

@@ -1,0 +1,198 @@
+"""Naming versions, and reading a project's past."""
+
+import re
+from typing import NamedTuple
+
+from gitstate.errors import BadInput, BrokenState, NewerFormat, NotFound, StoreBusy
+from gitstate.git import refs, trees
+from gitstate.git.commits import peel, read_commit
+from gitstate.model.changes import Change, changes_between
+from gitstate.model.names import escape_first, folder_for, name_key
+from gitstate.model.state import DELETED, EMPTY, NAME, State
+from gitstate.model.text import counted, quoted
+from gitstate.model.times import format_time, parse_moment
+from gitstate.store.following import catch_up
+from gitstate.store.layout import deleted_path, folder_of, state_path
+from gitstate.store.projects import VERSION_LENGTH, Project, find, not_found
+from gitstate.store.revisions import Revision, commit_at_time, history_is_complete, rank_of, revisions
+from gitstate.store.states import named, parse, state_or_none
+from gitstate.store.vault import Vault
+
+PAGE_OF_HISTORY = 10
+_FORMS = "A version is a commit id, ~N for N saves ago, a date or time such as 2027-01-31T09:30, or a tag."
+
+
+class Family(NamedTuple):
+    """A project through all its names."""
+
+    name: str
+    keys: list[str]  # today's first, then back through its own renames, then those of projects merged into it
+    names: list[str]
+
+
+class Version(NamedTuple):
+    version: str
+    time: str
+    machine: str
+    trigger: str
+    subject: str
+    tags: list[str]
+    changes: list[Change]
+
+
+class History(NamedTuple):
+    name: str
+    versions: list[Version]
+    page: int
+    has_more: bool
+    is_complete: bool
+
+
+def family_of(vault: Vault, name: str) -> Family:
+    """Of a live or deleted project. Raises NotFound."""
+    if row := find(vault, name):
+        keys = vault.catalog.family(row.path)
+        names = dict(vault.catalog.all("SELECT key, name FROM aliases WHERE path = ?", row.path))
+        return Family(row.name, keys, [names[key] for key in keys])
+    if removed := vault.catalog.value("SELECT name FROM gone WHERE key = ?", name_key(name)):
+        return Family(removed, [name_key(name)], [removed])
+    raise not_found(vault, name)
+
+
+def tag_ref(name: str, label: str) -> str:
+    """Tags are filed by project, so that each project can have its own `v1`."""
+    slug = re.sub(r"[^\w-]", lambda found: escape_first(found[0]), name_key(name))
+    return f"refs/tags/{folder_for(slug).replace('~', '-')}/{label}"
+
+
+def add_tag(vault: Vault, family: Family, label: str, commit: str) -> None:
+    ref = tag_ref(family.name, label)
+    if not refs.is_valid_ref(ref) or not re.fullmatch(r"\w[\w.+-]{0,59}", label) or len(ref.encode()) > 240:
+        raise BadInput(f"{quoted(label)} cannot be a tag. Use up to 60 letters, digits, dots and hyphens.")
+    with vault.locked():
+        if _tagged(vault, family, label) not in (None, commit):
+            raise BadInput(f"{quoted(family.name)} already has a tag {quoted(label)}. Choose another label.")
+        vault.repo.swap(ref, None, commit)
+
+
+def _tagged(vault: Vault, family: Family, label: str) -> str | None:
+    for ref in (*(tag_ref(name, label) for name in family.names), f"refs/tags/{label}"):
+        if len(label) < 100 and refs.is_valid_ref(ref) and (target := vault.repo.ref(ref)):
+            return peel(vault.objects, target)
+    return None
+
+
+def _by_prefix(vault: Vault, prefix: str) -> str | None:
+    low, high = (bytes.fromhex(prefix.ljust(40, filler)) for filler in "0f")
+    found = [
+        oid.hex() for (oid,) in vault.catalog.all("SELECT id FROM commits WHERE id BETWEEN ? AND ? LIMIT 2", low, high)
+    ]
+    # Not indexed yet, or reset away but still there to go back to.
+    found = found or [oid for oid in vault.objects.starting_with(prefix) if peel(vault.objects, oid) == oid]
+    if len(found) > 1:
+        raise BadInput(f"The version {prefix} is ambiguous: several commits start with it. Give more characters.")
+    return found[0] if found else None
+
+
+def resolve(vault: Vault, family: Family, version: str, most_to_index: float) -> str:
+    """The commit that a version names. Raises NotFound or BadInput."""
+    version = version.strip()
+    is_id = re.fullmatch("[0-9a-fA-F]{4,40}", version)
+    if is_id and len(version) >= VERSION_LENGTH and (commit := _by_prefix(vault, version.lower())):
+        return commit
+    if commit := _tagged(vault, family, version) or (is_id and _by_prefix(vault, version.lower())):
+        return commit
+    back = re.fullmatch("(?:HEAD)?~([0-9]{0,9})", version)
+    moment = None if back else parse_moment(version, end_of_day=True)
+    if not back and moment is None:
+        raise NotFound(f"There is no version {quoted(version)}. {_FORMS}")
+    if not catch_up(vault, most_to_index):
+        raise StoreBusy("History is still being indexed. Use a commit id, or try again in a minute.")
+    if back:
+        steps = int(back[1] or 1)
+        latest = revisions(vault.catalog, family.keys, steps + 1)
+        if len(latest) <= steps:
+            raise NotFound(
+                f"{quoted(family.name)} has only {counted(len(latest), 'version')}, so there is no {version}."
+            )
+        return latest[steps].commit
+    if commit := commit_at_time(vault.catalog, family.keys, moment or 0):
+        return commit
+    raise NotFound(f"{quoted(family.name)} did not exist yet at {version}.")
+
+
+def states_at(vault: Vault, family: Family, commit: str) -> list[State]:
+    """The family's projects in a commit, the project's own line first. There are several before a merge."""
+    objects = vault.objects
+    tree = read_commit(objects, commit).tree
+    blobs: dict[str, str] = {}
+    for name in family.names:
+        folder = folder_for(name)
+        for path in (state_path(folder), state_path(escape_first(folder)), deleted_path(folder)):
+            if blob := trees.file_id(objects, tree, path):
+                blobs[path] = blob
+                break
+    if not blobs:  # its name may have been spelled in another case
+        for path, entry in trees.files(objects, tree).items():
+            if folder_of(path) and entry.is_file and name_key(named(path, EMPTY)[NAME]) in family.keys:
+                blobs[path] = entry.id
+    try:
+        return [named(path, parse(objects.read(blob))) for path, blob in blobs.items()]
+    except (BrokenState, NewerFormat) as error:
+        raise type(error)(
+            f"The file of {quoted(family.name)} at {commit[:VERSION_LENGTH]} is unreadable: {error}."
+        ) from error
+
+
+def project_at(vault: Vault, family: Family, commit: str, asked_for: str) -> Project:
+    """Before a merge, `asked_for` picks which of the two projects is meant."""
+    states = [state for state in states_at(vault, family, commit) if not state.get(DELETED)]
+    if not states:
+        raise NotFound(f"{quoted(family.name)} did not exist at version {commit[:VERSION_LENGTH]}.")
+    state = next((state for state in states if name_key(state[NAME]) == name_key(asked_for)), states[0])
+    return Project(state[NAME], commit[:VERSION_LENGTH], state)
+
+
+def tags_by_commit(vault: Vault, family: Family) -> dict[str | None, list[str]]:
+    tags: dict[str | None, list[str]] = {}
+    for name in family.names:
+        prefix = tag_ref(name, "")
+        for ref in refs.ref_names(vault.layout.git_dir, prefix):
+            tags.setdefault(vault.repo.ref(ref), []).append(ref.removeprefix(prefix))
+    return tags
+
+
+def describe(vault: Vault, revision: Revision, tags: list[str]) -> Version:
+    commit = read_commit(vault.objects, revision.commit)
+    before, after = (state_or_none(vault.objects, blob) for blob in (revision.old, revision.new))
+    if revision.new is None:
+        changes = [Change(NAME, "deleted", (before or EMPTY)[NAME])]
+    else:
+        changes = changes_between(before or EMPTY, after) if after else [Change(NAME, "unreadable", "")]
+    return Version(
+        commit.id[:VERSION_LENGTH],
+        format_time(commit.time),
+        commit.trailer("Machine") or commit.author.partition(" <")[0],
+        commit.trailer("Trigger") or "git",
+        commit.subject,
+        tags,
+        changes,
+    )
+
+
+def history(vault: Vault, name: str | None, since: str | None, page: int, size: int) -> History:
+    """A page of a project's versions, or with no name of all projects', newest first."""
+    if name is None:
+        keys = vault.catalog.all("SELECT key FROM aliases UNION SELECT key FROM gone")
+        family = Family("", [key for (key,) in keys], [])
+    else:
+        family = family_of(vault, name)
+    start, after_rank = 0, -1
+    if since and (moment := parse_moment(since, end_of_day=False)) is not None:
+        start = int(moment)
+    elif since:
+        after_rank = rank_of(vault.catalog, resolve(vault, family, since, 0)) or 0
+    found = [each for each in revisions(vault.catalog, family.keys, page * size + 1, start) if each.rank > after_rank]
+    tags = tags_by_commit(vault, family)
+    versions = [describe(vault, each, tags.get(each.commit, [])) for each in found[(page - 1) * size : page * size]]
+    return History(family.name, versions, page, len(found) > page * size, history_is_complete(vault.catalog))

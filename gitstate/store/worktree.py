@@ -1,0 +1,94 @@
+"""Working files: reading them, and bringing them and git's index in step with a commit."""
+
+import os
+import time
+from contextlib import suppress
+from hashlib import sha256
+
+from gitstate import disk
+from gitstate.git import trees
+from gitstate.git.commits import tree_of
+from gitstate.git.lockfile import LockFile
+from gitstate.git.objects import blob_id
+from gitstate.git.repository import Repository
+from gitstate.model.names import is_contained, is_portable
+from gitstate.store.layout import Layout
+
+
+def is_inside(layout: Layout, path: str) -> bool:
+    """Whether a path stays in the store: no `..`, no `.git`, and no link among its folders."""
+    parts = path.split("/")
+    if not all(map(is_portable if os.name == "nt" else is_contained, parts)):
+        return False
+    folders = (layout.file("/".join(parts[:depth])) for depth in range(1, len(parts)))
+    return not any(map(os.path.islink, folders))
+
+
+def read_working(layout: Layout, path: str) -> bytes | None:
+    full = layout.file(path)
+    return None if os.path.islink(full) or os.path.islink(os.path.dirname(full)) else disk.read(full)
+
+
+def set_aside(layout: Layout, path: str, data: bytes) -> str:
+    """Keep bytes that are about to be overwritten. Returns where."""
+    folder, name = os.path.split(f"{layout.kept}/set-aside/{path}")
+    disk.make_folder(folder)
+    kept = f"{folder}/{sha256(data).hexdigest()[:8]}-{name[-100:]}"
+    disk.replace(kept, data)
+    return kept
+
+
+def rebuild_index(repo: Repository) -> None:
+    """Make git's index that of HEAD, as `git reset` does."""
+    with repo.lock("index") as index_lock:
+        index_lock.fill(repo.index.rebuilt(trees.files(repo.objects, tree_of(repo.objects, repo.head()))))
+        index_lock.publish()
+
+
+class Checkout:
+    """Writes the new files beside the store first, so that a full disk shows before the commit lands."""
+
+    def __init__(self, layout: Layout, repo: Repository, tree: str, stale: dict[str, list[str]]) -> None:
+        self._layout, self._repo, self._tree = layout, repo, tree
+        entries = {path: trees.lookup(repo.objects, tree, path) for path in stale}
+        self._entries = {
+            path: entry if entry and entry.mode != trees.FOLDER else None for path, entry in entries.items()
+        }
+        # By path: the file's stamp when it was found stale, and its replacement.
+        self._moves: dict[str, tuple[str, str | None]] = {}
+        for path, entry in self._entries.items():
+            if not is_inside(layout, path) or (entry and not entry.is_file):
+                continue
+            stamp = disk.stamp(layout.file(path))
+            current = blob_id(read_working(layout, path))
+            if current is None or current in stale[path]:
+                self._moves[path] = stamp, self._stage(entry.id) if entry else None
+
+    def _stage(self, blob: str) -> str:
+        staged = f"{self._layout.cache}/checkout-{len(self._moves)}"
+        disk.write(staged, self._repo.objects.read(blob))
+        # Dated a moment back, so that an edit within the same clock tick still changes the file's stamp.
+        os.utime(staged, (time.time() - 1,) * 2)
+        return staged
+
+    def publish(self, index_lock: LockFile) -> None:
+        folders, written = set(), {}
+        for path, (stamp, staged) in sorted(self._moves.items(), key=lambda move: move[1][1] is not None):
+            target = self._layout.file(path)
+            folder = os.path.dirname(target)
+            if disk.stamp(target) != stamp and os.path.lexists(target):
+                continue  # edited by hand this very moment
+            folders.add(folder)
+            if staged:
+                disk.make_folder(folder)
+                os.replace(staged, target)
+                written[path] = os.stat(target)
+            elif not os.path.isdir(target):
+                disk.remove(target)
+                with suppress(OSError):
+                    os.removedirs(folder)
+        for folder in folders:
+            disk.flush_folder(folder if os.path.isdir(folder) else self._layout.home)
+        changes = {path: (entry, written.get(path)) for path, entry in self._entries.items()}
+        index_lock.fill(self._repo.index.edited(changes, lambda: trees.files(self._repo.objects, self._tree)))
+        index_lock.publish()
