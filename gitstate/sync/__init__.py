@@ -1,0 +1,1 @@
+"""Other machines: fetching, merging, pushing, and erasing history everywhere."""

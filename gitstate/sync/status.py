@@ -1,0 +1,78 @@
+"""What is known about the remote without asking it, and when to ask again."""
+
+import json
+import time
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitstate import disk
+from gitstate.git.ancestry import commits_between
+from gitstate.git.objects import Objects
+from gitstate.model.text import counted
+from gitstate.store.layout import Layout
+from gitstate.store.vault import Vault
+
+# The remote's tip when it was last merged. Unlike `origin/main`, the user's `git fetch` cannot force it elsewhere.
+SYNCED = "refs/gitstate/synced"
+_LONGEST_BACKOFF = 600
+
+
+class Attempts(NamedTuple):
+    started: float = 0
+    fetched: float = 0
+    finished: float = 0
+    succeeded: float = 0
+    failures: int = 0
+    error: str = ""
+    notes: list[str] = []  # noqa: RUF012 (never changed in place)
+
+    @property
+    def retry_in(self) -> float:
+        backoff = min(2 ** min(self.failures, 20), _LONGEST_BACKOFF) if self.failures else 0
+        waited = time.time() - self.finished
+        return max(0, backoff - waited) if waited >= 0 else 0
+
+    @property
+    def is_fetching(self) -> bool:
+        return self.started > max(self.fetched, self.finished)
+
+    def is_fetch_due(self, interval: float) -> bool:
+        return not self.retry_in and (bool(self.failures) or not 0 <= time.time() - self.started < interval)
+
+
+def read_attempts(layout: Layout) -> Attempts:
+    try:
+        return Attempts(**json.loads(disk.read(f"{layout.cache}/sync.json") or b"{}"))
+    except (OSError, ValueError, TypeError):
+        return Attempts()
+
+
+def note_attempt(layout: Layout, **changes: object) -> None:
+    with suppress(OSError):
+        content = json.dumps(read_attempts(layout)._asdict() | changes)
+        disk.replace(f"{layout.cache}/sync.json", content.encode(), durable=False)
+
+
+@lru_cache(1)
+def _unpushed(objects: Objects, head: str | None, pushed: tuple[str | None, ...]) -> frozenset[str]:
+    commits = [] if head in pushed else commits_between(objects, pushed, head)
+    return frozenset(commit.id for commit in commits if len(commit.parents) < 2)
+
+
+def unpushed(vault: Vault) -> frozenset[str]:
+    """The saves that the remote is not known to have."""
+    if not vault.settings.has_remote:
+        return frozenset()
+    known = (SYNCED, "refs/remotes/origin/main", "refs/remotes/origin/master")
+    return _unpushed(vault.objects, vault.repo.head(), tuple(map(vault.repo.ref, known)))
+
+
+def sync_warnings(vault: Vault) -> list[str]:
+    if not vault.settings.has_remote:
+        return []
+    attempts, waiting = read_attempts(vault.layout), len(unpushed(vault))
+    if waiting:
+        pending = "yet." if vault.settings.syncs_itself else "(automatic sync is off)."
+        return [f"{counted(waiting, 'save')} not pushed" + (f". {attempts.error}" if attempts.error else f" {pending}")]
+    return [f"Other machines' work may be missing. {attempts.error}"] if attempts.error else []

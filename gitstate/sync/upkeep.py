@@ -1,0 +1,73 @@
+"""The work done off the caller's path: automatic sync, indexing and packing."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from gitstate import disk
+from gitstate.errors import GitstateError
+from gitstate.git.packing import compact, needs_compacting
+from gitstate.store.background import packing_lock, request_path, upkeep_lock
+from gitstate.store.following import Progress, catch_up
+from gitstate.store.opening import run
+from gitstate.store.problems import log_problem
+from gitstate.store.vault import Vault
+from gitstate.sync.engine import sync
+from gitstate.sync.status import read_attempts, unpushed
+
+# A worker waits for a retry that is this near; after that, the next use of the store starts another.
+_LONGEST_WAIT = 10
+_PAUSE_BETWEEN_SYNCS = 0.5
+
+
+def pack(vault: Vault, *, force: bool = False) -> None:
+    lock = packing_lock(vault.layout)
+    if lock.acquire():
+        try:
+            if force or needs_compacting(vault.objects):
+                compact(vault.objects)
+        finally:
+            lock.release()
+
+
+def tidy_up(vault: Vault, progress: Progress | None = None) -> None:
+    catch_up(vault, progress=progress)
+    pack(vault, force=True)
+
+
+def _sync_if_due(vault: Vault) -> bool:
+    """Returns whether to come back."""
+    if not vault.settings.syncs_itself:
+        return False
+    attempts = read_attempts(vault.layout)
+    if not attempts.retry_in and (unpushed(vault) or attempts.is_fetch_due(vault.settings.number("fetchInterval"))):
+        with suppress(GitstateError):  # recorded, and shown by the next load
+            sync(vault)
+        attempts = read_attempts(vault.layout)
+    return bool(attempts.failures and unpushed(vault)) and attempts.retry_in <= _LONGEST_WAIT
+
+
+def serve_requests(vault: Vault) -> None:
+    """Work until no request is left. Only one worker runs at a time."""
+    layout, lock = vault.layout, upkeep_lock(vault.layout)
+
+    def attempt(job: Callable[[Vault], object]) -> object:
+        try:
+            return run(vault, lambda: job(vault), writes=True) if vault.is_ready else None
+        except GitstateError as error:
+            log_problem(layout, f"Background upkeep failed: {error}")
+            return None
+
+    while os.path.exists(request_path(layout)) and lock.acquire(0.05):
+        try:
+            come_back = True
+            while come_back:
+                disk.remove(request_path(layout))
+                come_back = bool(attempt(_sync_if_due))
+                attempt(catch_up)
+                attempt(pack)
+                if come_back or os.path.exists(request_path(layout)):
+                    time.sleep(_PAUSE_BETWEEN_SYNCS)
+        finally:
+            lock.release()
