@@ -1,0 +1,142 @@
+"""Commands that show history, take it to other tools, and erase it."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from gitstate import disk
+from gitstate.api import Store
+from gitstate.cli.commands import Argument, Options, command
+from gitstate.cli.output import Outcome, present
+from gitstate.errors import BadInput
+from gitstate.model.changes import headline
+from gitstate.model.text import counted, one_line, some
+
+if TYPE_CHECKING:
+    from gitstate.sync.purge import PurgePlan
+
+_OUTPUT = Argument("-o", "--output", metavar="FILE", help="where to write")
+_AFTERWARDS = (
+    "A host may keep copies of the old history, and so may backups, exports and machines that never sync again. "
+    "If this was a key or a password, rotate it."
+)
+
+
+def _write_private(path: str, text: str) -> str:
+    path = os.path.realpath(path)
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe must not be replaced
+            disk.write(path, text.encode(), flags=0, durable=False)
+        else:
+            disk.replace(path, text.encode())
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+    return path
+
+
+@command("report", _OUTPUT, Argument("--no-open", action="store_true", help="do not open a browser"))
+def report(store: Store, options: Options) -> Outcome:
+    """Write one HTML page of all projects and their history, and open it.
+
+    Example: gitstate report -o states.html
+    """
+    page = store.report()
+    if not options.output:
+        store.create()  # by default the page stays inside the store, where it cannot be committed by accident
+    path = _write_private(options.output or f"{store.vault.layout.cache}/report.html", page)
+    if sys.stdout.isatty() and not options.no_open:
+        import pathlib
+        import webbrowser
+
+        webbrowser.open(pathlib.Path(path).as_uri())
+    return Outcome(f"Wrote {path}", {"path": path})
+
+
+@command(
+    "export",
+    Argument("name", nargs="?", metavar="NAME", help="the project (default: all)"),
+    Argument("--format", default="markdown", metavar="F", help="markdown (the default), json, csv or taskwarrior"),
+    _OUTPUT,
+    has_json=False,
+)
+def export(store: Store, options: Options) -> Outcome:
+    """Write projects in another tool's format.
+
+    Example: gitstate export my-web-app --format csv -o actions.csv
+    """
+    text = store.export(options.name, format=options.format)
+    return (
+        Outcome(f"Wrote {_write_private(options.output, text)}")
+        if options.output
+        else Outcome(text, is_file_content=True)
+    )
+
+
+@command("import", Argument("source", metavar="FILE", help="a file, a folder, or - for standard input"))
+def import_states(store: Store, options: Options) -> Outcome:
+    """Merge in a JSON export, a current_state.json, a claude-thread-continuity folder or Taskwarrior's export.
+
+    Example: gitstate import states.json
+    """
+    results = store.import_from(sys.stdin.buffer.read() if options.source == "-" else options.source)
+    changed = [f"  {one_line(each.name)}: {headline(each.changes) or 'updated'}" for each in results if each.committed]
+    return Outcome(
+        "\n".join([f"Imported into {counted(len(changed), 'project')}:", *changed])
+        if changed
+        else "Nothing new to import.",
+        results,
+    )
+
+
+def _secret_text(given: str) -> str:
+    if given != "-":
+        return given
+    if sys.stdin.isatty():
+        from getpass import getpass
+
+        return getpass("Text to erase (not shown): ")
+    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+
+
+def _confirm() -> None:
+    if not sys.stdin.isatty():
+        raise BadInput("Nothing was erased: there is no terminal to ask on. Add --yes to go ahead.")
+    print("This rewrites history here and on the remote, and cannot be undone. Erase? [y/N] ", end="", flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BadInput("Nothing was erased.")
+
+
+@command(
+    "purge",
+    Argument(
+        "--text",
+        nargs="?",
+        const="-",
+        metavar="TEXT",
+        help="exact text; without a value, asked for or read from standard input",
+    ),
+    Argument("--project", metavar="NAME", help="a whole project, under all its names"),
+    Argument("--yes", action="store_true", help="do not ask"),
+    has_json=False,
+)
+def purge(store: Store, options: Options) -> Outcome:
+    """Erase a text or a project from all history, here, on the remote and on your other machines.
+
+    Example: gitstate purge --text
+    """
+    text = None if options.text is None else _secret_text(options.text)
+    if not options.yes:
+        present(
+            Outcome(f"Found in {_extent(store.plan_purge(text=text, project_name=options.project))}."), as_json=False
+        )
+        _confirm()
+    result = store.purge(text=text, project_name=options.project)
+    remote = [f"Replaced the history of {result.remote}. Other machines drop it at their next sync."] * bool(
+        result.remote
+    )
+    return Outcome("\n".join([f"Erased from {_extent(result.plan)}.", *remote, *result.notes, _AFTERWARDS]))
+
+
+def _extent(plan: "PurgePlan") -> str:
+    where = f" of {some(plan.projects)}" if plan.projects else ""
+    return f"{counted(plan.versions, 'version')}{where}, and {counted(plan.other_copies, 'other place')}"

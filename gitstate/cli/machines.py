@@ -1,0 +1,60 @@
+"""Commands for the remote."""
+
+from gitstate.api import Store
+from gitstate.cli.commands import Argument, Options, command
+from gitstate.cli.output import Outcome
+from gitstate.views import replies
+
+
+@command(
+    "remote",
+    Argument("url", nargs="?", metavar="URL", help="an SSH or HTTPS address, or the path of a bare repository"),
+    Argument("--allow-public", action="store_true", help="use it even if anyone can read it"),
+    Argument("--remove", action="store_true", help="stop syncing; nothing is deleted"),
+)
+def remote(store: Store, options: Options) -> Outcome:
+    """Set the private remote and sync with it, or show it.
+
+    Example: gitstate remote git@github.com:you/claude-states.git
+    """
+    if options.remove:
+        store.remove_remote()
+    elif options.url is not None:
+        synced = store.set_remote(options.url, allow_public=options.allow_public)
+        return Outcome(replies.synced(synced), synced)
+    url = store.status().remote
+    return Outcome(url or "No remote is set.", {"remote": url})
+
+
+@command(
+    "sync", Argument("--rejoin", action="store_true", help="merge with a remote whose history was rewritten or emptied")
+)
+def sync(store: Store, options: Options) -> Outcome:
+    """Fetch, merge and push now.
+
+    Example: gitstate sync
+    """
+    synced = store.sync(rejoin=options.rejoin)
+    return Outcome(replies.synced(synced), synced)
+
+
+@command("status")
+def status(store: Store, _: Options) -> Outcome:
+    """Show what is not pushed and why, and any conflicts.
+
+    Example: gitstate status
+    """
+    result = store.status()
+    return Outcome(replies.status(result), result)
+
+
+@command("merge-driver", *(Argument(side, metavar=side.upper()) for side in ("base", "ours", "theirs")), has_json=False)
+def merge_driver(_: Store, options: Options) -> Outcome:
+    """Merge three state files into OURS; git runs this during your own `git pull`.
+
+    Example: gitstate merge-driver base.json ours.json theirs.json
+    """
+    from gitstate.sync.driver import merge_files
+
+    merge_files(options.base, options.ours, options.theirs)
+    return Outcome("")

@@ -1,0 +1,94 @@
+"""Printing: text or JSON, colour on a terminal, and a progress bar for long work."""
+
+import json
+import os
+import re
+import sys
+import time
+from typing import Any, NamedTuple, Self
+
+from gitstate.model.text import harmless, one_line
+
+_STYLES = (
+    (r"#{1,2} .*", "1"),
+    (r"(?:  )?\+ .*|ok(?= )", "32"),
+    (r"(?:  )?- (?:action|decision|file|focus|summary)\b[a-z ]*:.*|FAULT(?= )", "31"),
+    (r"Warning:|[0-9a-f]{10}(?= )", "33"),
+)
+_QUIET_SECONDS = 0.5
+
+
+class Outcome(NamedTuple):
+    text: str
+    data: object = None
+    code: int = 0
+    is_file_content: bool = False
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _print_json(data: object) -> None:
+    # JSON leaves some control characters raw, and a terminal would obey them.
+    text = json.dumps(_plain(data), indent=2, ensure_ascii=False)
+    print(re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def _coloured(text: str) -> str:
+    can_colour = os.name != "nt" or "WT_SESSION" in os.environ
+    if sys.stdout.isatty() and can_colour and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        for pattern, style in _STYLES:
+            text = re.sub(f"(?m)^(?:{pattern})", f"\x1b[{style}m\\g<0>\x1b[0m", text)
+    return text
+
+
+def present(outcome: Outcome, *, as_json: bool) -> None:
+    if as_json:
+        _print_json(outcome.data)
+    elif outcome.is_file_content and not sys.stdout.isatty():
+        sys.stdout.buffer.write(outcome.text.encode())
+    elif outcome.text:
+        print(_coloured(harmless(outcome.text.rstrip("\n"))))
+    sys.stdout.flush()
+
+
+def report_error(message: str, *, as_json: bool) -> None:
+    if as_json:
+        _print_json({"error": message})
+    print(f"gitstate: {one_line(message, 2000)}", file=sys.stderr)
+
+
+class ProgressBar:
+    """Appears only on a terminal, and only once the work has taken a while."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._bar is not None and (self._bar.total != total or done < self._bar.n or done + 1 >= total):
+            self.__exit__()
+        if (
+            self._bar is None
+            and done + 1 < total
+            and time.monotonic() - self._started > _QUIET_SECONDS
+            and sys.stderr.isatty()
+        ):
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=total, initial=done, leave=False, unit="")
+        if self._bar is not None:
+            self._bar.update(done - self._bar.n)

@@ -1,0 +1,250 @@
+"""Commands that save, read and manage projects."""
+
+from typing import TYPE_CHECKING
+
+from gitstate.api import Store
+from gitstate.cli.commands import NAME, PAGE, VERSION_HELP, Argument, Options, command
+from gitstate.cli.output import Outcome
+from gitstate.model.text import quoted
+from gitstate.store.projects import Project
+from gitstate.views import replies
+from gitstate.views.briefing import DEFAULT_TOKENS
+
+if TYPE_CHECKING:
+    from gitstate.store.saving import Saved
+
+
+def saved(result: "Saved") -> Outcome:
+    return Outcome(replies.saved(result), result)
+
+
+def _repeated(flag: str, metavar: str, meaning: str) -> Argument:
+    return Argument(flag, action="append", metavar=metavar, help=f"{meaning} (repeatable)")
+
+
+def _as_data(project: Project) -> dict[str, object]:
+    """The state's own `version` is the format's, so the project's goes under another key."""
+    return project.state | {"commit": project.version, "warnings": project.warnings}
+
+
+@command(
+    "save",
+    NAME,
+    Argument("--focus", metavar="TEXT", help="replace the current focus"),
+    Argument("--summary", metavar="TEXT", help="replace the summary"),
+    _repeated("--decision", "TEXT", "add a decision"),
+    _repeated("--file", "PATH", "add a modified file"),
+    _repeated("--next", "TEXT", "add a next action"),
+    _repeated("--done", "TEXT", "complete an action, by its text or a unique fragment"),
+    _repeated("--retire", "TEXT", "retire a decision, by its text or a unique fragment"),
+    Argument("--force", action="store_true", help="create the project although its name resembles another"),
+)
+def save(store: Store, options: Options) -> Outcome:
+    """Save a project's state; what you leave out is kept.
+
+    Example: gitstate save my-web-app --focus "Login flow" --next "Write tests"
+    """
+    result = store.save(
+        options.name,
+        current_focus=options.focus,
+        conversation_summary=options.summary,
+        technical_decisions=options.decision,
+        files_modified=options.file,
+        added_actions=options.next,
+        completed_actions=options.done,
+        retired_decisions=options.retire,
+        force=options.force,
+    )
+    return saved(result)._replace(code=int(any(note.startswith("Not removed") for note in result.notes)))
+
+
+@command(
+    "load",
+    Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's, else the latest)"),
+    Argument("--at", metavar="VERSION", help=VERSION_HELP),
+    Argument("--max-tokens", type=int, default=DEFAULT_TOKENS, metavar="N", help="the size of a page"),
+    PAGE,
+)
+def load(store: Store, options: Options) -> Outcome:
+    """Show a project as a new thread would get it; with --json, all of it.
+
+    Example: gitstate load my-web-app
+    """
+    if options.json:
+        return Outcome("", _as_data(store.load(options.name, at=options.at)))
+    return Outcome(store.briefing(options.name, at=options.at, max_tokens=options.max_tokens, page=options.page))
+
+
+@command(
+    "list",
+    Argument("--archived", action="store_true", help="list the archived projects instead"),
+    Argument("--page", type=int, metavar="N", help="one page instead of all"),
+)
+def list_projects(store: Store, options: Options) -> Outcome:
+    """List projects, latest first.
+
+    Example: gitstate list
+    """
+    listing = store.projects(page=options.page, archived=options.archived)
+    return Outcome(replies.listing(listing, archived=options.archived), listing)
+
+
+@command("summary", NAME)
+def summary(store: Store, options: Options) -> Outcome:
+    """Show a project in a few lines.
+
+    Example: gitstate summary my-web-app
+    """
+    project = store.peek(options.name)
+    return Outcome(replies.summary(project), _as_data(project))
+
+
+@command("validate", NAME, Argument("--threshold", type=float, metavar="0..1", help="similarity that blocks a name"))
+def validate(store: Store, options: Options) -> Outcome:
+    """Check a name against the names in use and in history; exit 1 if a save would be blocked.
+
+    Example: gitstate validate billing
+    """
+    result = store.validate(options.name, options.threshold)
+    return Outcome(
+        replies.validation(result), result._asdict() | {"is_allowed": result.is_allowed}, int(not result.is_allowed)
+    )
+
+
+@command(
+    "checkpoint",
+    NAME,
+    Argument("trigger", metavar="TRIGGER", help="file_change, decision, milestone, message_count, or any word"),
+    Argument("context", nargs="?", metavar="CONTEXT", help="what happened"),
+)
+def checkpoint(store: Store, options: Options) -> Outcome:
+    """Note a moment of work.
+
+    Example: gitstate checkpoint my-web-app milestone "Login works end to end"
+    """
+    return saved(store.checkpoint(options.name, options.trigger, options.context))
+
+
+@command(
+    "log",
+    Argument("name", nargs="?", metavar="NAME", help="the project (default: all)"),
+    Argument("--since", metavar="VERSION", help="only what came after a date, such as friday, or a version"),
+    Argument("-n", "--limit", type=int, default=20, metavar="N", help="versions on a page (default 20)"),
+    PAGE,
+)
+def log(store: Store, options: Options) -> Outcome:
+    """Show what each version added, finished or retired.
+
+    Example: gitstate log my-web-app --since yesterday
+    """
+    history = store.history(options.name, since=options.since, page=options.page, size=options.limit)
+    return Outcome(replies.history(history, None), history)
+
+
+@command(
+    "diff",
+    NAME,
+    Argument("start", nargs="?", metavar="FROM", help=f"{VERSION_HELP} (default: ~1)"),
+    Argument("end", nargs="?", metavar="TO", help="a version (default: the current state)"),
+)
+def diff(store: Store, options: Options) -> Outcome:
+    """Compare two versions by field and item.
+
+    Example: gitstate diff my-web-app '~1'
+    """
+    difference = store.diff(options.name, options.start, options.end)
+    return Outcome(replies.difference(difference), difference)
+
+
+@command(
+    "search",
+    Argument("query", nargs="+", metavar="QUERY", help="words or a question"),
+    Argument("--project", metavar="NAME", help="search only this project"),
+    PAGE,
+)
+def search(store: Store, options: Options) -> Outcome:
+    """Search every project and its past.
+
+    Example: gitstate search why did we drop JWT
+    """
+    results = store.search(" ".join(options.query), options.project, page=options.page)
+    return Outcome(replies.results(results), results)
+
+
+@command(
+    "tag",
+    NAME,
+    Argument("label", metavar="LABEL"),
+    Argument("--at", default="~0", metavar="VERSION", help=VERSION_HELP),
+)
+def tag(store: Store, options: Options) -> Outcome:
+    """Give the current version a label to load it by.
+
+    Example: gitstate tag my-web-app before-refactor
+    """
+    version = store.tag(options.name, options.label, options.at)
+    return Outcome(f"Tagged version {version} as {quoted(options.label)}.", {"version": version, "tag": options.label})
+
+
+@command("restore", NAME, Argument("at", metavar="VERSION", help=VERSION_HELP))
+def restore(store: Store, options: Options) -> Outcome:
+    """Make an earlier version the current one, as a new commit.
+
+    Example: gitstate restore my-web-app '~1'
+    """
+    return saved(store.restore(options.name, options.at))
+
+
+@command("rename", Argument("old", metavar="OLD"), Argument("new", metavar="NEW"))
+def rename(store: Store, options: Options) -> Outcome:
+    """Rename a project; the old name still reaches it.
+
+    Example: gitstate rename my-web-app storefront
+    """
+    return saved(store.rename(options.old, options.new))
+
+
+@command("merge", Argument("source", metavar="SOURCE"), Argument("target", metavar="TARGET"))
+def merge(store: Store, options: Options) -> Outcome:
+    """Move everything in one project into another.
+
+    Example: gitstate merge my-webapp my-web-app
+    """
+    return saved(store.merge(options.source, options.target))
+
+
+@command("archive", NAME)
+def archive(store: Store, options: Options) -> Outcome:
+    """Hide a project from the list.
+
+    Example: gitstate archive my-web-app
+    """
+    return saved(store.archive(options.name))
+
+
+@command("unarchive", NAME)
+def unarchive(store: Store, options: Options) -> Outcome:
+    """Bring an archived project back to the list.
+
+    Example: gitstate unarchive my-web-app
+    """
+    return saved(store.unarchive(options.name))
+
+
+@command("delete", NAME)
+def delete(store: Store, options: Options) -> Outcome:
+    """Remove a project but keep its history, so that restore brings it back.
+
+    Example: gitstate delete my-web-app
+    """
+    return saved(store.delete(options.name))
+
+
+@command("link", NAME)
+def link(store: Store, options: Options) -> Outcome:
+    """Make a project this folder's, in every clone of its repository.
+
+    Example: gitstate link my-web-app
+    """
+    result = store.link(options.name)
+    return Outcome(f"This folder is linked to {quoted(result.name)}.", result)

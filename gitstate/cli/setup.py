@@ -1,0 +1,115 @@
+"""Commands that serve, install, configure and check gitstate."""
+
+import os
+from importlib import import_module
+
+from gitstate.api import Store
+from gitstate.cli.commands import Argument, Options, command
+from gitstate.cli.output import Outcome
+from gitstate.store.settings import SETTINGS, setting_name
+
+_CLIENT = Argument("client", choices=("desktop", "code"), help="Claude Desktop or Claude Code")
+_PLUGIN = Argument("--plugin", action="store_true", help="do nothing if `gitstate install code` has installed the same")
+
+
+@command("serve", _PLUGIN, has_json=False)
+def serve(_: Store, options: Options) -> Outcome:
+    """Run the MCP server on standard input and output.
+
+    Example: gitstate serve
+    """
+    from gitstate import server
+    from gitstate.clients.code_paths import has_server
+
+    server.serve(offer_tools=not (options.plugin and has_server()))
+    return Outcome("")
+
+
+@command("hook", _PLUGIN, has_json=False)
+def hook(_: Store, options: Options) -> Outcome:
+    """Handle one Claude Code event, read from standard input; always exit 0.
+
+    Example: echo '{"hook_event_name": "SessionStart"}' | gitstate hook
+    """
+    from gitstate import hooks
+
+    return Outcome("", code=hooks.main(["--plugin"] * options.plugin))
+
+
+@command("install", _CLIENT)
+def install(_: Store, options: Options) -> Outcome:
+    """Add gitstate to a client; its other settings are kept.
+
+    Example: gitstate install code
+    """
+    messages = import_module(f"gitstate.clients.{options.client}").install()
+    return Outcome("\n".join(messages), {"messages": messages})
+
+
+@command("uninstall", _CLIENT)
+def uninstall(_: Store, options: Options) -> Outcome:
+    """Take gitstate out of a client; your saved states stay.
+
+    Example: gitstate uninstall desktop
+    """
+    messages = import_module(f"gitstate.clients.{options.client}").uninstall()
+    return Outcome("\n".join(messages), {"messages": messages})
+
+
+@command(
+    "config",
+    Argument("setting", nargs="?", metavar="SETTING"),
+    Argument("value", nargs="?", metavar="VALUE", help="its new value; for exclude, a folder to add"),
+    Argument("--unset", action="store_true", help="return the setting to its default"),
+)
+def config(store: Store, options: Options) -> Outcome:
+    """Show or change settings.
+
+    Example: gitstate config threshold 0.8
+    """
+    if not options.setting:
+        values = store.settings()
+        return Outcome(
+            "\n".join(f"{name} = {value}\n    {SETTINGS[name][2]}" for name, value in values.items()), values
+        )
+    name, value = setting_name(options.setting), options.value
+    if name == "exclude" and value:
+        folders = [*store.settings()[name].split(os.pathsep), os.path.abspath(os.path.expanduser(value))]
+        value = os.pathsep.join(dict.fromkeys(filter(None, folders)))
+    if options.unset or value is not None:
+        store.configure(name, None if options.unset else value)
+    value = store.settings()[name]
+    return Outcome(value, {name: value})
+
+
+@command(
+    "doctor", Argument("--repair", action="store_true", help="mend the store first, from its backups or the remote")
+)
+def doctor(store: Store, options: Options) -> Outcome:
+    """Check the store, the clients, the hooks and the remote; exit 1 on a fault.
+
+    Example: gitstate doctor
+    """
+    from gitstate.clients.doctor import examine, mend
+
+    lines = mend(store) if options.repair else []
+    findings = list(examine(store))
+    for topic, text, fix in findings:
+        lines += [f"{'FAULT' if fix else 'ok':<6}{topic}: {text}", *[f"      Fix: {fix}"] * bool(fix)]
+    return Outcome("\n".join(lines), findings, int(any(finding.fix for finding in findings)))
+
+
+@command("upkeep", Argument("--background", action="store_true", help="do only what is due, and sync"), has_json=False)
+def upkeep(store: Store, options: Options) -> Outcome:
+    """Index history and pack the store now; this also happens by itself.
+
+    Example: gitstate upkeep
+    """
+    from gitstate.sync.upkeep import serve_requests
+
+    if options.background:
+        store.vault.client = "upkeep"
+        serve_requests(store.vault)
+    else:
+        store.upkeep()
+    return Outcome("")

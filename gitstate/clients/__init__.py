@@ -1,0 +1,1 @@
+"""Installing into Claude Desktop and Claude Code, and checking the result."""

@@ -1,0 +1,233 @@
+"""Checking everything that saving and resuming depend on, and naming the fix for each fault."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from typing import Any, NamedTuple
+
+from gitstate import disk
+from gitstate.api import Store
+from gitstate.clients import code, code_paths, desktop
+from gitstate.clients.config_file import SERVER_NAME, ConfigFile, old_servers
+from gitstate.errors import DamagedStore, GitstateError
+from gitstate.git import refs
+from gitstate.model.text import counted, one_line, some
+from gitstate.store import repair
+from gitstate.store.catalog import Catalog
+from gitstate.store.opening import own_command, register_with_git
+from gitstate.store.problems import clear_problems, logged_problems
+from gitstate.store.settings import check_setting
+from gitstate.store.transaction import write
+from gitstate.store.worktree import rebuild_index
+from gitstate.sync import remote
+from gitstate.sync.erasing import finish_purge, is_unfinished
+from gitstate.sync.incoming import commit_hand_edits
+
+_REPAIR = "Run `gitstate doctor --repair`."
+_HANDSHAKE_SECONDS = 30
+
+
+class Finding(NamedTuple):
+    topic: str
+    text: str
+    fix: str = ""  # empty if all is well
+
+
+def _history_damage(store: Store) -> str:
+    vault = store.vault
+    try:
+        head = vault.repo.head()
+    except DamagedStore:
+        return "the branch's ref is destroyed"
+    if head is None and refs.logged_commits(vault.layout.git_dir, vault.repo.branch()):
+        return "the branch's ref is missing"
+    damaged = repair.damaged_objects(vault.objects, head)
+    return f"{counted(len(damaged), 'object')} missing or corrupt, such as {min(damaged)}" if damaged else ""
+
+
+def _check_store(store: Store) -> Iterator[Finding]:
+    vault = store.vault
+    if not os.path.exists(vault.layout.git_dir) and not store.projects().total:
+        yield Finding("store", f"{store.home} will be created by the first save")
+        return
+    if damage := _history_damage(store):
+        yield Finding("store", damage, _REPAIR)
+        return
+    yield Finding("store", f"{store.home}: {counted(store.status().projects, 'project')}, history whole")
+    if os.name == "posix" and os.stat(store.home).st_mode & 0o077:
+        yield Finding("store", "other users can read it", _REPAIR)
+    if vault.repo.head() and not vault.repo.index.is_sound():
+        yield Finding("store", "git's index is damaged", _REPAIR)
+    if is_unfinished(vault):
+        yield Finding("store", "a purge was interrupted, and the old objects are still there", _REPAIR)
+    for name in ("index", vault.repo.branch()):
+        with vault.locked():
+            if os.path.exists(lock := f"{vault.layout.git_dir}/{name}.lock"):
+                yield Finding(
+                    "store", "git has left a lock, which stops saves", f"If no git is running, delete {lock}."
+                )
+    store.projects()
+    for row in vault.catalog.projects("WHERE edited"):
+        for warning in store.peek(row.name).warnings[:1]:
+            yield Finding(
+                "store", f"{one_line(row.name)}: {warning}", "" if row.stamp else f"Correct the file. Or: {_REPAIR}"
+            )
+    for name, value in store.settings().items():
+        check_setting(name, value)
+    vault.repo.check_idle()
+
+
+def _catalog_is_sound(store: Store) -> bool:
+    path = f"{store.vault.layout.cache}/catalog.db"
+    try:
+        if os.path.exists(path):
+            with closing(Catalog(path)) as catalog:
+                return bool(catalog.value("PRAGMA integrity_check") == "ok")
+    except sqlite3.DatabaseError:
+        return False
+    return True
+
+
+def _check_catalog(store: Store) -> Iterator[Finding]:
+    yield Finding("catalog", "sound") if _catalog_is_sound(store) else Finding("catalog", "it is damaged", _REPAIR)
+
+
+def _is_runnable(entry: object) -> bool:
+    return isinstance(entry, dict) and bool(shutil.which(str(entry.get("command"))))
+
+
+def _check_server_entry(client: str, path: str) -> Iterator[Finding]:
+    config, fix = ConfigFile(path), f"Run `gitstate install {client}`."
+    entry = config.section("mcpServers").get(SERVER_NAME)
+    if old := old_servers(config):
+        yield Finding(client, f"claude-thread-continuity ({some(old)}) is still in {path}, and it wipes fields", fix)
+    if entry is None:
+        yield Finding(client, f"no server in {path} (`gitstate install {client}` adds it)")
+    elif not _is_runnable(entry):
+        yield Finding(client, f"the server's command in {path} does not exist", fix)
+    else:
+        yield _handshake(client, [entry["command"], *entry.get("args", [])], entry.get("env") or {}, fix)
+
+
+def _check_desktop(_: Store) -> Iterator[Finding]:
+    for path in desktop.config_paths():
+        yield from _check_server_entry("desktop", path)
+
+
+def _check_code(_: Store) -> Iterator[Finding]:
+    yield from _check_server_entry("code", code_paths.servers_path())
+
+
+def _check_hooks(store: Store) -> Iterator[Finding]:
+    settings, fix = ConfigFile(code_paths.settings_path()), "Run `gitstate install code`."
+    ours = {
+        event: hook
+        for event, groups in code.hook_groups(settings).items()
+        for group in groups
+        for hook in filter(code_paths.is_our_hook, group.get("hooks", []))
+    }
+    has_plugin = any(
+        name.startswith("gitstate@") and is_on for name, is_on in settings.section("enabledPlugins").items()
+    )
+    if not ours:
+        is_half_installed = code_paths.has_server() and not has_plugin
+        yield Finding("hooks", "from the plugin" if has_plugin else "not installed", fix * is_half_installed)
+    elif missing := [event for event in code.HOOK_EVENTS if not _is_runnable(ours.get(event))]:
+        yield Finding("hooks", f"missing, or their command does not exist: {', '.join(missing)}", fix)
+    else:
+        yield Finding("hooks", "installed")
+    if (ours or has_plugin) and settings.content.get("disableAllHooks"):
+        yield Finding("hooks", "all hooks are turned off", f"Remove disableAllHooks from {settings.path}.")
+    for problem in logged_problems(store.vault.layout)[-5:]:
+        yield Finding("hooks", problem, "Mend the cause; `gitstate doctor --repair` clears the log.")
+
+
+def _handshake(topic: str, command: list[str], variables: dict[str, str], fix: str) -> Finding:
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
+    messages: list[dict[str, Any]] = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    requests = "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+    try:
+        run = subprocess.run(
+            command,
+            input=requests.encode(),
+            capture_output=True,
+            env=os.environ | variables,
+            timeout=_HANDSHAKE_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Finding(topic, f"the server did not answer: {error}", fix)
+    try:
+        return Finding(
+            topic, f"the server answers, with {len(json.loads(run.stdout.splitlines()[-1])['result']['tools'])} tools"
+        )
+    except (ValueError, LookupError):
+        return Finding(topic, f"the server did not answer: {one_line(run.stderr.decode(errors='replace')[-200:])}", fix)
+
+
+def _check_server(_: Store) -> Iterator[Finding]:
+    yield _handshake("server", [*own_command(), "serve"], {}, "Install gitstate again.")
+
+
+def _check_remote(store: Store) -> Iterator[Finding]:
+    if not store.vault.settings.has_remote:
+        yield Finding("remote", "none set, so nothing leaves this machine")
+        return
+    remote.check_reachable(store.vault)
+    status = store.status()
+    yield Finding("remote", f"{status.remote} answers; {counted(status.unpushed, 'save')} not pushed")
+    if status.error:
+        yield Finding("remote", f"the last sync failed: {status.error}", "Run `gitstate sync`.")
+
+
+_CHECKS: dict[str, Callable[[Store], Iterator[Finding]]] = {
+    "catalog": _check_catalog,  # first: using the store may replace a damaged one
+    "store": _check_store,
+    "server": _check_server,
+    "desktop": _check_desktop,
+    "code": _check_code,
+    "hooks": _check_hooks,
+    "remote": _check_remote,
+}
+
+
+def examine(store: Store) -> Iterator[Finding]:
+    for topic, check in _CHECKS.items():
+        try:
+            yield from check(store)
+        except (GitstateError, OSError) as error:
+            cause, _, fix = str(error).partition(". ")
+            yield Finding(topic, cause.rstrip("."), fix or "Mend that, then run `gitstate doctor` again.")
+
+
+def mend(store: Store) -> list[str]:
+    """Repair what can be repaired in the store. Returns what was done."""
+    vault, done = store.vault, []
+    if not os.path.exists(vault.layout.git_dir):
+        return []
+    disk.make_folder(vault.layout.cache)
+    if _history_damage(store):
+        with ExitStack() as stack:
+            url = remote.remote_url(vault)
+            donor = stack.enter_context(remote.fetched_apart(vault, url, None))[0] if url else None
+            done += repair.repair(vault, donor)
+    os.chmod(store.home, 0o700)
+    vault.discard_catalog()
+    store.create()
+    finish_purge(vault)
+    with vault.locked():
+        register_with_git(vault)
+        if not vault.repo.index.is_sound():
+            rebuild_index(vault.repo)
+    done += write(vault, commit_hand_edits)[1].warnings
+    store.upkeep()
+    clear_problems(vault.layout)
+    return [*done, "Rebuilt the catalog and the backups."]

@@ -1,0 +1,39 @@
+"""A hook's input, in which any field may be missing or of the wrong type."""
+
+import json
+import os
+
+
+class Event:
+    def __init__(self, fields: object) -> None:
+        self._fields = fields
+        self.name = self.text("hook_event_name")
+        # Part of a file name.
+        self.session = (
+            "".join(char for char in self.text("session_id") if char.isascii() and char.isalnum())[:64] or "none"
+        )
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Event | None":
+        try:
+            event = cls(json.loads(data))
+        except (ValueError, RecursionError):
+            return None
+        return event if event.name and "\0" not in event.text("cwd") else None
+
+    def value(self, *path: str) -> object:
+        found = self._fields
+        for key in path:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
+
+    def text(self, *path: str) -> str:
+        found = self.value(*path)
+        return found if isinstance(found, str) else ""
+
+    @property
+    def folder(self) -> str:
+        """Where the session was started. `cwd` follows the model's `cd`, so it comes second."""
+        if self.name == "GitCommit":
+            return os.getcwd()
+        return os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd") or os.getcwd()

@@ -1,0 +1,51 @@
+"""What hooks noted and have not committed yet: one small file a note, so that parallel hooks need no lock."""
+
+import json
+import os
+import time
+
+from gitstate import disk
+from gitstate.store.layout import Layout
+
+_STAMP_WIDTH = 18
+_FORGOTTEN_AFTER = 30 * 86400
+
+
+def add(layout: Layout, session: str, note: dict[str, object]) -> None:
+    disk.make_folder(layout.notes)
+    content = json.dumps(note).encode()
+    disk.replace(f"{layout.notes}/{time.time_ns()}-{os.getpid()}-{session}.json", content, durable=False)
+
+
+def pending(layout: Layout, session: str | None) -> dict[str, dict[str, object]]:
+    """One session's notes or, with None, all; by path, oldest first. A damaged note is an empty one."""
+    found: dict[str, dict[str, object]] = {}
+    for name in sorted(disk.names_in(layout.notes)):
+        if name.endswith(f"-{session}.json" if session else ".json"):
+            path = f"{layout.notes}/{name}"
+            try:
+                found[path] = dict(json.loads(disk.read(path) or b"{}"))
+            except (ValueError, TypeError):
+                found[path] = {}
+    return found
+
+
+def count_prompt(layout: Layout, session: str, every: int) -> float | None:
+    """On every `every`th prompt, the time of the first since the last such; else None."""
+    if not every or not os.path.exists(layout.ready_marker):
+        return None
+    disk.make_folder(folder := f"{layout.cache}/prompts")
+    path = f"{folder}/{session}"
+    disk.write(path, f"{time.time():{_STAMP_WIDTH}.3f}".encode(), flags=os.O_APPEND, durable=False)
+    stamps = disk.read(path) or b""
+    if len(stamps) < every * _STAMP_WIDTH:
+        return None
+    disk.remove(path)
+    return float(stamps[:_STAMP_WIDTH])
+
+
+def forget_old_sessions(layout: Layout) -> None:
+    folder = f"{layout.cache}/prompts"
+    for name in disk.names_in(folder):
+        if int(disk.stamp(f"{folder}/{name}").partition(" ")[0] or 0) / 1e9 < time.time() - _FORGOTTEN_AFTER:
+            disk.remove(f"{folder}/{name}")

@@ -1,0 +1,103 @@
+"""The events that use the store: briefing a new session, committing a turn's notes, and keeping the hand-off."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from gitstate import disk
+from gitstate.api import Store
+from gitstate.errors import GitstateError
+from gitstate.hooks import notes
+from gitstate.hooks.event import Event
+from gitstate.model.text import counted, one_line, quoted
+from gitstate.model.times import format_time
+from gitstate.store.layout import Layout
+from gitstate.store.problems import log_problem, take_new_problems
+
+# Claude Code kills a session-end hook at 1.5 seconds. Notes that miss their turn are committed by the next hook.
+_PATIENCE = 0.7
+# Claude Code passes on 10,000 characters at most; a token is never counted as more than 3.5.
+_BRIEFING_TOKENS = 2550
+_GUIDE = (
+    "gitstate: this folder's saved state follows, so do not load it. When you save, send its version as base_version.\n"
+)
+
+
+def _store(folder: str | None) -> Store:
+    return Store(client="hook", folder=folder, patience=_PATIENCE, wait_for_history=False)
+
+
+def create_store() -> None:
+    with _store(None) as store:
+        store.create()
+
+
+def handle(layout: Layout, event: Event) -> str:
+    try:
+        # A new session also commits what killed ones noted.
+        _commit_notes(layout, None if event.name == "SessionStart" else event.session)
+    except GitstateError as error:
+        log_problem(layout, f"A hook could not save, and will try again: {error}")
+    with _store(event.folder) as store:
+        if event.name == "SessionStart":
+            return _brief(layout, store)
+        if name := store.folder_project():
+            if event.name == "PostCompact":
+                summary = event.text("compact_summary")
+                inner = re.search("<summary>(.*)", summary, re.DOTALL)
+                store.keep_handoff(
+                    name, "summary", (inner[1] if inner else summary).replace("</summary>", ""), is_final=True
+                )
+            else:
+                store.keep_handoff(
+                    name, "reply", event.text("last_assistant_message"), is_final=event.name == "SessionEnd"
+                )
+    return ""
+
+
+def _brief(layout: Layout, store: Store) -> str:
+    try:
+        name = store.folder_project(fetch=True)
+        text = _GUIDE + store.briefing(name, max_tokens=_BRIEFING_TOKENS) if name else ""
+    except GitstateError as error:
+        text = f"gitstate could not load this folder's state. Tell the user: {one_line(str(error), 500)}"
+    notes.forget_old_sessions(layout)
+    if problems := take_new_problems(layout):
+        text += f"\ngitstate logged {counted(len(problems), 'problem')} (see `gitstate doctor`), last: {problems[-1]}"
+    return text.strip()
+
+
+def _commit_notes(layout: Layout, session: str | None) -> None:
+    pending: dict[str, Any] = notes.pending(layout, session)
+    by_folder: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for note in pending.values():
+        if isinstance(folder := note.get("folder"), str):
+            by_folder[folder].append(note)
+    for folder, noted in by_folder.items():
+        with _store(folder) as store:
+            store.record_activity(
+                files=[note["file"] for note in noted if "file" in note],
+                tasks=[task for note in noted for task in note.get("tasks", ())],
+                commits_since=min((note["commits_since"] for note in noted if "commits_since" in note), default=None),
+            )
+        for path, note in pending.items():
+            if note.get("folder") == folder:
+                disk.remove(path)
+    for path in pending:
+        disk.remove(path)
+
+
+def remind(layout: Layout, event: Event, every: int, since: float) -> str:
+    """A checkpoint, and a reminder unless the model has saved since the last one."""
+    with _store(event.folder) as store:
+        name = store.folder_project()
+        try:
+            if name:
+                versions = store.history(name, since=format_time(since), size=100).versions
+                store.checkpoint(name, "message_count")
+                if any(version.trigger in ("save", "decision") for version in versions):
+                    return ""
+        except GitstateError as error:
+            log_problem(layout, f"A hook could not save a checkpoint: {error}")
+    project = f" for {quoted(name)}" if name else ""
+    return f"gitstate: no save for {every} messages. Call save_project_state{project} with decisions and next actions."

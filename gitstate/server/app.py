@@ -1,0 +1,198 @@
+"""The server's handlers: tools, prompts, resources and completion."""
+
+import asyncio
+import logging
+import os
+from contextlib import suppress
+from typing import Any, cast
+from urllib.parse import quote, unquote
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from gitstate import __version__
+from gitstate.api import Store
+from gitstate.errors import BadInput, GitstateError
+from gitstate.model.names import name_key
+from gitstate.model.text import harmless, quoted
+from gitstate.server.arguments import read_arguments
+from gitstate.server.stdio import Lines, Output
+from gitstate.server.tools import INSTRUCTIONS, TOOLS, Tool
+
+Context = ServerRequestContext[Any]
+
+_RESOURCES = "gitstate://projects/"
+_MOST_COMPLETIONS = 100
+_RETRY_SECONDS = 20
+_PROMPTS = {
+    "resume": "Carry on with a project from its saved state",
+    "handoff": "Save everything that the next thread will need",
+}
+_RESUME = "Carry on with this project. Say in two lines where it stands, then start on the first next action.\n\n{}"
+_HANDOFF = (
+    "This thread is about to end. Call save_project_state for {} with the current focus, each new decision and its "
+    "reason, the files changed, the completed actions, the next actions in order, and a summary that a new thread "
+    "could work from alone. Then tell me the version that was saved."
+)
+
+
+def _definition(name: str, tool: Tool) -> types.Tool:
+    schema: dict[str, Any] = {
+        "type": "object",
+        "properties": {key: each.schema() for key, each in tool.parameters.items()},
+    }
+    if required := [key for key, each in tool.parameters.items() if each.required]:
+        schema["required"] = required
+    # No write is destructive: history keeps every earlier version.
+    hints = {"read_only_hint": tool.is_read_only, "destructive_hint": False, "open_world_hint": tool.uses_network}
+    return types.Tool(
+        name=name,
+        title=tool.title,
+        description=tool.description,
+        input_schema=schema,
+        annotations=types.ToolAnnotations.model_validate(hints),
+        _meta={"anthropic/alwaysLoad": True} if tool.is_always_loaded else None,
+    )
+
+
+def _working_folder() -> str | None:
+    with suppress(OSError):
+        return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    return None
+
+
+class Handlers:
+    """Calls run on the event loop, one after another in the order sent. Only a sync gets a thread."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def list_tools(self, _: Context, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_definition(name, tool) for name, tool in TOOLS.items()])
+
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if client := context.session.client_params:
+            self._store.vault.client = client.client_info.name
+        try:
+            if (tool := TOOLS.get(params.name)) is None:
+                raise BadInput(f"There is no tool {quoted(params.name)}. The tools are {', '.join(TOOLS)}.")
+            arguments = read_arguments(tool.parameters, params.arguments or {})
+            if tool.uses_network:
+                text = await asyncio.to_thread(self._call_apart, tool)
+            else:
+                text = tool.call(self._store, **arguments)
+            is_error = False
+        except GitstateError as error:
+            text, is_error = harmless(str(error)), True
+        except Exception as error:
+            logging.getLogger(__name__).exception("%s failed", params.name)
+            text, is_error = f"gitstate failed unexpectedly: {error!r}. Run `gitstate doctor`.", True
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+
+    def _call_apart(self, tool: Tool) -> str:
+        """On a store of its own, so that saves do not wait for the network."""
+        with Store(self._store.home, client=self._store.vault.client) as store:
+            return tool.call(store)
+
+    def _briefing(self, name: str | None) -> str:
+        try:
+            return self._store.briefing(name)
+        except GitstateError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from error
+
+    async def list_prompts(self, _: Context, __: object) -> types.ListPromptsResult:
+        argument = types.PromptArgument(name="project_name", description="Default: the current project", required=False)
+        prompts = [types.Prompt(name=name, description=text, arguments=[argument]) for name, text in _PROMPTS.items()]
+        return types.ListPromptsResult(prompts=prompts)
+
+    async def get_prompt(self, _: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if params.name not in _PROMPTS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no prompt {quoted(params.name)}.")
+        name = (params.arguments or {}).get("project_name")
+        if params.name == "resume":
+            text = _RESUME.format(self._briefing(name))
+        else:
+            text = _HANDOFF.format(f"the project {quoted(name)}" if name else "the project that we are working on")
+        message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+        return types.GetPromptResult(description=_PROMPTS[params.name], messages=[message])
+
+    async def complete(self, _: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
+        typed = name_key(params.argument.value)
+        known = self._store.projects().projects if params.argument.name == "project_name" else []
+        names = [project.name for project in known if typed in name_key(project.name)]
+        names.sort(key=lambda name: not name_key(name).startswith(typed))
+        completion = types.Completion(
+            values=names[:_MOST_COMPLETIONS], total=len(names), has_more=len(names) > _MOST_COMPLETIONS
+        )
+        return types.CompleteResult(completion=completion)
+
+    async def list_resources(
+        self, _: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
+        cursor = (params and params.cursor) or "1"
+        if not (cursor.isdecimal() and len(cursor) < 6 and int(cursor)):
+            raise MCPError(types.INVALID_PARAMS, "The cursor is not one that this server gave.")
+        listing = self._store.projects(page=int(cursor))
+        resources = [
+            types.Resource(
+                uri=_RESOURCES + quote(each.name, safe=""),
+                name=each.name,
+                description=each.current_focus,
+                mime_type="text/markdown",
+            )
+            for each in listing.projects
+        ]
+        return types.ListResourcesResult(
+            resources=resources, next_cursor=str(listing.page + 1) if listing.page < listing.pages else None
+        )
+
+    async def list_resource_templates(self, _: Context, __: object) -> types.ListResourceTemplatesResult:
+        template = types.ResourceTemplate(
+            uri_template=_RESOURCES + "{project_name}", name="project", mime_type="text/markdown"
+        )
+        return types.ListResourceTemplatesResult(resource_templates=[template])
+
+    async def read_resource(self, _: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        if not params.uri.startswith(_RESOURCES):
+            raise MCPError(types.INVALID_PARAMS, f"There is no resource {quoted(params.uri)}.")
+        text = self._briefing(unquote(params.uri.removeprefix(_RESOURCES)))
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")]
+        )
+
+
+async def _retry_syncs(store: Store) -> None:
+    """Saves made offline go out once the network is back, even if no call comes."""
+    while True:
+        await asyncio.sleep(_RETRY_SECONDS)
+        with suppress(GitstateError):
+            store.retry_sync()
+
+
+async def _serve(server: Server[Any], store: Store) -> None:
+    retrying = asyncio.create_task(_retry_syncs(store))
+    async with stdio_server(cast(Any, Lines()), cast(Any, Output())) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+    retrying.cancel()
+
+
+def run(*, offer_tools: bool) -> None:
+    with Store(client="mcp", folder=_working_folder(), wait_for_history=False) as store:
+        handlers = Handlers(store)
+        server: Server[Any] = Server("gitstate", version=__version__)
+        if offer_tools:
+            server = Server(
+                "gitstate",
+                version=__version__,
+                instructions=INSTRUCTIONS,
+                on_list_tools=handlers.list_tools,
+                on_call_tool=handlers.call_tool,
+                on_list_prompts=handlers.list_prompts,
+                on_get_prompt=handlers.get_prompt,
+                on_completion=handlers.complete,
+                on_list_resources=handlers.list_resources,
+                on_list_resource_templates=handlers.list_resource_templates,
+                on_read_resource=handlers.read_resource,
+            )
+        asyncio.run(_serve(server, store))

@@ -1,0 +1,1 @@
+"""Data in, text out: briefings, replies, the report and exports."""
