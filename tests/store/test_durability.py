@@ -1,0 +1,234 @@
+import errno
+import os
+import random
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from itertools import count
+
+import pytest
+
+from gitstate import GitstateError, Store
+from gitstate.clients.doctor import examine, mend
+from tests.faults import Disk, before_each_step, killed_at, needs_fork
+from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, git
+
+
+def save(home, text, name="p"):
+    with Store(home, background=False) as store:
+        return store.save(name, technical_decisions=[text])
+
+
+def assert_recovers(home, before, maybe, *, is_acknowledged):
+    with Store(home, background=False) as store:
+        found = store.load("p").technical_decisions
+        assert found == [*before, maybe] or (found == before and not is_acknowledged)
+        store.save("p", technical_decisions=["after"])
+    assert committed(home, "p")["technical_decisions"] == [*found, "after"]
+    assert_healthy(home)
+
+
+def test_four_servers_lose_and_refuse_nothing(states):
+    def write(number):
+        with Server() as server:
+            for step in range(50):
+                server.save("p", technical_decisions=[f"{number}-{step}"])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(4)))
+    assert len(committed(states, "p")["technical_decisions"]) == commit_count(states) == 200
+    assert_healthy(states)
+
+
+def test_pipelined_calls_are_all_answered_even_if_input_ends(server, states):
+    for step in range(20):
+        arguments = {"project_name": "p", "technical_decisions": [str(step)]}
+        server.send("tools/call", {"name": "save_project_state", "arguments": arguments})
+    server.process.stdin.close()
+    server.process.stdin = None
+    assert [server.receive()["isError"] for _ in range(20)] == [False] * 20
+    assert committed(states, "p")["technical_decisions"] == list(map(str, range(20)))
+
+
+@needs_fork
+@pytest.mark.parametrize("has_hand_edit", [False, True])
+def test_a_kill_at_every_step_of_a_save(tmp_path, has_hand_edit):
+    save(original := tmp_path / "original", "old")
+    if has_hand_edit:
+        edit(original, "p", technical_decisions=["old", "typed"])
+    for step in count(1):
+        home = shutil.copytree(original, tmp_path / str(step))
+        finished = killed_at(step, lambda home=home: save(home, "new"))
+        assert_recovers(home, ["old", "typed"][: 1 + has_hand_edit], "new", is_acknowledged=finished)
+        if finished:
+            break
+    assert step > 30
+
+
+@needs_fork
+def test_a_kill_at_every_step_of_creating_and_adopting(tmp_path):
+    for step in count(1, 2):
+        home = tmp_path / str(step)
+        shutil.copytree(SAMPLES / "thread-continuity-store/clients", home / "clients")
+        finished = killed_at(step, lambda home=home: save(home, "new"))
+        save(home, "after")
+        assert len(git(home, "log", "--format=%H", "clients%2Facme").split()) == 2
+        assert_healthy(home)
+        if finished:
+            break
+
+
+@needs_fork
+def test_a_hand_edit_of_a_file_left_stale_by_a_crash_keeps_the_save(tmp_path):
+    save(original := tmp_path / "original", "old")
+    for step in count(1):
+        home = shutil.copytree(original, tmp_path / str(step))
+        killed_at(step, lambda home=home: save(home, "new"))
+        if commit_count(home) == 2:
+            break
+    edit(home, "p", current_focus="typed")
+    save(home, "after")
+    state = committed(home, "p")
+    assert (state["current_focus"], state["technical_decisions"]) == ("typed", ["old", "new", "after"])
+
+
+def test_kills_at_random_moments(states):
+    chance, acknowledged = random.Random(1), []
+    for life in range(6):
+        with Server() as server, suppress(BrokenPipeError):
+            server.save("p")
+            threading.Timer(chance.uniform(0.01, 0.2), server.process.kill).start()
+            for step in count():
+                server.save("p", technical_decisions=[f"{life}-{step}"])
+                acknowledged.append(f"{life}-{step}")
+    save(states, "last")
+    assert set(acknowledged) <= set(committed(states, "p")["technical_decisions"])
+    assert_healthy(states)
+
+
+@pytest.mark.parametrize(("code", "lasts"), [(errno.ENOSPC, True), (errno.EACCES, False)])
+def test_each_write_flush_and_rename_failing_in_turn(tmp_path, code, lasts):
+    save(original := tmp_path / "original", "old")
+    for step in count(1):
+        home, failures = shutil.copytree(original, tmp_path / str(step)), []
+
+        def fail(number, name, _, step=step, failures=failures):
+            if number == step or (lasts and number > step and name in ("write", "mkdir", "link")):
+                failures.append(name)
+                raise OSError(code, os.strerror(code))
+
+        try:
+            with before_each_step(fail):
+                is_saved = save(home, "new").committed
+        except GitstateError as error:
+            is_saved = False
+            assert os.strerror(code) in str(error)
+        assert commit_count(home) == 1 + is_saved, failures
+        assert_recovers(home, ["old"], "new", is_acknowledged=is_saved)
+        if not failures:
+            break
+
+
+def test_a_file_held_open_delays_only_that_file(store, states):
+    store.save("p", technical_decisions=["old"])
+
+    def held_open(_, name, arguments):
+        if name == "replace" and arguments[1].endswith("p/current_state.json"):
+            raise PermissionError(errno.EACCES, "The file is in use")
+
+    with before_each_step(held_open):
+        assert "commit is safe" in store.save("p", technical_decisions=["new"]).notes[0]
+        store.save("other")
+        store.save("p", technical_decisions=["newer"])
+        assert store.load("p").technical_decisions == ["old", "new", "newer"]
+    assert_recovers(states, ["old", "new"], "newer", is_acknowledged=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("names_survive", [False, True])
+def test_a_power_cut_at_every_flush(tmp_path, names_survive):
+    save(home := tmp_path / "live", "old")
+    cuts, is_cutting = [], False
+
+    def cut():
+        cuts.append(tmp_path / f"cut-{len(cuts)}")
+        disk.after_power_cut(cuts[-1], names_survive=names_survive)
+
+    def watch(_, name, arguments):
+        nonlocal is_cutting
+        if name == "fsync" and not is_cutting:
+            is_cutting = True
+            cut()
+            disk.flushed(arguments[0])
+            is_cutting = False
+
+    with closing(Disk(home)) as disk:
+        with before_each_step(watch):
+            save(home, "new")
+        cut()
+    assert len(cuts) > 8
+    for after in cuts:
+        assert_recovers(after, ["old"], "new", is_acknowledged=after == cuts[-1])
+
+
+def truncate(path):
+    path.chmod(0o600)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+@pytest.mark.parametrize("name", ["index", "gitstate-kept/journal", "gitstate/catalog.db", "gitstate/settings.json"])
+def test_a_truncated_file_that_is_derived_recovers_by_itself(states, name):
+    save(states, "other", "other")
+    save(states, "old")
+    save(states, "new")
+    truncate(states / ".git" / name) if "journal" not in name else (states / ".git" / name).write_bytes(b"[[")
+    assert_recovers(states, ["old"], "new", is_acknowledged=True)
+
+
+@pytest.mark.parametrize("has_remote", [False, True])
+@pytest.mark.parametrize(
+    "victim",
+    ["ref", "HEAD", "HEAD^{tree}", "HEAD:p", "HEAD:p/current_state.json", "HEAD~6", "HEAD~6:p/current_state.json"],
+)
+def test_doctor_names_and_repairs_damage(store, states, tmp_path, victim, has_remote):
+    decisions = [f"d{n}" for n in range(8)]
+    for decision in decisions:
+        store.save("p", technical_decisions=[decision])
+    if has_remote:
+        store.configure("autoSync", "false")
+        store.set_remote(str(bare(tmp_path / "remote.git")))
+    head, oid = git(states, "rev-parse", "HEAD"), git(states, "rev-parse", victim.replace("ref", "HEAD"))
+    store.close()
+    truncate(states / (".git/refs/heads/main" if victim == "ref" else f".git/objects/{oid[:2]}/{oid[2:]}"))
+    with Store(background=False) as damaged:
+        assert next(finding for finding in examine(damaged) if finding.fix).fix == "Run `gitstate doctor --repair`."
+        mend(damaged)
+    if has_remote or victim in ("ref", "HEAD:p", "HEAD:p/current_state.json"):
+        assert git(states, "rev-parse", "HEAD") == head
+    assert commit_count(states) >= 7
+    assert_recovers(states, decisions[:-1], "d7", is_acknowledged=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs mount namespaces")
+def test_a_really_full_or_read_only_disk(tmp_path):
+    if subprocess.run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", tmp_path], capture_output=True).returncode:
+        pytest.skip("this user may not make mount namespaces")
+    (disk := tmp_path / "disk").mkdir()
+    script = f"""
+        mount -t tmpfs -o size=2m none {disk}; export GITSTATE_HOME={disk}/store
+        gitstate() {{ "{sys.executable}" -m gitstate "$@" 2>&1; }}
+        gitstate save p --focus before
+        cat /dev/zero > {disk}/filler 2>/dev/null
+        gitstate save p --focus full; gitstate summary p
+        rm {disk}/filler; mount -o remount,ro {disk}
+        gitstate save p --focus read-only; gitstate summary p
+        mount -o remount,rw {disk}
+        gitstate save p --focus after; git -C $GITSTATE_HOME status --short; git -C $GITSTATE_HOME log --format=%s
+    """
+    output = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True).stdout
+    assert output.count("Nothing was saved") == output.count("Focus: before") == 2, output
+    assert "Read-only" in output and ("No space" in output or "full" in output), output
+    assert output.endswith("after.\np: focus on after\np: focus on before\n")

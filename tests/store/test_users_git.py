@@ -1,0 +1,146 @@
+"""The user's own editor and git, at work in the store while a server runs."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from gitstate.errors import StoreBusy
+from tests.support import assert_healthy, commit_count, committed, edit, git
+
+
+def test_a_running_server_follows_each_git_command(server, states):
+    for step in "abc":
+        server.save("p", current_focus=f"focus {step}", technical_decisions=[f"decision {step}{step}"])
+    git(states, "revert", "--no-edit", "HEAD")
+    assert "focus b" in server.load("p")
+    git(states, "reset", "-q", "--hard", "HEAD~3")
+    assert "focus a" in server.load("p") and "focus b" not in server.call("get_project_history", project_name="p")
+    assert "Nothing matches" in server.call("search_project_states", query="cc")
+    edit(states, "p", current_focus="by hand")
+    assert "by hand" in server.call("list_active_projects") and "by hand" in server.call(
+        "search_project_states", query="hand"
+    )
+    git(states, "commit", "-qam", "My edit")
+    assert "My edit" in server.call("get_project_history", project_name="p")
+    git(states, "mv", "p", "moved")
+    git(states, "commit", "-qm", "Move")
+    assert server.load("p").startswith("# moved\n")
+    git(states, "reflog", "expire", "--expire=now", "--all")
+    git(states, "gc", "-q", "--prune=now")
+    server.save("moved", current_focus="after gc")
+    assert "focus a" in server.call("get_project_history", project_name="moved")
+    git(states, "checkout", "-q", "HEAD~1")
+    assert "by hand" in server.load("moved")
+    assert "git switch main" in server.refusal("save_project_state", project_name="moved", current_focus="x")
+    git(states, "checkout", "-q", "-b", "side")
+    server.save("moved", current_focus="on the side")
+    git(states, "checkout", "-q", "main")
+    assert "after gc" in server.load("moved")
+    git(states, "rm", "-rq", "moved")
+    git(states, "commit", "-qm", "Remove")
+    assert "deleted" in server.refusal("load_project_state", project_name="moved")
+    server.call("restore_project_state", project_name="moved", at="~1")
+    assert "after gc" in server.load("moved")
+    assert_healthy(states)
+
+
+def test_a_hand_edit_is_read_at_once_and_committed_by_the_next_save(store, states):
+    store.save("p", current_focus="aaa", technical_decisions=["kept"])
+    (states / "p/current_state.json").write_text('{"current_focus": "bbb"}')
+    assert store.load("p").current_focus == "bbb" and commit_count(states) == 1
+    store.save("p", next_actions=["n"])
+    assert git(states, "log", "-1", "--format=%s", "HEAD~1") == "p: edited by hand, focus on bbb"
+    assert committed(states, "p")["technical_decisions"] == ["kept"]
+    assert_healthy(states)
+
+
+def test_an_editor_left_open_does_not_undo_later_saves(store, states):
+    store.save("p", technical_decisions=["first", "unwanted"])
+    buffer = committed(states, "p")
+    store.save("p", technical_decisions=["saved meanwhile"])
+    edit(states, "p", **buffer | {"technical_decisions": ["first", "typed"]})
+    store.save("p")
+    assert sorted(committed(states, "p")["technical_decisions"]) == ["first", "saved meanwhile", "typed"]
+
+
+def test_copying_a_backup_over_the_file_goes_back_to_it(store, states):
+    store.save("p", technical_decisions=["a"])
+    store.save("p", technical_decisions=["b"])
+    shutil.copy(min(states.glob("p/backup_*")), states / "p/current_state.json")
+    assert store.load("p").technical_decisions == ["a"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_files_as_editors_save_them(store, states, encoding):
+    store.save("p", current_focus="f", files_modified=["x"])
+    fields = {"current_focus": "数据", "next_actions": "one", "files_modified": None, "technical_decisions": [None, 16]}
+    text = json.dumps(fields, indent=1, ensure_ascii=False).replace("\n", "\r\n")
+    (states / "p/current_state.json").write_bytes(text.encode(encoding))
+    project = store.load("p")
+    assert (project.current_focus, project.next_actions) == ("数据", ["one"])
+    assert (project.files_modified, project.technical_decisions) == ([], ["16"])
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize(
+    ("broken", "message"),
+    [
+        (b'{\n"a": [1],\n}', r"line [23]"),
+        (b"{\n<<<<<<< HEAD\n", "line 2: git conflict"),
+        (b"", "line 1: the file is empty"),
+    ],
+)
+def test_a_broken_file_gives_the_last_good_version(store, states, broken, message, is_committed):
+    store.save("p", current_focus="good")
+    (states / "p/current_state.json").write_bytes(broken)
+    if is_committed:
+        git(states, "commit", "-qam", "Oops")
+    project = store.load("p")
+    assert project.current_focus == "good" and re.search(f"current_state.json, {message}", project.warnings[0])
+    assert store.save("other").notes == []
+    assert "last good version" in store.save("p", next_actions=["n"]).notes[0]
+    assert committed(states, "p")["current_focus"] == "good"
+    assert is_committed or [path.read_bytes() for path in states.glob(".git/gitstate-kept/set-aside/p/*")] == [broken]
+    assert_healthy(states)
+
+
+@pytest.mark.parametrize("index_format", [["--index-version", "2"], ["--index-version", "4"]])
+def test_what_the_user_staged_stays_staged(store, states, index_format):
+    store.save("p")
+    for name in ("notes.txt", "later.txt"):
+        (states / name).write_text("mine")
+    git(states, "add", "notes.txt")
+    git(states, "add", "--intent-to-add", "later.txt")
+    git(states, "update-index", *index_format)
+    store.save("p", current_focus="f")
+    store.save("another")
+    assert git(states, "status", "--porcelain").split() == ["A", "later.txt", "A", "notes.txt"]
+    assert "notes.txt" not in git(states, "ls-tree", "HEAD")
+
+
+def test_a_folder_moved_or_copied_without_git(store, states):
+    store.save("old", technical_decisions=["d"])
+    (states / "old").rename(states / "new")
+    store.save("new", current_focus="f")
+    assert git(states, "ls-files") == "new/current_state.json"
+    shutil.copytree(states / "new", states / "twin")
+    assert [project.name for project in store.projects().projects] == ["new", "twin"]
+    assert store.load("new").name == "new"
+
+
+def test_the_users_own_merge_or_lock_refuses_the_write(new_store, states):
+    store = new_store(patience=0.1)
+    store.save("p")
+    for name, advice in (
+        ("MERGE_HEAD", "git merge --abort"),
+        ("index.lock", "index.lock"),
+        ("refs/heads/main.lock", "main.lock"),
+    ):
+        (states / ".git" / name).write_text("")
+        with pytest.raises(StoreBusy, match=advice):
+            store.save("p", current_focus="f")
+        assert store.load("p").current_focus == ""
+        (states / ".git" / name).unlink()
+    assert_healthy(states)

@@ -1,0 +1,167 @@
+import shutil
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from gitstate import Store
+from gitstate.errors import BadInput, NotFound, SyncFailure
+from gitstate.sync.engine import Exchange
+from tests.faults import killed_at, needs_fork
+from tests.support import SAMPLES, assert_healthy, cli, commit_count, committed, git
+from tests.sync.conftest import converge
+
+SECRET = 'swordfish "暗号" pass'
+
+
+def assert_erased(home, *words):
+    places = {
+        path: path.read_bytes() + bytes(path.relative_to(home)) for path in Path(home).rglob("*") if path.is_file()
+    }
+    places["objects"] = git(home, "cat-file", "--batch-all-objects", "--batch").encode()
+    assert not [place for place, data in places.items() for word in words if word.encode() in data]
+    assert_healthy(home)
+
+
+def test_a_text_leaves_both_machines_and_the_remote(url, origin, machine):
+    laptop = machine("laptop", url)
+    laptop.save("p", technical_decisions=["before"])
+    long_item = f"{SECRET} {'and so on ' * 40}end"
+    laptop.save("p", current_focus=f"{'x' * 36} {SECRET}", technical_decisions=[f"Log in with {SECRET}", long_item])
+    laptop.save("p", retired_decisions=["and so on"], next_actions=["kept"])
+    laptop.tag("p", "v1")
+    laptop.keep_handoff("p", "reply", SECRET)
+    laptop.sync()
+    desktop = machine("desktop", url)
+    Path(desktop.home, "p/current_state.json").write_text(f"broken {SECRET}", encoding="utf-8")
+    desktop.save("p", technical_decisions=["unpushed", f"{SECRET} again"])
+    git(desktop.home, "gc", "-q")
+    [digest] = committed(laptop.home, "p")["retired_decisions"]
+
+    assert laptop.purge(text=SECRET).plan[:2] == (2, ["p"])
+    assert "Applied 1 purge" in desktop.sync().notes[0]
+    converge(laptop, desktop)
+    for store in (laptop, desktop):
+        project = store.load("p")
+        assert project.technical_decisions == ["before", "Log in with [PURGED]", "unpushed", "[PURGED] again"]
+        assert store.load("p", at="v1").next_actions == ["kept"] and len(store.history("p").versions) == 4
+        assert_erased(store.home, "swordfi", "暗号", digest)
+    assert "swordfi" not in git(origin, "log", "--all", "-p")
+
+
+def test_a_project_is_erased_under_all_its_names(pair, origin):
+    laptop, desktop = pair
+    laptop.save("moonshot", technical_decisions=["confidential"])
+    laptop.tag("moonshot", "v1")
+    laptop.rename("moonshot", "starshot")
+    laptop.keep_handoff("starshot", "reply", "confidential")
+    converge(*pair)
+    desktop.save("p", technical_decisions=["unpushed"])
+    laptop.purge(project_name="starshot")
+    converge(desktop, laptop)
+    for store in pair:
+        assert store.load("p").technical_decisions == ["d", "unpushed"]
+        assert_erased(store.home, "moonshot", "starshot", "confidential")
+    assert "shot" not in git(origin, "log", "--all", "-p") + git(origin, "tag")
+
+
+def test_two_purges_that_a_machine_slept_through(pair):
+    laptop, desktop = pair
+    for word in ("first-secret", "second-secret"):
+        laptop.save("p", technical_decisions=[f"{word} {len(word)}"])
+    converge(*pair)
+    for word in ("first-secret", "second-secret", "start"):
+        laptop.purge(text=word)
+    converge(desktop, laptop)
+    assert_erased(desktop.home, "-secret")
+
+
+def test_a_push_in_between_is_not_overwritten(pair, origin, monkeypatch):
+    laptop, desktop = pair
+    laptop.save("p", technical_decisions=["swordfish"])
+    converge(*pair)
+    desktop.save("p", technical_decisions=["in between"])
+    push = Exchange.push
+
+    def beaten_to_it(*arguments):
+        monkeypatch.setattr(Exchange, "push", push)
+        desktop.sync()
+        return push(*arguments)
+
+    monkeypatch.setattr(Exchange, "push", beaten_to_it)
+    laptop.purge(text="swordfish")
+    assert committed(origin, "p")["technical_decisions"] == ["d", "[PURGED]", "in between"]
+    assert_erased(laptop.home, "swordfish")
+
+
+def test_adopted_originals_stashes_and_reset_commits(states, store):
+    shutil.copytree(SAMPLES / "thread-continuity-store", states)
+    store.save("my-web-app", current_focus="only in the reflog")
+    git(states, "reset", "-q", "--hard", "HEAD~1")
+    (states / "checkpoint-only/current_state.json").write_text('{"current_focus": "Argon2id"}')
+    git(states, "stash", "-q")
+    for text in ("only in the reflog", "Argon2id"):
+        store.purge(text=text)
+        assert_erased(states, text)
+    store.purge(project_name="clients/acme")
+    assert_erased(states, "Invoice export", "acme")
+    assert store.projects().total == 7
+
+
+def test_a_purge_that_cannot_be_made_changes_nothing(pair, origin):
+    laptop, _ = pair
+    head = git(laptop.home, "rev-parse", "HEAD")
+    for arguments, error in (
+        ({"text": "absent"}, NotFound),
+        ({"project_name": "absent"}, NotFound),
+        ({"text": "a"}, BadInput),
+        ({"text": "current_focus"}, NotFound),
+        ({}, BadInput),
+    ):
+        with pytest.raises(error):
+            laptop.purge(**arguments)
+    assert "--yes" in cli("purge", "--text", input="start\n", code=1, env={"GITSTATE_HOME": laptop.home})
+    origin.rename(origin.with_name("away"))
+    with pytest.raises(SyncFailure):
+        laptop.purge(text="start")
+    assert git(laptop.home, "rev-parse", "HEAD") == head
+
+
+def test_the_command_reads_standard_input_and_gives_advice(store, states):
+    store.save("p", current_focus="swordfish")
+    output = cli("purge", "--text", "--yes", input="swordfish\n")
+    assert "rotate" in output and "swordfish" not in output
+    assert store.load("p").current_focus == "[PURGED]"
+    assert_erased(states, "swordfish")
+
+
+@needs_fork
+@pytest.mark.parametrize("who", ["alone", "first", "follower"])
+def test_an_interrupted_purge_is_finished_by_running_it_again(pair, origin, tmp_path, who):
+    laptop, desktop = pair
+    laptop.save("p", technical_decisions=["swordfish"])
+    converge(*pair)
+    if who == "follower":
+        desktop.purge(text="swordfish")
+    laptop.save("p", technical_decisions=["unpushed"])
+    laptop.close()
+
+    def work(home):
+        with Store(home, background=False) as store:
+            store.sync() if who == "follower" else store.purge(text="swordfish")
+
+    for step in count(1, 7):
+        home, remote = (shutil.copytree(path, tmp_path / f"{step}-{Path(path).name}") for path in (laptop.home, origin))
+        git(home, "remote", *(["remove", "origin"] if who == "alone" else ["set-url", "origin", remote]))
+        finished = killed_at(step, lambda home=home: work(home))
+        assert committed(home, "p")["technical_decisions"][1:] in (["swordfish", "unpushed"], ["[PURGED]", "unpushed"])
+        if not finished:
+            try:
+                work(home)
+            except NotFound:
+                assert who != "follower"
+        assert committed(home, "p")["technical_decisions"] == ["d", "[PURGED]", "unpushed"], step
+        assert_erased(home, "swordfish")
+        assert commit_count(home) >= 4
+        if finished:
+            break
