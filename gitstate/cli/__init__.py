@@ -17,10 +17,7 @@ def main(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    # Under an ASCII locale, Python hands over other bytes undecoded.
-    options = build_parser(arguments).parse_args(
-        [each.encode(errors="surrogateescape").decode(errors="surrogateescape") for each in arguments]
-    )
+    options = build_parser(arguments).parse_args(arguments)
     folder = None
     with suppress(OSError):
         folder = os.getcwd()

@@ -27,9 +27,13 @@ def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> dict
     for tips, side in ((ours, _OURS), (theirs, _THEIRS)):
         for tip in tips:
             mark(tip, side)
-    while undecided:
-        oid = heapq.heappop(queue)[2]
+    oldest_of_ours = float("inf")
+    # Within one second the order is unknown, so what seems only ours may yet be reached from theirs.
+    while undecided or (queue and -queue[0][0] >= oldest_of_ours):
+        order, _, oid = heapq.heappop(queue)
         undecided.discard(oid)
+        if marks[oid] == _OURS:
+            oldest_of_ours = min(oldest_of_ours, -order)
         sides = marks[oid] | (_BELOW_BASE if marks[oid] & _BOTH == _BOTH else 0)
         for parent in read_commit(objects, oid).parents:
             mark(parent, sides)

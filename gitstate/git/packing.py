@@ -216,8 +216,9 @@ def compact(objects: Objects) -> None:
     for pack, size in sorted(pack_sizes(objects).items(), key=lambda item: item[1]):
         if size > max(2 * len(ids), 200) or len(ids) + size > LARGEST_PACK:
             break
-        ids.update(_ids_in(pack))
-        absorbed.append(pack)
+        with suppress(FileNotFoundError):  # `git gc` took it
+            ids.update(_ids_in(pack))
+            absorbed.append(pack)
     if not loose and len(absorbed) < 2:
         return
     commits = {oid for oid in ids if objects.typed(oid)[0] == COMMIT}

@@ -10,6 +10,7 @@ _ALNUM = "[A-Za-z0-9]"
 # Random keys have capitals or digits in a long unbroken run; hyphenated words such as `sk-learn-pipeline` do not.
 _RANDOM = rf"(?={_KEY}{{0,60}}?(?:[A-Z]{_KEY}{{0,30}}?[A-Z]{_KEY}{{0,30}}?[A-Z]|{_ALNUM}{{16}}))"
 _VALUE = r"(?![$<{%*\[])"  # not a placeholder such as ${PASSWORD}, nor our own marker
+_PORT = r"\d{2,5}(?:[,;)]|[?#]\w+=|[^\x00-\x7f])"  # what follows it is no password, even with an @ further on
 
 # kind, text that every match holds (lower case), pattern. The group `secret`, if any, is what gets replaced.
 # A pattern scans a bounded stretch before it is sure to match, which keeps the time linear.
@@ -21,7 +22,11 @@ _SHAPES = (
         r"(?:(?:\s|\\[nr]){0,40}+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+))++"
         r"(?:(?:\s|\\[nr]|[A-Za-z0-9+/=]){0,80}?-----END [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?",
     ),
-    ("password", ("://",), rf"://[^\s:/@]{{0,200}}+:(?!\d+[/,;)]){_VALUE}(?P<secret>[^\s/]{{1,300}})@(?=[\w\[])"),
+    (
+        "password",
+        ("://",),
+        rf"://[^\s:/@]{{0,200}}+:(?!{_PORT}|(?i:password|pass)@){_VALUE}(?P<secret>[^\s/]{{1,300}})@(?=[\w\[])",
+    ),
     ("API key", ("sk-",), rf"sk-{_RANDOM}{_KEY}{{20,}}"),
     ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), rf"gh[pousr]_{_ALNUM}{{30,}}"),
     ("GitHub token", ("github_pat_",), r"github_pat_[A-Za-z0-9_]{40,}"),

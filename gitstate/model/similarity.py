@@ -13,11 +13,12 @@ DEFAULT_THRESHOLD = 0.7
 GENERIC_WORDS = frozenset(
     """a an and for of the to my our api app apps application backend bot cli client code dashboard demo dev docs
     frontend lib library main manager module mvp package platform plugin poc project prototype repo sdk server service
-    services site system test tool tools ui web webapp website copy draft final new old latest updated wip
+    services site system test tool tools ui web webapp website svc mgr copy draft final new old latest updated wip
     项目 系统 平台 应用 程序 服务 网站 工具 管理 后端 前端 小程序 新版 我的 プロジェクト アプリ システム
     פרויקט אפליקציית אפליקציה מערכת אתר""".split()  # noqa: SIM905
 )
 _WORD = re.compile(rf"[{IDEOGRAPHS}]|v\d+(?:\.\d+)*|\d+|[^\W\d_{IDEOGRAPHS}]+?(?=v\d|[\W\d_{IDEOGRAPHS}]|$)")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ings?|ions?|es|(?<!s)s|e)$")
 _VERSION = re.compile(r"v\d.*")
 _HAS_IDEOGRAPHS = re.compile(f"[{IDEOGRAPHS}]")
 
@@ -41,8 +42,9 @@ class Names:
     """Names prepared for comparison."""
 
     def __init__(self, names: Iterable[str], ignored: Iterable[str] = ()) -> None:
-        self._generic = GENERIC_WORDS | {fold(word) for word in ignored}
-        phrases = sorted((word for word in self._generic if _HAS_IDEOGRAPHS.search(word)), key=len, reverse=True)
+        generic = GENERIC_WORDS | {fold(word) for word in ignored}
+        self._generic_stems = {_ENDING.sub("", word) for word in generic}
+        phrases = sorted((word for word in generic if _HAS_IDEOGRAPHS.search(word)), key=len, reverse=True)
         self._generic_phrases = re.compile("|".join(map(re.escape, phrases)))
         self._names = list(names)
         self._shapes = [self._shape(name) for name in self._names]
@@ -58,7 +60,8 @@ class Names:
         folded = fold(split_camel_case(name))
         words = _WORD.findall(folded)
         specific = words if folded.isascii() else _WORD.findall(self._generic_phrases.sub(" ", folded))
-        core = [word for word in specific if word not in self._generic and not _VERSION.fullmatch(word)]
+        stems = (_ENDING.sub("", word) for word in specific if not _VERSION.fullmatch(word))
+        core = [stem for stem in stems if stem not in self._generic_stems]
         return _Shape("".join(words) or folded, words, core)
 
     def similar_to(self, name: str, threshold: float) -> list[tuple[str, float]]:
@@ -71,7 +74,7 @@ class Names:
             index
             for text, texts, cutoff in (
                 (shape.core_letters, self._cores, threshold),
-                (shape.letters, self._letters, 0.9),
+                (shape.letters, self._letters, 0.8),
             )
             for _, _, index in process.extract(
                 text, texts, scorer=fuzz.ratio, score_cutoff=max(0, cutoff * 100 - 1), limit=None
@@ -114,16 +117,18 @@ def _score(one: _Shape, other: _Shape) -> float:
         return max(core, _EXTENSION) if is_telling else core
     # Both have words of their own: either those are spellings of each other, or the projects are siblings.
     if _are_spellings(only_one, only_other):
-        return max(core, _ratio(only_one, only_other))
+        return max(core, plain, _ratio(only_one, only_other))
     differs_in_number = any(map(str.isdigit, only_one + only_other))
-    return plain if plain >= 0.92 and not differs_in_number else core * _SIBLING_PENALTY
+    # One ideograph is a larger share of a name than one letter.
+    is_near_copy = plain >= (0.8 if _HAS_IDEOGRAPHS.match(only_one) else 0.92)
+    return plain if is_near_copy and not differs_in_number else core * _SIBLING_PENALTY
 
 
 def _are_spellings(one: str, other: str) -> bool:
     from rapidfuzz.distance import OSA
 
     shorter, longer = sorted((one, other), key=len)
-    if re.findall(r"\d+", one) != re.findall(r"\d+", other) or len(shorter) < 4:
+    if re.findall(r"\d+", one) != re.findall(r"\d+", other) or len(shorter) < 3:
         return False
-    is_typo = one[0] == other[0] and OSA.distance(one, other) <= 1 + len(shorter) // 8
+    is_typo = len(shorter) > 3 and one[0] == other[0] and OSA.distance(one, other) <= 1 + len(shorter) // 8
     return is_typo or longer.startswith(shorter) or (_ratio(one, other) >= 0.8 and one[:4] == other[:4])

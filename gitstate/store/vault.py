@@ -1,11 +1,12 @@
 """An open store: its repository, catalog, settings and lock."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitstate import disk
-from gitstate.errors import StoreBusy
+from gitstate.errors import StoreBusy, StoreFailure
 from gitstate.git.repository import Repository
 from gitstate.store.catalog import Catalog, discard_catalog
 from gitstate.store.journal import Record
@@ -18,6 +19,8 @@ class Vault:
     """For one thread at a time."""
 
     def __init__(self, layout: Layout, client: str, patience: float) -> None:
+        if sys.getfilesystemencoding() != "utf-8":
+            raise StoreFailure("gitstate needs UTF-8 file names. Use a UTF-8 locale, or set PYTHONUTF8=1.")
         self.layout = layout
         self.client = client
         self.patience = patience

@@ -148,7 +148,7 @@ def test_validation_says_what_became_of_a_name(store, states):
 
 
 def test_custom_rules(store, states):
-    store.save("megacorp ab")
+    store.save("megacorp billing")
     store.save("parsers")
     assert not store.validate("megacorp").is_allowed and not store.validate("parser").is_allowed
     store.configure("ignore-words", "megacorp, other")
@@ -158,7 +158,7 @@ def test_custom_rules(store, states):
     git(states, "config", "gitstate.namePattern", "[a-z-]+")
     with pytest.raises(SimilarName, match="pattern"):
         store.save("Capitals")
-    assert store.save("megacorp ab", current_focus="f").committed
+    assert store.save("megacorp billing", current_focus="f").committed
     for setting, value in (("threshold", "2"), ("namePattern", "("), ("nothing", "1")):
         with pytest.raises(BadInput):
             store.configure(setting, value)

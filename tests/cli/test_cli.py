@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from gitstate import __version__
+from tests.support import GITSTATE, cli, committed
+
+
+def test_a_session_at_the_command_line(states):
+    cli("save", "my-web-app", "--focus", "Login", "--next", "Write tests", "--decision", "JWT", "--file", "a.py")
+    cli("save", "my-web-app", "--next", "Ship", "--retire", "jwt")
+    state = json.loads(cli("load", "--json"))
+    assert (state["next_actions"], state["technical_decisions"]) == (["Write tests", "Ship"], [])
+    assert json.loads(cli("list", "--json"))["projects"][0]["current_focus"] == "Login"
+    assert "- decision retired: JWT" in cli("diff", "my-web-app")
+    assert "% similar" in cli("validate", "my-webapp", code=1)
+    assert "Not removed" in cli("save", "my-web-app", "--done", "nothing like it", code=1)
+    assert cli("--version") == f"gitstate {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"), [(["load", "none"], 1), (["save", ""], 1), (["save"], 2), (["nonsense"], 2), ([], 2)]
+)
+def test_an_error_is_one_line(arguments, code, states):
+    assert cli(*arguments, code=code).count("\n") == 1
+    assert not list(states.glob("*/current_state.json"))
+
+
+def test_commands_do_not_import_the_sdk():
+    for command in (["save", "p"], ["load"], ["list"], ["summary", "p"], ["validate", "q"], ["checkpoint", "p", "x"]):
+        imports = cli(*command, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        assert "gitstate.api" in imports and "mcp" not in imports
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_colour_only_on_a_terminal_and_saved_escapes_never(store):
+    store.save("p", current_focus="\x1b]0;title\x07 \x9b2J")
+    assert "\x1b" not in cli("load") and "\x9b" not in cli("load", "--json")
+    screen, terminal = os.openpty()
+    subprocess.run([*GITSTATE, "load"], stdout=terminal, check=True)
+    shown = os.read(screen, 9999)
+    os.close(screen)
+    os.close(terminal)
+    assert b"\x1b[1m# p" in shown and rb"\x1b]0;title\x07" in shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such locale")
+def test_under_a_locale_that_is_not_utf_8(states, new_server):
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    cli("save", "数据", "--focus", "שלום", env=plain)
+    assert committed(states, "数据")["current_focus"] == "שלום"
+    assert "שלום" in cli("load", "数据", env=plain) and "数据" in cli("list", env=plain)
+    assert "Saved" in new_server(env=plain).save("数据", current_focus="é")
+    assert cli("list").count("数据") == 1

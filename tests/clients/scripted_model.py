@@ -1,0 +1,76 @@
+"""Runs Claude Code against a scripted stand-in for the model's API. Meant for a loopback-only network namespace.
+
+python scripted_model.py CLAUDE PLAN_JSON prints, for each run in the plan, the requests that the model received.
+"""
+
+import fcntl
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
+
+
+class Model(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(200)
+        if "count_tokens" in self.path:
+            self.end_headers()
+            self.wfile.write(b'{"input_tokens": 10}')
+            return
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.server.requests.append(request)
+        reply = self.server.script.pop(0) if self.server.script else "Done."
+        if isinstance(reply, str):
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
+        else:
+            block = {"type": "tool_use", "id": f"toolu_{os.urandom(4).hex()}", "name": reply[0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(reply[1])}
+        usage = {"input_tokens": 10, "output_tokens": 1}
+        message = {"id": f"msg_{os.urandom(4).hex()}", "type": "message", "role": "assistant", "content": []}
+        for kind, fields in {
+            "message_start": {"message": message | {"model": request["model"], "usage": usage}},
+            "content_block_start": {"index": 0, "content_block": block},
+            "content_block_delta": {"index": 0, "delta": delta},
+            "content_block_stop": {"index": 0},
+            "message_delta": {
+                "delta": {"stop_reason": "end_turn" if isinstance(reply, str) else "tool_use"},
+                "usage": usage,
+            },
+            "message_stop": {},
+        }.items():
+            self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind} | fields)}\n\n".encode())
+
+
+def main(claude, plan):
+    with socket.socket() as control:
+        fcntl.ioctl(control, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    environment = os.environ | {
+        "ANTHROPIC_API_KEY": "stand-in",
+        "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+    received = []
+    for arguments, server.script in json.loads(plan):
+        server.requests = []
+        subprocess.run(
+            [claude, *arguments], env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True, timeout=60
+        )
+        received.append(server.requests)
+    print(json.dumps(received))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,112 @@
+import shutil
+import threading
+from itertools import count
+
+from dulwich.pack import apply_delta
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitstate import Store
+from gitstate.git.deltas import delta
+from gitstate.git.objects import Objects
+from gitstate.git.packing import compact, pack_sizes
+from tests.faults import killed_at, needs_fork
+from tests.support import assert_healthy, bare, commit_count, eventually, git, upkeep_is_idle
+
+PIECES = st.lists(
+    st.sampled_from([b"a\n", b"bb\n", b"c" * 200, b"d" * 70_000, b"\0"]) | st.binary(min_size=1), min_size=1
+)
+
+
+@given(PIECES, PIECES)
+def test_a_delta_rebuilds_its_target(base, target):
+    assert b"".join(apply_delta(b"".join(base), delta(base, target))) == b"".join(target)
+
+
+def fill(store, steps):
+    for step in steps:
+        store.save(
+            f"project {step % 30}", technical_decisions=[f"Decision {step} " + "and its reason " * 5], force=True
+        )
+
+
+def every_object(home):
+    return git(home, "cat-file", "--batch-all-objects", "--batch-check")
+
+
+def packed_size(home):
+    return sum(path.stat().st_size for path in home.glob(".git/objects/pack/*.pack"))
+
+
+def test_packs_are_few_and_near_gits_in_size_and_drop_nothing(store, states):
+    for start in range(0, 360, 60):
+        fill(store, range(start, start + 60))
+        git(states, "hash-object", "-w", "--stdin", input=b"unreachable %d" % start)
+        before = every_object(states)
+        store.upkeep()
+        assert every_object(states) == before and git(states, "count-objects").startswith("0 ")
+    assert len(pack_sizes(store.vault.objects)) <= 3
+    assert_healthy(states)
+    ours = packed_size(states)
+    git(states, "repack", "-adf")
+    assert ours < 1.5 * packed_size(states)
+    assert len(store.load("project 0", at="~11").technical_decisions) == 1
+
+
+def test_packing_starts_by_itself(new_store, states):
+    fill(new_store(background=True), range(101))
+    eventually(lambda: upkeep_is_idle(states))
+    assert int(git(states, "count-objects").split()[0]) < 50
+    assert_healthy(states)
+
+
+def test_a_push_sends_deltas(store, tmp_path):
+    origin = bare(tmp_path / "origin.git")
+    git(origin, "config", "receive.unpackLimit", "1")
+    git(origin, "config", "receive.denyNonFastForwards", "true")  # so that the push goes through git's protocol
+    fill(store, range(60))
+    store.set_remote(str(origin))
+    assert "chain length = 10:" in git(origin, "verify-pack", "-s", *origin.glob("objects/pack/*.idx"))
+
+
+@needs_fork
+def test_a_kill_at_any_step_of_packing_loses_nothing(tmp_path):
+    with Store(original := tmp_path / "original", background=False) as store:
+        fill(store, range(2))
+        store.upkeep()
+        fill(store, range(2, 4))
+    for step in count(1, 2):
+        home = shutil.copytree(original, tmp_path / str(step))
+        finished = killed_at(step, lambda home=home: compact(Objects(f"{home}/.git/objects")))
+        assert every_object(home) == every_object(original)
+        compact(Objects(f"{home}/.git/objects"))
+        git(home, "fsck", "--strict")
+        if finished:
+            break
+
+
+def test_saves_beside_packing_and_git_gc(store, new_store, states):
+    store.save("first")
+    packer, done, errors = new_store(), threading.Event(), []
+
+    def repeat(job):
+        while not done.is_set():
+            try:
+                job()
+            except Exception as error:
+                errors.append(error)
+
+    threads = [
+        threading.Thread(target=repeat, args=[job])
+        for job in (packer.upkeep, lambda: git(states, "gc", "-q", check=False))
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        fill(store, range(100))
+    finally:
+        done.set()
+        for thread in threads:
+            thread.join()
+    assert not errors and commit_count(states) == 101
+    assert_healthy(states)

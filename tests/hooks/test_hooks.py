@@ -1,0 +1,240 @@
+import io
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from gitstate import disk, hooks
+from tests.support import ROOT, SAMPLES, TOKEN, assert_healthy, bare, cli, commit_count, committed, git, work_repository
+
+EVENTS = SAMPLES / "claude-code-events"
+
+
+@pytest.fixture
+def project(home):
+    return work_repository(home / "code/shop", "git@example.com:me/shop.git")
+
+
+def event(sample, folder, **fields):
+    text = (EVENTS / f"{sample}.json").read_text().replace("/home/user/project", folder.as_posix())
+    return json.dumps(json.loads(text) | {"session_id": "one"} | fields)
+
+
+@pytest.fixture
+def fire(monkeypatch, capsys, project):
+    def run(sample, folder=project, arguments=(), **fields):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(event(sample, folder, **fields).encode())))
+        assert hooks.main(list(arguments)) == 0
+        output = capsys.readouterr().out
+        return output and json.loads(output)["hookSpecificOutput"]["additionalContext"]
+
+    return run
+
+
+@pytest.fixture
+def work(fire, project):
+    def turn(folder=project, file="app.py"):
+        fire("PostToolUse-Write", folder, tool_input={"file_path": str(folder / file)})
+        fire("Stop", folder)
+
+    return turn
+
+
+def test_a_turn_is_one_commit_and_the_next_session_is_briefed(fire, project, states):
+    assert fire("SessionStart-startup") == "" and not states.exists()
+    (project / "app.py").write_text("")
+    fire("PostToolUse-Write")
+    fire("PostToolUse-Edit")
+    for path in (project / "src/gone.py", project.parent.parent / ".claude/plans/plan.md"):
+        fire("PostToolUse-Write", tool_input={"file_path": str(path)})
+    fire("TaskCompleted")
+    fire("Stop")
+    fire("Stop")
+    assert commit_count(states) == 1
+    assert committed(states, "shop")["files_modified"] == ["app.py", "src/gone.py"]
+    for sample in ("SessionStart-startup", "SessionStart-clear", "SessionStart-compact"):
+        briefing = fire(sample)
+        assert git(states, "rev-parse", "HEAD")[:10] in briefing and "Done: Write tests" in briefing
+        assert "- app.py\n- src/gone.py (gone)" in briefing
+    assert_healthy(states)
+
+
+def test_what_a_killed_session_noted_is_committed_by_the_next(fire):
+    fire("PostToolUse-Write")
+    assert "app.py" in fire("SessionStart-startup", session_id="two")
+
+
+def test_the_briefing_fits_the_cap(fire, new_store, project):
+    texts = [f"{n} " + "word " * 60 for n in range(300)]
+    new_store(folder=project).save(
+        "big", conversation_summary="x" * 90_000, technical_decisions=texts, next_actions=texts
+    )
+    assert 8000 < len(fire("SessionStart-startup")) <= 10_000
+
+
+def test_milestones(fire, project, states, new_store):
+    new_store(folder=project).save("shop", next_actions=["Write tests", "Ship"])
+    todo = {"todos": [{"content": "write tests", "status": "completed"}]}
+    git(project, "commit", "-q", "--allow-empty", "-m", "Add login")
+    for _ in range(2):
+        fire("PostToolUse-Bash", tool_input={"command": "git commit -m 'Add login'"})
+        fire("PostToolUse-TodoWrite", tool_input=todo, tool_response={"oldTodos": todo["todos"] * _})
+        fire("Stop")
+    state = committed(states, "shop")
+    [checkpoint] = state["checkpoints"]
+    assert (
+        "Done: write tests" in checkpoint and f"Commit {git(project, 'rev-parse', 'HEAD')[:7]}: Add login" in checkpoint
+    )
+    assert state["next_actions"] == ["Ship"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs sh")
+def test_the_git_hook(project, states, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    shutil.copy(ROOT / "hooks/post-commit", project / ".git/hooks")
+    git(project, "commit", "-q", "--allow-empty", "-m", "From a terminal")
+    assert "From a terminal" in committed(states, "shop")["auto_save_context"]
+
+
+def test_every_tenth_message_checkpoints_and_reminds(fire, work, states, new_store, project):
+    work()
+    assert [bool(fire("UserPromptSubmit")) for _ in range(10)] == [False] * 9 + [True]
+    assert committed(states, "shop")["auto_save_trigger"] == "message_count"
+    (store := new_store(folder=project)).configure("checkpointEvery", "2")
+    fire("UserPromptSubmit")
+    store.save("shop", technical_decisions=["saved by the model"])
+    assert fire("UserPromptSubmit") == "" and commit_count(states) == 4
+
+
+def test_the_hand_off_stays_outside_history_unless_asked(fire, work, states, store):
+    work()
+    store.save("shop", conversation_summary="On purpose")
+    fire("PreCompact-auto")
+    fire(
+        "PostCompact-auto",
+        compact_summary=f"<analysis>x</analysis><summary>Tests remain. {TOKEN} {'y' * 9000}</summary>",
+    )
+    fire("SessionEnd-other")
+    briefing = store.briefing("shop")
+    assert all(text in briefing for text in ("Tests remain. [REDACTED", "Created app.py.", "On purpose"))
+    assert len(briefing) < 4000 and "analysis" not in briefing
+    assert "Tests remain" not in git(states, "log", "-p")
+    store.configure("commitHandoff", "true")
+    fire("SessionEnd-other")
+    assert "Tests remain" in committed(states, "shop")["handoff"]
+
+
+def test_prompts_commands_and_contents_are_never_stored(fire, work, states, project):
+    work()
+    fire("UserPromptSubmit", prompt="MARKER")
+    fire("PostToolUse-Bash", tool_input={"command": "git commit # MARKER"})
+    fire("PostToolUse-Write", tool_input={"file_path": str(project / "a"), "content": "MARKER"})
+    fire("TaskCompleted", task_subject=TOKEN)
+    contents = b"".join(path.read_bytes() for path in states.rglob("*") if path.is_file())
+    assert b"MARKER" not in contents and TOKEN.encode() not in contents
+
+
+def test_the_link_holds_across_subfolders_worktrees_and_machines(fire, work, project, home, tmp_path, store, new_store):
+    work()
+    store.rename("shop", "storefront")
+    (project / "src").mkdir()
+    git(project, "worktree", "add", "-q", home / "tree")
+    for folder in (project / "src", home / "tree"):
+        assert "# storefront" in fire("SessionStart-startup", folder)
+    work(home / "tree", "in_tree.py")
+    store.set_remote(str(origin := bare(tmp_path / "origin.git")))
+    clone = work_repository(tmp_path / "elsewhere/other-name", "https://user:secret@EXAMPLE.com/me/shop")
+    (other := new_store(tmp_path / "other", folder=clone)).set_remote(str(origin))
+    assert other.folder_project() == "storefront" and other.load().files_modified == ["app.py", "in_tree.py"]
+
+
+def test_unrelated_folders_of_one_name_never_share(work, home, store, tmp_path, new_store):
+    folders = [
+        work_repository(home / "a/api", "git@example.com:a/api"),
+        work_repository(home / "b/api"),
+        home / "c/api",
+    ]
+    folders[2].mkdir(parents=True)
+    for folder in folders:
+        work(folder, f"{folder.parent.name}.py")
+    far = work_repository(tmp_path / "far/api", "git@example.com:far/api")
+    (other := new_store(tmp_path / "other", folder=far)).record_activity([str(far / "far.py")])
+    for each in (store, other):
+        each.set_remote(str(bare(tmp_path / "origin.git")))
+    files = sorted(other.load(project.name).files_modified for project in other.projects().projects)
+    assert files == [["a.py"], ["b.py"], ["c.py"], ["far.py"]]
+    assert other.load().files_modified == ["far.py"]
+
+
+def test_home_root_and_excluded_folders_never_become_projects(work, home, project, store):
+    git(home, "init", "-q")
+    cli("config", "exclude", project.parent)
+    for folder in (home, Path(home.anchor), project):
+        work(folder)
+    assert store.projects().total == 0
+
+
+def test_a_link_made_by_hand_outranks_saves(project, new_store):
+    here = new_store(folder=project)
+    for name in ("first", "second"):
+        here.save(name)
+        assert here.folder_project() == name
+    cli("link", "first", cwd=project)
+    here.save("second", current_focus="from the same folder")
+    assert here.load().name == "first"
+
+
+def test_the_briefing_says_when_the_code_has_moved_on(fire, work, project):
+    work()
+    assert "moved on" not in fire("SessionStart-startup")
+    git(project, "switch", "-qc", "release")
+    for _ in range(12):
+        git(project, "commit", "-q", "--allow-empty", "-m", "More")
+    git(project, "gc", "-q")
+    assert "12 commits later, now on `release`" in fire("SessionStart-startup")
+
+
+def test_a_held_lock_delays_the_notes_and_is_reported(fire, work, states):
+    work()
+    assert (lock := disk.Lock(str(states / ".git/gitstate/lock"))).acquire()
+    work(file="late.py")
+    lock.release()
+    briefing = fire("SessionStart-startup")
+    assert "late.py" in briefing and "held the lock" in briefing
+    assert "held the lock" not in fire("SessionStart-startup")
+
+
+def test_the_plugin_stands_down_beside_the_installed_hooks(fire, work):
+    work()
+    assert fire("SessionStart-startup", arguments=["--plugin"])
+    cli("install", "code")
+    assert fire("SessionStart-startup") and not fire("SessionStart-startup", arguments=["--plugin"])
+
+
+def test_every_sample_event_is_handled_without_a_problem(fire, states):
+    for sample in sorted(EVENTS.iterdir()):
+        fire(sample.stem)
+    assert commit_count(states) and not list(states.glob(".git/gitstate-kept/problems*"))
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", '{"hook_event_name": "New"}', '{"hook_event_name": "Stop", "cwd": 5}'])
+def test_bad_input_is_ignored(text, states):
+    assert cli("hook", "--unknown-flag", input=text) == "" and not states.exists()
+
+
+def test_an_unusable_store_never_fails_a_hook(project, states):
+    states.write_text("a file")
+    assert cli("hook", input=event("PostToolUse-Write", project)) == ""
+
+
+@pytest.mark.parametrize(
+    ("sample", "unwanted"),
+    [("PostToolUse-Edit", "sqlite3"), ("UserPromptSubmit", "sqlite3"), ("SessionStart-startup", "dulwich")],
+)
+def test_frequent_hooks_import_little(fire, work, project, sample, unwanted):
+    work()
+    imports = cli("hook", input=event(sample, project), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "gitstate.hooks" in imports and unwanted not in imports

@@ -1,0 +1,97 @@
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+from itertools import count
+
+import pytest
+
+from gitstate import Store
+from tests.faults import killed_at, needs_fork
+from tests.support import SAMPLES, assert_healthy, cli, commit_count, edit
+
+OLD = SAMPLES / "thread-continuity-store"
+
+
+def test_json_is_read_back_unchanged(store, states, new_store, tmp_path):
+    store.import_from(OLD)
+    edit(states, "my-web-app", mine=[1, {"a": None}])
+    store.save("my-web-app", completed_actions=["Write tests"])
+    store.rename("clients/acme", "acme")
+    store.archive("acme")
+    cli("export", "--format", "json", "-o", exported := tmp_path / "all.json")
+    other = new_store(tmp_path / "other")
+    assert len(other.import_from(exported)) == 8
+    assert other.export() == exported.read_text("utf-8")
+    assert "Nothing new" in cli("import", exported)
+
+
+def test_an_import_merges_and_honours_removals(store, states):
+    store.save("my-web-app", current_focus="mine", technical_decisions=["mine"], next_actions=["Write tests"])
+    store.save("my-web-app", completed_actions=["Write tests"])
+    assert store.import_from(OLD / "my-web-app/current_state.json")[0].committed
+    project = store.load("my-web-app")
+    assert (project.current_focus, project.next_actions) == ("mine", ["Finish step 8"])
+    assert len(project.technical_decisions) == 8 and "step 7 of 7" in store.briefing()
+    assert not store.import_from(OLD / "my-web-app/current_state.json")[0].committed
+    assert_healthy(states)
+
+
+@pytest.mark.parametrize("content", ["", "a,b", '{"name": "package"}', "[1]", '{"gitstate_export": 9, "projects": []}'])
+def test_a_file_that_is_not_an_export(store, states, content):
+    store.save("p")
+    assert "is not a gitstate export" in cli("import", "-", input=content, code=1)
+    assert commit_count(states) == 1
+
+
+@needs_fork
+def test_an_interrupted_import_is_all_or_nothing(tmp_path):
+    for step in count(1, 25):
+        with Store(home := tmp_path / str(step), background=False) as store:
+            store.save("p")
+        finished = killed_at(step, lambda home=home: Store(home, background=False).import_from(OLD))
+        assert commit_count(home) in (1, 9)
+        with Store(home, background=False) as store:
+            store.import_from(OLD)
+        assert commit_count(home) == 9
+        assert_healthy(home)
+        if finished:
+            break
+
+
+def test_markdown_is_a_checklist_in_which_text_stays_text(store):
+    store.save("p", next_actions=["Ship", "<img src=x> ![a](http://localhost)\n# heading"])
+    assert "- [ ] Ship\n- [ ] \\<img src=x> ![a]\\(http://localhost)\n  \\# heading\n" in cli("export", "p")
+    assert "The formats are" in cli("export", "--format", "xml", code=1)
+
+
+def test_no_csv_cell_is_a_formula(store):
+    store.save("=name", next_actions=["=1+1", "+x", "-y", "@z", 'a, "b"\nc', "x" * 300])
+    rows = list(csv.DictReader(io.StringIO(store.export(format="csv"))))
+    assert [row["Summary"] for row in rows[:5]] == ["'=1+1", "'+x", "'-y", "'@z", 'a, "b" c']
+    assert not any(cell[0] in "=+-@" for row in rows for cell in row.values())
+    assert len(rows[5]["Title"]) <= 255 and "x" * 300 in rows[5]["Description"]
+
+
+@pytest.mark.skipif(not shutil.which("task"), reason="Taskwarrior is not installed (Debian: taskwarrior)")
+def test_the_round_trip_through_taskwarrior(store, home):
+    (home / ".taskrc").write_text("confirmation=off\n")
+
+    def task(*arguments, input=""):
+        environment = os.environ | {"TASKDATA": str(home / "tasks")}
+        return subprocess.run(
+            ["task", *arguments], input=input, env=environment, capture_output=True, encoding="utf-8", check=True
+        ).stdout
+
+    store.save("my app", next_actions=["Write tests", '写 "文档" due:today\nnow', "Ship"])
+    task("add", "Unrelated")
+    for name in ("renamed", "again"):
+        task("import", input=store.export(format="taskwarrior"))
+        store.rename("my app", name)
+    tasks = json.loads(task("export"))
+    assert len(tasks) == 4
+    task(next(each["uuid"] for each in tasks if "文档" in each["description"]), "done")
+    assert "1 action done" in cli("import", "-", input=task("export"))
+    assert store.load("again").next_actions == ["Write tests", "Ship"]
