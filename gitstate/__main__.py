@@ -9,7 +9,7 @@ def main() -> int:
     if sys.getfilesystemencoding() != "utf-8":
         # Folder names must be the UTF-8 that git's trees hold, whatever the locale.
         encoded = [argument.encode(errors="surrogateescape") for argument in arguments]
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "gitstate", *encoded])
+        os.execv(sys.executable, [os.fsencode(sys.executable), b"-Xutf8", b"-P", b"-m", b"gitstate", *encoded])
     # Hooks bypass the parser: its import is slow, and its exit code for a usage error would block the user's prompt.
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
         from gitstate import hooks

@@ -4,7 +4,7 @@ from typing import Any
 
 from gitstate.clients.code_paths import is_our_hook, servers_path, settings_path
 from gitstate.clients.config_file import ConfigFile, add_server, remove_server, store_variable
-from gitstate.store.opening import own_command
+from gitstate.store.background import own_command
 
 # By event, the tools that it is limited to.
 HOOK_EVENTS = {

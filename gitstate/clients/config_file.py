@@ -11,8 +11,8 @@ from typing import Any
 from gitstate import disk
 from gitstate.errors import BadInput, BrokenState
 from gitstate.model.state import parse_json
+from gitstate.store.background import own_command
 from gitstate.store.layout import Layout
-from gitstate.store.opening import own_command
 
 SERVER_NAME = "gitstate"
 _OLD_SERVER = re.compile(r"claude[-_]continuity|thread[-_]continuity", re.I)

@@ -17,8 +17,9 @@ from gitstate.errors import DamagedStore, GitstateError
 from gitstate.git import refs
 from gitstate.model.text import counted, one_line, some
 from gitstate.store import repair
+from gitstate.store.background import own_command
 from gitstate.store.catalog import Catalog
-from gitstate.store.opening import own_command, register_with_git
+from gitstate.store.opening import register_with_git
 from gitstate.store.problems import clear_problems, logged_problems
 from gitstate.store.settings import check_setting
 from gitstate.store.transaction import write

@@ -1,6 +1,7 @@
 """The object database. dulwich reads packs; loose objects are written here, because dulwich's are not durable."""
 
 import os
+import weakref
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -47,11 +48,13 @@ class Objects:
             from dulwich.object_store import DiskObjectStore
 
             self._packs = DiskObjectStore(self.folder, fsync_object_files=True, delta_base_cache_limit=4 << 20)
+            # Left open at exit, dulwich prints tracebacks.
+            self._close_packs = weakref.finalize(self, self._packs.close)
         return self._packs
 
     def close(self) -> None:
         if self._packs is not None:
-            self._packs.close()
+            self._close_packs()
             self._packs = None
 
     def forget(self) -> None:
@@ -135,8 +138,9 @@ class Objects:
             if self.read_loose(oid) == (kind, data):
                 os.utime(path)  # so that `git gc` does not prune it as old and unreachable
             else:
-                # A tree is mostly ids, which do not compress.
-                self._write_loose(path, zlib.compress(_with_header(kind, data), 0 if kind == TREE else 1))
+                # A tree is mostly ids, which do not compress, and a small file takes a whole block anyway.
+                level = 0 if kind == TREE or len(data) < 4000 else 1
+                self._write_loose(path, zlib.compress(_with_header(kind, data), level))
         for folder in folders:
             with suppress(FileNotFoundError):  # packed and removed meanwhile
                 disk.flush_folder(folder)

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from gitstate.model.removals import Removals
 from gitstate.model.state import (
     ACTIONS,
     ARCHIVED,
@@ -17,7 +18,6 @@ from gitstate.model.state import (
     SUMMARY,
     TEXTS,
     State,
-    removal_key,
 )
 from gitstate.model.text import counted, one_line
 
@@ -52,17 +52,17 @@ def changes_between(old: State, new: State) -> list[Change]:
         if old[field] != new[field]:
             before, after = set(old[field]), set(new[field])
             found += [Change(field, "added", item) for item in new[field] if item not in before]
-            found += [Change(field, _fate(new, field, item), item) for item in old[field] if item not in after]
+            found += _departures(new, field, [item for item in old[field] if item not in after])
             if before == after:
                 found.append(Change(field, "reordered", ""))
     earlier = old.get(CHECKPOINTS, [])
     return found + [Change(CHECKPOINTS, "added", entry) for entry in new.get(CHECKPOINTS, []) if entry not in earlier]
 
 
-def _fate(state: State, field: str, item: str) -> str:
-    if field in REMOVALS and removal_key(item) in state.get(REMOVALS[field], {}):
-        return "done" if field == ACTIONS else "retired"
-    return "dropped" if field == ACTIONS else "removed"
+def _departures(state: State, field: str, items: list[str]) -> list[Change]:
+    recorded = Removals.of(state, REMOVALS[field]).among(items) if field in REMOVALS else set()
+    deliberate, other = ("done", "dropped") if field == ACTIONS else ("retired", "removed")
+    return [Change(field, deliberate if item in recorded else other, item) for item in items]
 
 
 def headline(changes: list[Change]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
+from gitstate.model.removals import Removals, short_digest
 from gitstate.model.state import (
     ACTIONS,
     ALL_LISTS,
@@ -15,7 +16,6 @@ from gitstate.model.state import (
     TEXTS,
     UPDATED,
     State,
-    removal_key,
     tidy,
     unique,
 )
@@ -55,7 +55,14 @@ def merge_states(base: State, one: State, other: State) -> State:
             first, second = second, first
         merged[field] = merge_lists(was, first, second)
     for field, record in REMOVALS.items():
-        merged[field] = [item for item in merged[field] if removal_key(item) not in merged[record]]
+        # By digest, because one side may have folded a removal that the other has undone.
+        before, ours, theirs = (Removals.of(side, record).digests() for side in sides)
+        again = (key for key, when in merged[record].items() if base.get(record, {}).get(key, when) != when)
+        removals = Removals.of(merged, record).keeping(
+            (ours & theirs) | ((ours | theirs) - before) | set(map(short_digest, again))
+        )
+        gone = removals.among(merged[field])
+        merged |= removals.as_fields(record) | {field: [item for item in merged[field] if item not in gone]}
     merged[CONFLICTS] = {}
     for field in TEXTS:
         losers = merge_lists(*(side.get(CONFLICTS, {}).get(field, []) for side in sides))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from gitstate.errors import BadInput
 from gitstate.model.merge import merge_lists
 from gitstate.model.redact import redact
+from gitstate.model.removals import Removals, removal_key
 from gitstate.model.state import (
     ACTIONS,
     CHECKPOINTS,
-    COMPLETED,
     CONFLICTS,
     DECISIONS,
     DROPPED,
@@ -19,15 +19,14 @@ from gitstate.model.state import (
     FOCUS,
     HANDOFF,
     LISTS,
+    REMOVAL_KEYS,
     REMOVALS,
-    RETIRED,
     SUMMARY,
     TEXTS,
     State,
     as_items,
     as_text,
     dump,
-    removal_key,
     texts_in,
     tidy,
     unique,
@@ -120,7 +119,7 @@ def check_size(before: State, after: State) -> None:
     """Raises BadInput if the state grows past the limit. Records of removals are free: removing must always work."""
 
     def size(state: State) -> int:
-        return len(dump(without(state, COMPLETED, RETIRED, DROPPED)))
+        return len(dump(without(state, *REMOVAL_KEYS, DROPPED)))
 
     # Indentation at most triples the compact form, which is much quicker to measure.
     if len(json.dumps(after)) * 3 > LARGEST_STATE and size(after) > max(LARGEST_STATE, size(before)):
@@ -183,10 +182,17 @@ def _latest_files(files: list[str], touched: Sequence[str]) -> list[str]:
 def _admitted(state: State, field: str, items: Sequence[str], caller: Caller, notes: list[str]) -> list[str]:
     """The items, less those whose removal the caller does not know of."""
     record = REMOVALS[field]
-    removed, known = state.get(record, {}), caller.base.get(record, {})
+    removed, known = Removals.of(state, record), Removals.of(caller.base, record)
     if caller.is_person:
         return list(items)
-    stale = [item for item in items if removed.get(key := removal_key(item)) not in (None, known.get(key))]
+    gone = removed.among(items)
+    # An item can be removed twice; the time tells which removal the caller saw.
+    seen = {
+        item
+        for item in known.among(gone)
+        if removed.recent.get(key := removal_key(item)) in (None, known.recent.get(key))
+    }
+    stale = [item for item in items if item in gone and item not in seen]
     if stale:
         notes.append(f"Skipped, already in {record}: {some(stale)}. To bring one back, resend with this base_version.")
     skipped = set(stale)
@@ -197,7 +203,8 @@ def _remove(new: State, old: State, field: str, wanted: Sequence[str], now: str,
     if not wanted:
         return
     record = REMOVALS[field]
-    removed = dict(new.get(record, {}))
+    removals = Removals.of(new, record)
+    repeated, gone = removals.among(wanted), []
     dropped = old.get(DROPPED, {}) if field == ACTIONS else {}
     exact = {*new[field], *dropped}
     # A fragment never matches what the same save adds: "retire JWT, add 'Cookies instead of JWT'" is the usual call.
@@ -205,25 +212,28 @@ def _remove(new: State, old: State, field: str, wanted: Sequence[str], now: str,
     for text in wanted:
         if text in exact:
             matches = [text]
-        elif removal_key(text) in removed:
+        elif text in repeated:
             continue
         else:
             fragment = text.casefold()
             matches = [item for item, lowered in folded.items() if fragment in lowered]
             # Had the fragment removed something before, this may be a repeat of that call, and must do nothing.
-            earlier = [item for item in old.get(record, {}) if fragment in item.casefold()]
+            earlier = [item for item in removals.recent if fragment in item.casefold()]
             if earlier and not matches:
                 continue
             matches = [item for item in matches if folded[item] == fragment] or matches + earlier
         if len(matches) == 1:
-            removed[removal_key(matches[0])] = now
+            gone.append(matches[0])
         elif matches:
             notes.append(f"Not removed: {quoted(text)} matches several items: {some(matches, 5)}. Send the exact text.")
         else:
             notes.append(f"Not removed: nothing in {field} matches {quoted(text)}.")
-    gone = {item for item in exact if removed.get(removal_key(item)) == now}
-    new[field] = [item for item in new[field] if item not in gone]
-    new[record] = removed
+    new[field] = merge_lists(gone, new[field], [])
+    new |= (
+        removals._replace(recent=removals.recent | dict.fromkeys(map(removal_key, gone), now))
+        .folded()
+        .as_fields(record)
+    )
     if dropped:
         new[DROPPED] = without(dropped, *gone)
 

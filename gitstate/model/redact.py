@@ -1,9 +1,10 @@
 """Replacing secrets of known shape. Shapes only: guessing by entropy would eat hashes and ids."""
 
 import re
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 
-from gitstate.model.state import State, from_json, map_texts
+from gitstate.model.state import State, from_json, map_texts, texts_in
 
 _KEY = "[A-Za-z0-9_-]"
 _ALNUM = "[A-Za-z0-9]"
@@ -64,6 +65,8 @@ _SHAPES = (
         r"(?=\S{0,60}?(?:\d|[a-z][A-Z]))(?P<secret>[A-Za-z0-9._~+/-]{16,}=*)",
     ),
 )
+_HINTS = [(hint, index) for index, (_, hints, _) in enumerate(_SHAPES) for hint in hints]
+_BOUNDARY = "\n\0\n"  # no shape can span it
 
 
 @cache
@@ -76,25 +79,24 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def redact(text: str, found: list[str] | None = None) -> str:
     """The text with a marker in place of each secret. The secrets' kinds are appended to `found`."""
     lowered = text.lower()
-    if not _any_hint().search(lowered):
-        return text
-    for kind, hints, pattern in _SHAPES:
-        if any(hint in lowered for hint in hints):
-
-            def marked(match: re.Match[str], kind: str = kind) -> str:
-                if found is not None:
-                    found.append(kind)
-                start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
-                return f"{match.string[match.start() : start]}[REDACTED {kind}]{match.string[end : match.end()]}"
-
-            text = _compiled(pattern).sub(marked, text)
+    for index in sorted({index for hint, index in _HINTS if hint in lowered}):
+        kind, _, pattern = _SHAPES[index]
+        text = _compiled(pattern).sub(partial(_marked, kind, [] if found is None else found), text)
     return text
 
 
-@cache
-def _any_hint() -> re.Pattern[str]:
-    return re.compile("|".join(re.escape(hint) for _, hints, _ in _SHAPES for hint in hints))
+def _marked(kind: str, found: list[str], match: re.Match[str]) -> str:
+    found.append(kind)
+    start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
+    return f"{match.string[match.start() : start]}[REDACTED {kind}]{match.string[end : match.end()]}"
 
 
-def redact_state(state: State, found: list[str] | None = None) -> State:
-    return from_json(map_texts(state, lambda text: redact(text, found)))
+def secrets_in(texts: Iterable[str]) -> list[str]:
+    """The kinds of secret that any of the texts holds."""
+    found: list[str] = []
+    redact(_BOUNDARY.join(texts), found)
+    return found
+
+
+def redact_state(state: State) -> State:
+    return from_json(map_texts(state, redact)) if secrets_in(texts_in(state)) else state

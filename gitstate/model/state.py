@@ -1,11 +1,11 @@
 """The content of `current_state.json`: its keys, and how it is read and written."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from hashlib import sha256
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from gitstate.errors import BrokenState, NewerFormat
+from gitstate.model.removals import Removals, older_key
 from gitstate.model.text import well_formed
 from gitstate.model.times import format_time, parse_time
 
@@ -38,16 +38,17 @@ CODE = "code"
 TEXTS = (FOCUS, SUMMARY)
 LISTS = (DECISIONS, FILES, ACTIONS)
 REMOVALS = {ACTIONS: COMPLETED, DECISIONS: RETIRED}
-ALL_LISTS = (*LISTS, CHECKPOINTS, FORMER_NAMES)
+_OLDER_REMOVALS = tuple(map(older_key, REMOVALS.values()))
+REMOVAL_KEYS = (*REMOVALS.values(), *_OLDER_REMOVALS)
+ALL_LISTS = (*LISTS, CHECKPOINTS, FORMER_NAMES, *_OLDER_REMOVALS)
 # Objects from a text to the time when something happened to it.
 DATED = (DROPPED, COMPLETED, RETIRED, SAVED_FROM, LINKED)
 
 _REQUIRED: State = {NAME: "", FOCUS: "", DECISIONS: [], FILES: [], ACTIONS: [], SUMMARY: "", UPDATED: ""}
-_OPTIONAL = (CHECKPOINTS, HANDOFF, CONFLICTS, FORMER_NAMES, ARCHIVED, DELETED, CODE, *DATED)
+_OPTIONAL = (CHECKPOINTS, HANDOFF, CONFLICTS, FORMER_NAMES, ARCHIVED, DELETED, CODE, *DATED, *_OLDER_REMOVALS)
 KEYS = frozenset(
     (*_REQUIRED, *_OPTIONAL, "version", BYPASSED, "auto_save_trigger", "auto_save_context", "checkpoint_time")
 )
-_LONGEST_REMOVAL = 300
 
 
 def as_text(value: object) -> str:
@@ -128,13 +129,12 @@ def parse(data: bytes, fallback: State | None = None) -> State:
 def tidy(state: State) -> State:
     """Every required key, first and in order; no empty optional key; no removal of an item that is present."""
     tidied: State = _REQUIRED | {"version": "", BYPASSED: False} | state | {"version": f"{FORMAT}.0"}
-    for field, record in (*REMOVALS.items(), (ACTIONS, DROPPED)):
-        if removed := tidied.get(record):
-            present = {
-                key for item in tidied[field] if (key := removal_key(item)) in removed or (key := item) in removed
-            }
-            if present:
-                tidied[record] = {key: when for key, when in removed.items() if key not in present}
+    for field, record in REMOVALS.items():
+        removals = Removals.of(tidied, record)
+        if present := removals.among(tidied[field]):
+            tidied |= removals.without(present).as_fields(record)
+    if DROPPED in tidied:
+        tidied[DROPPED] = without(tidied[DROPPED], *set(tidied[DROPPED]).intersection(tidied[ACTIONS]))
     for key in _OPTIONAL:
         if not tidied.get(key, True):
             del tidied[key]
@@ -145,13 +145,9 @@ def dump(state: State) -> bytes:
     return (json.dumps(state, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "replace")
 
 
-def removal_key(item: str) -> str:
-    """How a removed item is remembered. A long one leaves only a digest, so that removing it frees its space."""
-    return item if len(item) <= _LONGEST_REMOVAL else f"sha256:{sha256(item.encode()).hexdigest()[:32]}"
-
-
 def without(state: State, *keys: str) -> State:
-    return {key: value for key, value in state.items() if key not in keys}
+    unwanted = set(keys)
+    return {key: value for key, value in state.items() if key not in unwanted}
 
 
 def same_content(one: State, other: State) -> bool:
@@ -172,10 +168,12 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
 EMPTY = tidy({})
 
 
-def texts_in(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> list[str]:
     """Every string in a JSON value, keys too."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from texts_in(item)
+    texts, left = [], [value]
+    for item in left:  # grows as it is read
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, list | dict):
+            left += [*item, *item.values()] if isinstance(item, dict) else item
+    return texts

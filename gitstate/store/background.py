@@ -6,14 +6,29 @@ import time
 from typing import TYPE_CHECKING
 
 from gitstate import disk
+from gitstate.store.catalog import Catalog
 from gitstate.store.layout import Layout
-from gitstate.store.opening import own_command
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
 
 _STARTUP_SECONDS = 5
+_BYTES_A_COMMIT = 4 * 4096  # four loose objects, a block each
+_MOST_UNPACKED = 100 * _BYTES_A_COMMIT
+
+
+def own_command() -> list[str]:
+    """How another program starts this gitstate, whatever its PATH and working folder."""
+    return [sys.executable, "-P", "-m", "gitstate"]
+
+
+def note_unpacked(catalog: Catalog, state_bytes: int) -> None:
+    catalog.put("unpacked", (catalog.get("unpacked") or 0) + _BYTES_A_COMMIT + state_bytes // 2)
+
+
+def is_packing_due(catalog: Catalog) -> bool:
+    return bool((catalog.get("unpacked") or 0) >= _MOST_UNPACKED)
 
 
 def upkeep_lock(layout: Layout) -> disk.Lock:

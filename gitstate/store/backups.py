@@ -42,14 +42,15 @@ def refresh_backups(vault: Vault, path: str) -> None:
     folder = os.path.dirname(vault.layout.file(path))
     wanted = _wanted(vault, path) if os.path.exists(vault.layout.file(path)) else {}
     present = set(filter(is_backup, disk.names_in(folder)))
+    outdated, staged = sorted(present - wanted.keys()), f"{vault.layout.cache}/backup"
     with suppress(OSError):
-        for name in sorted(wanted.keys() - present):
-            staged = f"{vault.layout.cache}/backup"
-            disk.write(staged, vault.objects.read(wanted[name]), durable=False)
-            os.replace(staged, f"{folder}/{name}")
-        for name in present - wanted.keys():
+        for name in outdated:
             if not is_our_backup(name):
                 set_aside(vault.layout, f"{os.path.basename(folder)}/{name}", disk.read(f"{folder}/{name}") or b"")
+        for name in sorted(wanted.keys() - present):
+            disk.write(staged, vault.objects.read(wanted[name]), durable=False)
+            os.replace(staged, f"{folder}/{name}")
+        for name in outdated:
             disk.remove(f"{folder}/{name}")
         if not wanted:
             os.rmdir(folder)

@@ -34,7 +34,7 @@ Progress = Callable[[int, int], None]  # done, total
 
 # Any call indexes this much itself. More is left to the background, so that load, list and save never wait long.
 _INLINE_COMMITS = 300
-_INLINE_SECONDS = 0.25
+_INLINE_SECONDS = 0.15
 _SLICE_SECONDS = 0.05
 _ALWAYS_SWEPT = 100
 _SWEEP_SECONDS = 2
@@ -68,7 +68,7 @@ def follow(vault: Vault) -> None:
             if not is_being_indexed and (work := unindexed(vault, head, _INLINE_COMMITS)):
                 if work[1]:
                     clear_history(vault)
-                index_commits(vault, _for_a_while(iter(work[0]), _INLINE_SECONDS * 2), head)
+                index_commits(vault, _for_a_while(iter(work[0]), _INLINE_SECONDS * 3), head)
         for path, blob in _changed_states(vault, followed, head).items():
             record(vault, path, blob)
         catalog.put("head", head)
@@ -219,7 +219,6 @@ def catch_up(vault: Vault, most: float = float("inf"), progress: Progress | None
 def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
     follow(vault)
     catalog = vault.catalog
-    tips = catalog.get("tips")
     work = unindexed(vault, catalog.get("head"), most)
     if work is None:
         return False
@@ -228,7 +227,6 @@ def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
     if must_clear:
         with vault.locked(), catalog.changing():
             clear_history(vault)
-        tips = None
     # Current items come first, so that search is of use meanwhile.
     while catalog.all("SELECT 1 FROM unsettled LIMIT 1"):
         with vault.locked(), catalog.changing():
@@ -236,10 +234,9 @@ def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
         time.sleep(0.003)
     while remaining := length_hint(left):
         with vault.locked(), catalog.changing():
-            if catalog.get("tips") != tips or (catalog.path and catalog.was_replaced()):
+            if catalog.path and catalog.was_replaced():
                 break
             index_commits(vault, _for_a_while(left, _SLICE_SECONDS), catalog.get("head"))
-            tips = catalog.get("tips")
         if progress:
             progress(len(commits) - remaining, len(commits))
         time.sleep(0.003)

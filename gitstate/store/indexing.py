@@ -61,12 +61,15 @@ def clear_history(vault: Vault) -> None:
 
 
 def index_commits(vault: Vault, commits: Iterable[Commit], head: str | None) -> None:
-    """Index commits on the way to `head`."""
+    """Index commits on the way to `head`. One whose parents are missing, because the index was cleared, is skipped."""
     tips = indexed_tips(vault)
     was_behind = not history_is_complete(vault.catalog)
     for commit in commits:
-        if rank_of(vault.catalog, commit.id) is None:
-            _index_commit(vault, commit)
+        parent_ranks = [rank_of(vault.catalog, parent) or 0 for parent in commit.parents]
+        if all(parent_ranks) and rank_of(vault.catalog, commit.id) is None:
+            _index_commit(
+                vault, commit, max(max(commit.order, commit.time, 1) << RANK_BITS, max(parent_ranks, default=0) + 1)
+            )
             tips = (tips | {commit.id}).difference(commit.parents)
     vault.catalog.put("tips", " ".join(sorted(tips)) or None)
     if was_behind and tips == {head}:
@@ -77,14 +80,8 @@ def _unsettle_all(vault: Vault) -> None:
     vault.catalog.run("REPLACE INTO unsettled SELECT key FROM projects ORDER BY updated")
 
 
-def _index_commit(vault: Vault, commit: Commit) -> None:
+def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
     catalog, objects = vault.catalog, vault.objects
-    rank = max(
-        [
-            max(commit.order, commit.time) << RANK_BITS,
-            *((rank_of(vault.catalog, oid) or 0) + 1 for oid in commit.parents),
-        ]
-    )
     catalog.run("INSERT INTO commits VALUES (?, ?)", bytes.fromhex(commit.id), rank)
     parent_trees = [tree_of(objects, parent) for parent in commit.parents]
     # By key, so that a project which moves to or from the deleted ones is one revision. Index 0 is before, 1 after.

@@ -21,7 +21,6 @@ from gitstate.store.validation import check_new_name
 from gitstate.store.vault import Vault
 from gitstate.store.versions import Family, states_at
 
-_REMOVALS = (model.COMPLETED, model.RETIRED)
 _LINKS = (model.SAVED_FROM, model.LINKED)
 
 
@@ -95,7 +94,9 @@ def delete(transaction: Transaction, name: str) -> Saved:
     """Leaves a stub, so that the name and the removals are known without history."""
     row = find_live(transaction.vault, name)
     before = transaction.state(row.path)
-    stub = tidy({key: before[key] for key in (NAME, FORMER_NAMES, *_REMOVALS) if key in before} | {DELETED: True})
+    stub = tidy(
+        {key: before[key] for key in (NAME, FORMER_NAMES, *model.REMOVAL_KEYS) if key in before} | {DELETED: True}
+    )
     files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
     notes = ("Its history stays. To undo, restore it at version ~1.",)
     return commit_project(transaction, "delete", before, stub, files, notes=notes)
@@ -126,7 +127,9 @@ def restore(transaction: Transaction, family: Family, asked_for: str, commit: st
     after = before
     if not asked:
         after = without(own, *_LINKS) | {key: before[key] for key in _LINKS if key in before}
-        after |= {record: own.get(record, {}) | before.get(record, {}) for record in _REMOVALS}
+        # Removals made since still hold, except for the items that this brings back.
+        removals = combine([own, before])
+        after |= {key: removals[key] for key in model.REMOVAL_KEYS if key in removals}
     after = tidy(
         after
         | {NAME: family.name, FORMER_NAMES: [old for old in before.get(FORMER_NAMES, []) if name_key(old) not in freed]}

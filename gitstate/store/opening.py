@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from gitstate import disk
 from gitstate.errors import StoreBusy, StoreFailure
+from gitstate.store.background import own_command
 from gitstate.store.following import follow
 from gitstate.store.vault import Vault
 
@@ -18,11 +19,6 @@ _INFO = {
     "exclude": ["/*/backup_*.json", "/.git-new-*/", ".DS_Store", "*.swp", "*~", "current_state.tmp"],
     "attributes": ["*.json -text merge=gitstate"],
 }
-
-
-def own_command() -> list[str]:
-    """How another program starts this gitstate, whatever its PATH and working folder."""
-    return [sys.executable, "-P", "-m", "gitstate"]
 
 
 def register_with_git(vault: Vault) -> None:

@@ -17,6 +17,7 @@ from gitstate.model.redact import redact, redact_state
 from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_content
 from gitstate.model.text import one_line
 from gitstate.model.times import now
+from gitstate.store.background import is_packing_due, note_unpacked
 from gitstate.store.following import catch_up, follow, notice_edits
 from gitstate.store.journal import Record, write_journal
 from gitstate.store.layout import folder_of, state_path
@@ -28,7 +29,6 @@ from gitstate.store.worktree import Checkout, is_inside, read_working, set_aside
 T = TypeVar("T")
 
 _ATTEMPTS = 5
-_COMMITS_BETWEEN_PACKS = 100
 
 
 class Transaction:
@@ -68,7 +68,8 @@ class Transaction:
             stored = read_stored(self.vault, path, blob)
         if not stored.in_step:
             self.supersede(path, stored.differing)
-        state = stored.state if blob in self.vault.last_written and stored.in_step else redact_state(stored.state)
+        is_our_own = stored.in_step and blob and self.vault.written.get(path) == blob
+        state = stored.state if is_our_own else redact_state(stored.state)
         if stored.problem:
             kept = set_aside(self.vault.layout, path, stored.differing) if stored.differing is not None else "history"
             self.warnings.append(f"{stored.problem}. The last good version was used; the broken one is kept in {kept}.")
@@ -94,7 +95,7 @@ class Transaction:
             path: None if state is None else trees.Entry(trees.FILE, objects.add(BLOB, dump(state)))
             for path, state in files.items()
         }
-        self.vault.last_written = {entry.id for entry in entries.values() if entry}
+        self.vault.written |= {path: entry.id for path, entry in entries.items() if entry}
         if (tree := trees.edit(objects, self.tree, entries)) != self.tree:
             self.commit_tree(tree, [self.head] if self.head else [], subject, trigger, when)
 
@@ -141,6 +142,7 @@ def _publish(transaction: Transaction) -> bool:
     if head is None or tree is None or (head == start and not stale):
         return True
     author = vault.settings.author
+    written = sum(len(data) for kind, data in vault.objects.pending.values() if kind == BLOB)
     # Held throughout: a `git commit` from an index that lacks this save would revert it.
     with repo.lock("index") as index_lock:
         repo.check_idle()
@@ -160,7 +162,7 @@ def _publish(transaction: Transaction) -> bool:
         for ref in (transaction.branch, "HEAD") if head != start else ():
             refs.log_move(repo.git_dir, ref, start, head, author, "gitstate")
     if vault.is_ready:
-        _update_catalog(vault, list(transaction.superseded))
+        _update_catalog(vault, list(transaction.superseded), written)
     return True
 
 
@@ -175,14 +177,13 @@ def _move_branch(transaction: Transaction, head: str) -> bool:
         return True
 
 
-def _update_catalog(vault: Vault, touched: list[str]) -> None:
+def _update_catalog(vault: Vault, touched: list[str], written: int) -> None:
     try:
         with vault.catalog.changing():
             follow(vault)
             notice_edits(vault, [(path, None) for path in touched if folder_of(path)])
-            unpacked = (vault.catalog.get("unpacked") or 0) + 1
-            vault.catalog.put("unpacked", unpacked % _COMMITS_BETWEEN_PACKS)
-        vault.wants_upkeep |= unpacked == _COMMITS_BETWEEN_PACKS or vault.settings.syncs_itself
+            note_unpacked(vault.catalog, written)
+        vault.wants_upkeep |= is_packing_due(vault.catalog) or vault.settings.syncs_itself
     except (OSError, sqlite3.Error, GitstateError):
         vault.close()  # the next call follows HEAD, or rebuilds the catalog
         vault.wants_upkeep = True

@@ -30,7 +30,8 @@ class Vault:
         self.read_only = False
         self.unfinished: list[Record] = []
         self.wants_upkeep = False
-        self.last_written: set[str] = set()
+        # By path, the blob that this process last wrote, which is known to hold no secret.
+        self.written: dict[str, str] = {}
         self.last_sweep = float("-inf")
         self._lock = disk.Lock(f"{layout.cache}/lock")
         self._is_locked = False

@@ -24,7 +24,7 @@ from gitstate.sync import remote
 from gitstate.sync.erasing import apply_purges, finish_purge
 from gitstate.sync.incoming import commit_hand_edits, integrate
 from gitstate.sync.outgoing import check_for_secrets
-from gitstate.sync.status import SYNCED, note_attempt, read_attempts
+from gitstate.sync.status import SYNCED, note_attempt, read_attempts, unpushed
 from gitstate.sync.transports.base import Advertised, Raced, Transport, Update
 
 T = TypeVar("T")
@@ -167,6 +167,10 @@ def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = F
     try:
         with closing(remote.connect(vault, url)) as transport:
             exchange = Exchange(vault, url, transport, rejoin=rejoin)
+            attempts = read_attempts(vault.layout)
+            # Only where the last sync worked: a host may count failed logins.
+            if attempts.succeeded and not attempts.failures and unpushed(vault):
+                transport.expect_push()
             for attempt in range(_ATTEMPTS):
                 exchange.pull()
                 try:

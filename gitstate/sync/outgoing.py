@@ -6,7 +6,7 @@ from gitstate.errors import SyncFailure
 from gitstate.git import trees
 from gitstate.git.commits import Commit, tree_of
 from gitstate.git.objects import Objects
-from gitstate.model.redact import redact
+from gitstate.model.redact import redact, secrets_in
 from gitstate.model.state import texts_in
 from gitstate.model.text import quoted
 
@@ -14,7 +14,7 @@ from gitstate.model.text import quoted
 def file_texts(data: bytes) -> list[str]:
     """The strings of a JSON file, or the whole text of any other."""
     try:
-        return list(texts_in(json.loads(data)))
+        return texts_in(json.loads(data))
     except (ValueError, RecursionError):
         return [data.decode(json.detect_encoding(data), errors="replace")]
 
@@ -28,10 +28,7 @@ def check_for_secrets(objects: Objects, commits: list[Commit]) -> None:
             if new and new.is_file and all(trees.file_id(objects, tree, path) != new.id for tree in parents[1:]):
                 places[quoted(path)] = file_texts(objects.read(new.id))
         for place, texts in places.items():
-            kinds: list[str] = []
-            for text in texts:
-                redact(text, kinds)
-            if kinds:
+            if kinds := secrets_in(texts):
                 raise SyncFailure(
                     f"Nothing was pushed: commit {commit.id[:10]} has a secret ({kinds[0]}) in {redact(place)}. "
                     "Erase it with `gitstate purge --text`, then sync."

@@ -12,7 +12,8 @@ from gitstate.git.packing import spill
 from gitstate.git.trees import Difference, Entry
 from gitstate.model import state as model
 from gitstate.model.names import folder_for, name_for, name_key
-from gitstate.model.state import EMPTY, NAME, removal_key
+from gitstate.model.removals import removal_key, short_digest
+from gitstate.model.state import EMPTY, NAME
 from gitstate.store.following import Progress
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
 from gitstate.store.states import named, state_or_none
@@ -22,6 +23,7 @@ MARKER = "[PURGED]"
 RECORDS = ".gitstate/purges/"
 _SHORTEST_FRAGMENT = 4
 _MESSAGE = -1
+_DIGESTS = re.compile("sha256:[0-9a-f]+|[0-9a-f]{12}( [0-9a-f]{12})*")
 
 
 class Place(NamedTuple):
@@ -84,9 +86,13 @@ class Rewriter:
         needle = self._target.text
         if needle and needle in text:
             scrubbed = text.replace(needle, MARKER)
-            self._digests[removal_key(text)] = removal_key(scrubbed)  # a long item's removal is recorded as its hash
+            # The record of its removal may hold a hash of it.
+            keys = removal_key(text), removal_key(scrubbed)
+            self._digests |= {keys[0]: keys[1], short_digest(keys[0]): short_digest(keys[1])}
             return scrubbed
-        return self._digests.get(text, text) if text.startswith("sha256:") else text
+        if self._digests and _DIGESTS.fullmatch(text):
+            return " ".join(self._digests.get(digest, digest) for digest in text.split(" "))
+        return text
 
     def scrub_message(self, message: str) -> str:
         """Subjects hold text squeezed onto one line and cut short, so the start of the text counts too."""

@@ -213,7 +213,7 @@ class _Merge:
 
     def _put(self, state: State) -> None:
         path = (deleted_path if state.get(DELETED) else state_path)(folder_for(state[NAME]))
-        self.edits[path] = Entry(trees.FILE, self.objects.add(BLOB, model.dump(redact_state(state))))
+        self.edits[path] = Entry(trees.FILE, self.objects.add(BLOB, model.dump(redact_state(model.tidy(state)))))
 
     def _states(self, side: _Side, paths: set[str]) -> list[State]:
         return [state for path in sorted(paths) if (state := side.state(path))]

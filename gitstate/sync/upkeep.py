@@ -8,7 +8,7 @@ from contextlib import suppress
 from gitstate import disk
 from gitstate.errors import GitstateError
 from gitstate.git.packing import compact, needs_compacting
-from gitstate.store.background import packing_lock, request_path, upkeep_lock
+from gitstate.store.background import is_packing_due, packing_lock, request_path, upkeep_lock
 from gitstate.store.following import Progress, catch_up
 from gitstate.store.opening import run
 from gitstate.store.problems import log_problem
@@ -25,7 +25,9 @@ def pack(vault: Vault, *, force: bool = False) -> None:
     lock = packing_lock(vault.layout)
     if lock.acquire():
         try:
-            if force or needs_compacting(vault.objects):
+            if force or is_packing_due(vault.catalog) or needs_compacting(vault.objects):
+                with vault.locked():
+                    vault.catalog.put("unpacked", 0)
                 compact(vault.objects)
         finally:
             lock.release()

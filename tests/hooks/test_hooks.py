@@ -199,7 +199,8 @@ def test_the_briefing_says_when_the_code_has_moved_on(fire, work, project):
 
 def test_a_held_lock_delays_the_notes_and_is_reported(fire, work, states):
     work()
-    assert (lock := disk.Lock(str(states / ".git/gitstate/lock"))).acquire()
+    lock = disk.Lock(str(states / ".git/gitstate/lock"))
+    assert lock.acquire()
     work(file="late.py")
     lock.release()
     briefing = fire("SessionStart-startup")

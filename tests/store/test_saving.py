@@ -76,6 +76,17 @@ def test_a_removed_item_comes_back_only_deliberately(store, new_store):
     assert not store.save("p", next_actions=["a", "b"], base_version=late).committed
 
 
+def test_old_removals_still_hold_but_take_little_room(store, states):
+    actions = [f"Action {number} of a project that has gone on for years" for number in range(2000)]
+    early = store.save("p", next_actions=actions).version
+    late = store.save("p", completed_actions=actions)
+    assert {change.verb for change in late.changes} == {"done"}
+    assert (states / "p/current_state.json").stat().st_size < 32_000
+    assert not store.save("p", next_actions=actions, completed_actions=actions[:9], base_version=early).committed
+    store.save("p", next_actions=actions[:1], base_version=late.version)
+    assert not store.save("p", next_actions=actions[:2]).committed and store.load("p").next_actions == actions[:1]
+
+
 def test_removals_are_never_guessed(store):
     store.save("p", next_actions=["Write tests", "Write tests for auth", "Write docs"])
     assert "several" in store.save("p", completed_actions=["Write"]).notes[0]

@@ -65,6 +65,15 @@ def test_a_project_is_erased_under_all_its_names(pair, origin):
     assert "shot" not in git(origin, "log", "--all", "-p") + git(origin, "tag")
 
 
+def test_no_digest_of_the_text_is_left(store, states):
+    actions = ["swordfish", *(f"action {number}" for number in range(60))]
+    store.save("p", next_actions=actions)
+    store.save("p", completed_actions=actions)
+    digest = committed(states, "p")["older_completed_actions"][0].split()[0]
+    store.purge(text="swordfish")
+    assert_erased(states, "swordfish", digest)
+
+
 def test_two_purges_that_a_machine_slept_through(pair):
     laptop, desktop = pair
     for word in ("first-secret", "second-secret"):

@@ -328,6 +328,18 @@ def test_edits_follow_renames_and_beat_deletes(pair):
     assert not laptop.projects().total and not Path(laptop.home, "q").exists()
 
 
+def test_a_deliberate_return_survives_the_other_side_folding_its_removal(pair):
+    laptop, desktop = pair
+    version = laptop.save("p", completed_actions=["a"]).version
+    converge(*pair)
+    laptop.save("p", added_actions=["a"], base_version=version)
+    many = [f"action {number}" for number in range(60)]
+    laptop.save("p", added_actions=many[:1])
+    desktop.save("p", added_actions=many, completed_actions=many)
+    converge(*pair)
+    assert desktop.load("p").next_actions == ["b", "a"]
+
+
 def test_hand_edits_and_tags_travel(pair):
     laptop, desktop = pair
     laptop.tag("p", "v1")

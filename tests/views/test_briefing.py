@@ -1,5 +1,3 @@
-from itertools import count
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,11 +9,11 @@ from gitstate.views.briefing import briefing
 
 
 def pages(fields, budget):
-    project, texts = Project("p", "0123456789", from_json(fields)), []
-    for page in count(1):
-        texts.append(briefing(project, budget, page).text)
-        if f"Load page {page + 1} " not in texts[-1]:
-            return texts
+    project = Project("p", "0123456789", from_json(fields))
+    texts = [briefing(project, budget).text]
+    while f"Load page {len(texts) + 1} " in texts[-1]:
+        texts.append(briefing(project, budget, len(texts) + 1).text)
+    return texts
 
 
 @pytest.mark.parametrize(

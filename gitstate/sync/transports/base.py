@@ -62,6 +62,9 @@ class Transport(ABC):
     def _explain(self, error: Exception) -> str:
         return str(getattr(error, "strerror", None) or error) or type(error).__name__
 
+    def expect_push(self) -> None:  # noqa: B027
+        """A hint that lets a transport connect for the push while it fetches."""
+
     def close(self) -> None:  # noqa: B027 (only some transports hold anything)
         """Also stops work that is past its deadline."""
 

@@ -44,7 +44,7 @@ class HttpsTransport(ProtocolTransport):
             self.shown, pool_manager=pool, username=user, password=password, report_activity=self.alive
         )
 
-    def _client(self) -> tuple[GitClient, str]:
+    def _client(self, service: str) -> tuple[GitClient, str]:
         return self._signed_in, self.address.path
 
     def _credentials(self) -> tuple[str | None, str | None]:

@@ -85,7 +85,7 @@ class LocalTransport(Transport):
         from gitstate.sync.transports.protocol import ProtocolTransport
 
         class ThroughGit(ProtocolTransport):
-            def _client(self) -> tuple[GitClient, str]:
+            def _client(self, service: str) -> tuple[GitClient, str]:
                 return SubprocessGitClient(), path
 
         ThroughGit(self.url, self.config_path, self.timeout)._push(objects, commits, updates)

@@ -26,11 +26,11 @@ def _advertised(refs: Mapping[Ref, ObjectID | None]) -> Advertised:
 
 class ProtocolTransport(Transport):
     @abstractmethod
-    def _client(self) -> tuple[GitClient, str]:
-        """A client, and the repository's path for it."""
+    def _client(self, service: str) -> tuple[GitClient, str]:
+        """A client for one of git's services, and the repository's path for it."""
 
     def _fetch(self, objects: Objects, haves: list[str], choose: Callable[[Advertised], list[str]]) -> Advertised:
-        client, path = self._client()
+        client, path = self._client("upload-pack")
 
         def wants(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
             if any(len(oid) != 40 for oid in refs.values()):
@@ -54,7 +54,7 @@ class ProtocolTransport(Transport):
 
     def _push(self, objects: Objects, commits: list[Commit], updates: dict[str, Update]) -> None:
         count, records = thin_pack(objects, commits)
-        client, path = self._client()
+        client, path = self._client("receive-pack")
         said: list[bytes] = []
 
         def moves(current: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
