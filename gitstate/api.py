@@ -5,7 +5,6 @@ Modules that only some calls need are imported by those calls: a session-start h
 
 import os
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
@@ -21,7 +20,7 @@ from gitstate.model.times import format_time
 from gitstate.store import folders, projects, versions
 from gitstate.store.background import Background
 from gitstate.store.catalog import DELETED, Row
-from gitstate.store.following import Progress, catch_up, follow, sweep
+from gitstate.store.following import Progress, catch_up, sweep
 from gitstate.store.handoffs import keep_handoff, read_handoff
 from gitstate.store.layout import Layout
 from gitstate.store.opening import run
@@ -43,7 +42,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_FETCH_WAIT = 1.9
 _COMMITS_WORTH_WAITING_FOR = 3000
 _LAST_PAGE = 1_000_000
 
@@ -128,12 +126,12 @@ class Store:
 
     def create(self) -> None:
         """Create the store now, instead of at the first save."""
-        self._run(lambda _: None, writes=True)
+        self._run(lambda _: None, creates=True)
 
-    def _run(self, work: Callable[[Vault], T], *, writes: bool = False) -> T:
+    def _run(self, work: Callable[[Vault], T], *, writes: bool = False, creates: bool = False) -> T:
         with self._turn:
             try:
-                return run(self.vault, lambda: work(self.vault), writes=writes)
+                return run(self.vault, lambda: work(self.vault), writes=writes or creates, creates=creates)
             finally:
                 if self.vault.wants_upkeep:
                     self._request_upkeep()
@@ -207,13 +205,13 @@ class Store:
             caller = Caller(self._seen.get(row.key, EMPTY) if row else EMPTY, is_person=self._is_person)
             if row and base_version and base_version.strip():
                 family = versions.family_of(vault, name)
-                base = next(iter(versions.states_at(vault, family, self._resolve(family, base_version))), EMPTY)
+                base = versions.state_at(vault, family, self._resolve(family, base_version), name) or EMPTY
                 caller = caller._replace(seen=base, base=base)
             saved, seen = save(vault, Request(name, patch, caller, force, self._this_folder()))
             self._seen[name_key(saved.name)] = seen
             return saved
 
-        return self._run(work, writes=True)
+        return self._run(work, creates=True)
 
     # Reading
 
@@ -228,8 +226,8 @@ class Store:
         return self._run(work)
 
     def peek(self, project_name: str) -> Project:
-        """A project as it is on this machine: no fetch, and it does not count as having been seen."""
-        return self._run(
+        """A project, without its counting as having been seen."""
+        return self._fresh(
             lambda vault: self._warned(projects.read_project(vault, projects.find_live(vault, project_name)))
         )
 
@@ -262,7 +260,9 @@ class Store:
         if name is None or not name.strip():
             name = (self._linked() or projects.latest(vault)).name
         if at and at.strip():
-            return self._at(name, at).warned("This is a past version. Saving changes the current one.")
+            past, row = self._at(name, at), projects.find(vault, name)
+            is_current = row and projects.version_of(vault, row) == past.version
+            return past if is_current else past.warned("This is a past version. Saving changes the current one.")
         row = projects.find_live(vault, name)
         project = self._warned(projects.read_project(vault, row)).warned(*fetch_warnings)
         return (
@@ -279,34 +279,24 @@ class Store:
         return folders.linked_project(self.vault, folder) if folder else None
 
     def _fetch_if_due(self) -> list[str]:
-        vault = self.vault
-        if not vault.settings.syncs_itself or not self._background or vault.read_only:
-            return []
-        asked, attempts = time.time(), remote_status.read_attempts(vault.layout)
-        if attempts.is_fetch_due(vault.settings.number("fetchInterval")):
-            self._request_upkeep()
-        elif attempts.is_fetching:
-            asked = attempts.started
-        else:
-            return []
-        deadline = time.monotonic() + min(_FETCH_WAIT, asked + _FETCH_WAIT - time.time())
-        while max((attempts := remote_status.read_attempts(vault.layout)).fetched, attempts.finished) < asked:
-            if time.monotonic() > deadline:
-                return ["The remote did not answer within two seconds, so other machines' latest work may be missing."]
-            time.sleep(0.01)
-        vault.reopen_if_replaced()
-        follow(vault)
-        return []
+        return remote_status.fetch_if_due(self.vault, self._request_upkeep) if self._background else []
+
+    def _fresh(self, work: Callable[[Vault], T]) -> T:
+        def fetched(vault: Vault) -> T:
+            self._fetch_if_due()
+            return work(vault)
+
+        return self._run(fetched)
 
     def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         """The active or the archived projects, latest first: all of them, or one page."""
-        return self._run(
+        return self._fresh(
             lambda vault: projects.list_projects(vault, page if page is None else _checked(page), archived)
         )
 
     def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
         """Whether a save under this name would be blocked, and by which names."""
-        return self._run(lambda vault: validate(vault, clean_name(project_name), similarity_threshold))
+        return self._fresh(lambda vault: validate(vault, clean_name(project_name), similarity_threshold))
 
     # History
 
@@ -319,7 +309,8 @@ class Store:
         size: int = versions.PAGE_OF_HISTORY,
     ) -> versions.History:
         """A project's versions, or all projects', newest first. `since` is a version, such as a date."""
-        size = _checked(size)
+        if not 1 <= size <= _LAST_PAGE:
+            raise BadInput(f"The limit must be from 1 to {_LAST_PAGE:,} versions, not {size}.")
         return self._with_history(lambda vault: versions.history(vault, project_name, since, _checked(page), size))
 
     def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> Difference:
@@ -333,7 +324,13 @@ class Store:
             )
             is_first = not start and len(revisions(vault.catalog, versions.family_of(vault, project_name).keys, 2)) < 2
             old = Project(new.name, "", EMPTY) if is_first else self._at(project_name, start or "~1")
-            return Difference(new.name, old.version, new.version, changes_between(old.state, new.state))
+            is_edited = not end and projects.find_live(vault, project_name).edited
+            return Difference(
+                new.name,
+                old.version,
+                "the edited file" if is_edited else new.version,
+                changes_between(old.state, new.state),
+            )
 
         return self._with_history(work)
 
@@ -341,6 +338,7 @@ class Store:
         """Items of every project, or of one, present and past."""
         from gitstate.store.search import search
 
+        self._fresh(lambda _: None)
         return self._with_history(lambda vault: search(vault, query, project_name, _checked(page)))
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
@@ -370,7 +368,8 @@ class Store:
         def work(vault: Vault) -> "Saved":
             family = versions.family_of(vault, project_name)
             commit = self._resolve(family, at)
-            return perform(vault, lambda transaction: restore(transaction, family, project_name, commit))
+            steps = int(ago[1] or 1) if (ago := versions.SAVES_AGO.fullmatch(at.strip())) else 0
+            return perform(vault, lambda transaction: restore(transaction, family, project_name, commit, steps))
 
         return self._run(work, writes=True)
 
@@ -414,7 +413,7 @@ class Store:
             with vault.locked():
                 vault.repo.configure({f"gitstate.{name}": value})
 
-        self._run(work, writes=True)
+        self._run(work, creates=True)
 
     # The working folder
 
@@ -446,7 +445,7 @@ class Store:
         from gitstate.store.activity import record_activity
 
         return self._run(
-            lambda vault: record_activity(vault, self._folder or os.getcwd(), files, tasks, commits_since), writes=True
+            lambda vault: record_activity(vault, self._folder or os.getcwd(), files, tasks, commits_since), creates=True
         )
 
     def keep_handoff(self, project_name: str, part: str, text: str, *, is_final: bool = False) -> None:
@@ -472,7 +471,7 @@ class Store:
             with sync_turn(vault):
                 return set_remote(vault, url, allow_public=allow_public)
 
-        notes = self._run(work, writes=True)
+        notes = self._run(work, creates=True)
         synced = self.sync()
         return synced._replace(notes=notes + synced.notes)
 
@@ -561,7 +560,7 @@ class Store:
                 )
             return importing.import_states(transaction, states, self._progress)
 
-        return self._run(lambda vault: write(vault, change)[0], writes=True)
+        return self._run(lambda vault: write(vault, change)[0], creates=True)
 
     def _target(self, text: str | None, project_name: str | None) -> "Target":
         from gitstate.sync.purge import text_target

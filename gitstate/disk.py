@@ -91,6 +91,13 @@ def remove(path: str) -> None:
         pass
 
 
+def remove_tree(folder: str) -> None:
+    for parent, _, names in os.walk(folder, topdown=False):
+        for name in names:
+            remove(f"{parent}/{name}")
+        os.rmdir(parent)
+
+
 def names_in(folder: str) -> list[str]:
     try:
         return os.listdir(folder)

@@ -80,12 +80,8 @@ def import_states(store: Store, options: Options) -> Outcome:
     """
     results = store.import_from(sys.stdin.buffer.read() if options.source == "-" else options.source)
     changed = [f"  {one_line(each.name)}: {headline(each.changes) or 'updated'}" for each in results if each.committed]
-    return Outcome(
-        "\n".join([f"Imported into {counted(len(changed), 'project')}:", *changed])
-        if changed
-        else "Nothing new to import.",
-        results,
-    )
+    lines = [f"Imported into {counted(len(changed), 'project')}:", *changed] if changed else ["Nothing new to import."]
+    return Outcome("\n".join([*lines, *(note for each in results for note in each.notes)]), results)
 
 
 def _secret_text(given: str) -> str:
@@ -94,16 +90,23 @@ def _secret_text(given: str) -> str:
     if sys.stdin.isatty():
         from getpass import getpass
 
-        return getpass("Text to erase (not shown): ")
+        try:
+            return getpass("Text to erase (not shown): ")
+        except EOFError:
+            raise BadInput("Nothing was erased.") from None
     return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
 
 
 def _confirm() -> None:
-    if not sys.stdin.isatty():
+    if not sys.stdin.isatty() and not sys.stdout.isatty():
         raise BadInput("Nothing was erased: there is no terminal to ask on. Add --yes to go ahead.")
     print("This rewrites history here and on the remote, and cannot be undone. Erase? [y/N] ", end="", flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise BadInput("Nothing was erased.")
+    # Standard input may be the pipe that gave the text.
+    with open(
+        os.dup(0) if sys.stdin.isatty() else "CON" if os.name == "nt" else "/dev/tty", errors="replace"
+    ) as terminal:
+        if terminal.readline().strip().lower() not in ("y", "yes"):
+            raise BadInput("Nothing was erased.")
 
 
 @command(
@@ -126,9 +129,9 @@ def purge(store: Store, options: Options) -> Outcome:
     """
     text = None if options.text is None else _secret_text(options.text)
     if not options.yes:
-        present(
-            Outcome(f"Found in {_extent(store.plan_purge(text=text, project_name=options.project))}."), as_json=False
-        )
+        plan = store.plan_purge(text=text, project_name=options.project)
+        examples = ["The texts will read:", *(f"  {example}" for example in plan.examples)] * bool(plan.examples)
+        present(Outcome("\n".join([f"Found in {_extent(plan)}.", *examples])), as_json=False)
         _confirm()
     result = store.purge(text=text, project_name=options.project)
     remote = [f"Replaced the history of {result.remote}. Other machines drop it at their next sync."] * bool(

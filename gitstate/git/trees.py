@@ -52,6 +52,10 @@ def _parse(raw: bytes) -> tuple[str, Entry]:
     return name.decode(errors="surrogateescape"), Entry(int(mode, 8), raw[-20:].hex())
 
 
+def _raw(name: str, entry: Entry) -> bytes:
+    return b"%o %s\0%s" % (entry.mode, encode_path(name), bytes.fromhex(entry.id))
+
+
 def _sort_key(raw: bytes) -> bytes:
     mode, _, name = raw[:-21].partition(b" ")
     return name + b"/" if mode == b"40000" else name
@@ -108,7 +112,7 @@ def _edit(objects: Objects, tree: str | None, changes: Mapping[str, Entry | None
         if (index := _position(raw, name)) is not None:
             del raw[index]
         if entry:
-            new = b"%o %s\0%s" % (entry.mode, encode_path(name), bytes.fromhex(entry.id))
+            new = _raw(name, entry)
             raw.insert(bisect_left(raw, _sort_key(new), key=_sort_key), new)
     if not raw:
         return None
@@ -147,5 +151,9 @@ def files(objects: Objects, tree: str | None) -> dict[str, Entry]:
     return {path: entry for path, _, entry in changed_files(objects, None, tree) if entry}
 
 
-def names(objects: Objects, tree: str | None) -> list[str]:
-    return [_parse(raw)[0] for raw in _raw_entries(objects, tree)]
+def entries(objects: Objects, tree: str | None) -> dict[str, Entry]:
+    return dict(map(_parse, _raw_entries(objects, tree)))
+
+
+def single_file_tree(name: str, blob: str) -> bytes:
+    return _raw(name, Entry(FILE, blob))

@@ -19,7 +19,7 @@ class Event:
             event = cls(json.loads(data))
         except (ValueError, RecursionError):
             return None
-        return event if event.name and "\0" not in event.text("cwd") else None
+        return event if event.name else None
 
     def value(self, *path: str) -> object:
         found = self._fields
@@ -29,7 +29,8 @@ class Event:
 
     def text(self, *path: str) -> str:
         found = self.value(*path)
-        return found if isinstance(found, str) else ""
+        # No path or UTF-8 file can hold a NUL or a lone surrogate.
+        return found.replace("\0", "").encode(errors="replace").decode() if isinstance(found, str) else ""
 
     @property
     def folder(self) -> str:

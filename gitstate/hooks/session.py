@@ -6,7 +6,7 @@ from typing import Any
 
 from gitstate import disk
 from gitstate.api import Store
-from gitstate.errors import GitstateError
+from gitstate.errors import BadInput, GitstateError, StoreBusy
 from gitstate.hooks import notes
 from gitstate.hooks.event import Event
 from gitstate.model.text import counted, one_line, quoted
@@ -33,11 +33,8 @@ def create_store() -> None:
 
 
 def handle(layout: Layout, event: Event) -> str:
-    try:
-        # A new session also commits what killed ones noted.
-        _commit_notes(layout, None if event.name == "SessionStart" else event.session)
-    except GitstateError as error:
-        log_problem(layout, f"A hook could not save, and will try again: {error}")
+    # A new session also commits what killed ones noted.
+    _commit_notes(layout, None if event.name == "SessionStart" else event.session)
     with _store(event.folder) as store:
         if event.name == "SessionStart":
             return _brief(layout, store)
@@ -68,23 +65,28 @@ def _brief(layout: Layout, store: Store) -> str:
 
 
 def _commit_notes(layout: Layout, session: str | None) -> None:
-    pending: dict[str, Any] = notes.pending(layout, session)
-    by_folder: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for note in pending.values():
-        if isinstance(folder := note.get("folder"), str):
-            by_folder[folder].append(note)
+    by_folder: dict[str, dict[str, Any]] = defaultdict(dict)
+    for path, note in notes.pending(layout, session).items():
+        by_folder[str(note.get("folder", ""))][path] = note
     for folder, noted in by_folder.items():
-        with _store(folder) as store:
-            store.record_activity(
-                files=[note["file"] for note in noted if "file" in note],
-                tasks=[task for note in noted for task in note.get("tasks", ())],
-                commits_since=min((note["commits_since"] for note in noted if "commits_since" in note), default=None),
-            )
-        for path, note in pending.items():
-            if note.get("folder") == folder:
-                disk.remove(path)
-    for path in pending:
-        disk.remove(path)
+        try:
+            with _store(folder) as store:
+                store.record_activity(
+                    files=[note["file"] for note in noted.values() if "file" in note],
+                    tasks=[task for note in noted.values() for task in note.get("tasks", ())],
+                    commits_since=min(
+                        (note["commits_since"] for note in noted.values() if "commits_since" in note), default=None
+                    ),
+                )
+        except BadInput as error:  # these notes can never be saved, and must not hold up the others
+            log_problem(layout, f"A hook's notes were dropped: {error}")
+        except GitstateError as error:
+            log_problem(layout, f"A hook could not save, and will try again: {error}")
+            if isinstance(error, StoreBusy):
+                return
+            continue
+        for path in noted:
+            disk.remove(path)
 
 
 def remind(layout: Layout, event: Event, every: int, since: float) -> str:

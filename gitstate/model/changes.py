@@ -8,8 +8,10 @@ from gitstate.model.state import (
     ACTIONS,
     ARCHIVED,
     CHECKPOINTS,
+    CONFLICTS,
     DECISIONS,
     DELETED,
+    DROPPED,
     FILES,
     FOCUS,
     LISTS,
@@ -43,6 +45,8 @@ def changes_between(old: State, new: State) -> list[Change]:
     if new.get(DELETED):
         return [] if old.get(DELETED) else [Change(NAME, "deleted", new[NAME])]
     found = []
+    if old.get(DELETED):
+        found.append(Change(NAME, "brought back", new[NAME]))
     if old[NAME] and new[NAME] and old[NAME] != new[NAME]:
         found.append(Change(NAME, "renamed", new[NAME], old[NAME]))
     if bool(old.get(ARCHIVED)) != bool(new.get(ARCHIVED)):
@@ -55,6 +59,10 @@ def changes_between(old: State, new: State) -> list[Change]:
             found += _departures(new, field, [item for item in old[field] if item not in after])
             if before == after:
                 found.append(Change(field, "reordered", ""))
+    undropped = [action for action in old.get(DROPPED, ()) if action not in new.get(DROPPED, ())]
+    found += [change for change in _departures(new, ACTIONS, undropped) if change.verb == "done"]
+    if not set(old.get(CONFLICTS, ())) <= set(new.get(CONFLICTS, ())):
+        found.append(Change(NAME, "conflict settled", ""))
     earlier = old.get(CHECKPOINTS, [])
     return found + [Change(CHECKPOINTS, "added", entry) for entry in new.get(CHECKPOINTS, []) if entry not in earlier]
 

@@ -19,6 +19,7 @@ from gitstate.model.state import (
     tidy,
     unique,
 )
+from gitstate.model.times import just_after
 
 _ABSENT: Any = object()
 
@@ -71,7 +72,9 @@ def merge_states(base: State, one: State, other: State) -> State:
             losers.append(older[field])
         if losers := unique(text for text in losers if text != merged[field]):
             merged[CONFLICTS][field] = losers
-    return tidy(merged)
+    merged = tidy(merged)
+    # Different content gets a different stamp: that is how a file from an editor left open is dated.
+    return merged if merged == newer else merged | {UPDATED: just_after(newer[UPDATED])}
 
 
 def combine(states: Iterable[State]) -> State:

@@ -37,6 +37,7 @@ from gitstate.model.times import format_time, minute, parse_time
 
 LONGEST_TEXT = 100_000
 LARGEST_STATE = 5_000_000
+MOST_FRAGMENTS = 500
 KEPT_FILES = 200
 KEPT_CHECKPOINTS = 10
 KEPT_DROPPED = 50
@@ -204,11 +205,13 @@ def _remove(new: State, old: State, field: str, wanted: Sequence[str], now: str,
         return
     record = REMOVALS[field]
     removals = Removals.of(new, record)
-    repeated, gone = removals.among(wanted), []
+    repeated, gone, fragments = removals.among(wanted), [], []
     dropped = old.get(DROPPED, {}) if field == ACTIONS else {}
     exact = {*new[field], *dropped}
     # A fragment never matches what the same save adds: "retire JWT, add 'Cookies instead of JWT'" is the usual call.
     folded = {item: item.casefold() for item in (*old[field], *dropped)}
+    if len(set(wanted) - exact - repeated) > MOST_FRAGMENTS:  # each is compared with every item
+        raise BadInput(f"Over {MOST_FRAGMENTS} texts in {record} are no item's exact text. Send exact texts, or fewer.")
     for text in wanted:
         if text in exact:
             matches = [text]
@@ -224,13 +227,15 @@ def _remove(new: State, old: State, field: str, wanted: Sequence[str], now: str,
             matches = [item for item in matches if folded[item] == fragment] or matches + earlier
         if len(matches) == 1:
             gone.append(matches[0])
+            if removal_key(matches[0]) != matches[0] and text != matches[0]:
+                fragments.append(f"…{text}…")  # a long item leaves only its hash, which a repeat would not match
         elif matches:
             notes.append(f"Not removed: {quoted(text)} matches several items: {some(matches, 5)}. Send the exact text.")
         else:
             notes.append(f"Not removed: nothing in {field} matches {quoted(text)}.")
     new[field] = merge_lists(gone, new[field], [])
     new |= (
-        removals._replace(recent=removals.recent | dict.fromkeys(map(removal_key, gone), now))
+        removals._replace(recent=removals.recent | dict.fromkeys(map(removal_key, gone + fragments), now))
         .folded()
         .as_fields(record)
     )

@@ -1,10 +1,10 @@
 """Replacing secrets of known shape. Shapes only: guessing by entropy would eat hashes and ids."""
 
 import re
-from collections.abc import Iterable
 from functools import cache, partial
+from typing import Any
 
-from gitstate.model.state import State, from_json, map_texts, texts_in
+from gitstate.model.state import State, from_json
 
 _KEY = "[A-Za-z0-9_-]"
 _ALNUM = "[A-Za-z0-9]"
@@ -91,12 +91,33 @@ def _marked(kind: str, found: list[str], match: re.Match[str]) -> str:
     return f"{match.string[match.start() : start]}[REDACTED {kind}]{match.string[end : match.end()]}"
 
 
-def secrets_in(texts: Iterable[str]) -> list[str]:
-    """The kinds of secret that any of the texts holds."""
+def _labelled_texts(value: Any) -> list[str]:
+    """A JSON value's strings. One under a key comes with it: `"Authorization"` is what marks its value as secret."""
+    texts, left = [], [value]
+    for item in left:  # grows as it is read
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, list):
+            left += item
+        elif isinstance(item, dict):
+            left += [f"{key}: {each}" if isinstance(each, str) else [key, each] for key, each in item.items()]
+    return texts
+
+
+def secrets_in(value: Any) -> list[str]:
+    """The kinds of secret that a text or a JSON value holds."""
     found: list[str] = []
-    redact(_BOUNDARY.join(texts), found)
+    redact(_BOUNDARY.join(_labelled_texts(value)), found)
     return found
 
 
+def _redact_value(value: Any, label: str = "") -> Any:
+    if isinstance(value, dict):
+        return {redact(key): _redact_value(each, f"{redact(key)}: ") for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_redact_value, value))
+    return redact(label + redact(value)).removeprefix(label) if isinstance(value, str) else value
+
+
 def redact_state(state: State) -> State:
-    return from_json(map_texts(state, redact)) if secrets_in(texts_in(state)) else state
+    return from_json(_redact_value(state)) if secrets_in(state) else state

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from gitstate.model.terms import IDEOGRAPHS, fold, split_camel_case
 
-DEFAULT_THRESHOLD = 0.7
-
 # Words that say what kind of thing a project is, or which attempt at it, but not which project.
 GENERIC_WORDS = frozenset(
     """a an and for of the to my our api app apps application backend bot cli client code dashboard demo dev docs

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 from gitstate.errors import BrokenState, NewerFormat
@@ -13,6 +14,7 @@ from gitstate.model.times import format_time, parse_time
 State = dict[str, Any]
 
 FORMAT = 2
+_DEEPEST = 50
 
 NAME = "project_name"
 FOCUS = "current_focus"
@@ -86,7 +88,8 @@ _READERS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys((NAME, HANDOFF, *TEXTS), as_text),
     **dict.fromkeys(ALL_LISTS, as_items),
     **dict.fromkeys((CODE, *DATED), _as_texts_by_text),
-    **dict.fromkeys((UPDATED, "checkpoint_time"), _as_time),
+    UPDATED: _as_time,
+    "checkpoint_time": lambda value: _as_time(value) or as_text(value),
     CONFLICTS: _as_conflicts,
 }
 
@@ -106,6 +109,15 @@ def parse_json(data: bytes) -> Any:
         raise BrokenState(f"line 1: {error}") from error
 
 
+def _is_too_deep(fields: dict[str, Any]) -> bool:
+    level: list[Any] = [fields]
+    for _ in range(_DEEPEST):
+        children = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [child for child in children if type(child) in (list, dict)]):
+            return False
+    return True
+
+
 def from_json(fields: object, fallback: State | None = None) -> State:
     """A state from parsed JSON. Keys that it lacks come from `fallback`.
 
@@ -118,6 +130,8 @@ def from_json(fields: object, fallback: State | None = None) -> State:
     major = as_text(fields.get("version")).partition(".")[0]
     if major.isdecimal() and float(major) > FORMAT:
         raise NewerFormat(f"it is in format {major}, and this gitstate reads up to {FORMAT}. Upgrade gitstate")
+    if _is_too_deep(fields):
+        raise BrokenState(f"line 1: values are nested more than {_DEEPEST} deep")
     known = {key: _READERS[key](value) if key in _READERS else value for key, value in fields.items()}
     return tidy((fallback or {}) | known)
 

@@ -4,9 +4,11 @@ import re
 import time
 from datetime import UTC, datetime, timedelta
 
+_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
+
 
 def format_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return datetime.fromtimestamp(seconds, UTC).strftime(_FORMAT)
 
 
 def now() -> str:
@@ -20,6 +22,10 @@ def parse_time(text: str) -> float | None:
     except (ValueError, OverflowError, OSError):
         return None
     return seconds if 0 <= seconds < 2**37 else None
+
+
+def just_after(moment: str) -> str:
+    return moment and (datetime.fromisoformat(moment) + timedelta(microseconds=1)).strftime(_FORMAT)
 
 
 def age(moment: str) -> str:

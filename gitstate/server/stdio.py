@@ -1,10 +1,22 @@
 """Standard input and output for the SDK, without the three hand-offs to worker threads that its own make per call."""
 
 import asyncio
+import json
 import os
 import sys
 import threading
 from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from gitstate.model.text import well_formed
+
+
+def _well_formed(line: str) -> str:
+    """JavaScript escapes half an emoji as a lone surrogate, for which the SDK would reject the whole save."""
+    if "\\ud" in line or "\\uD" in line:
+        with suppress(ValueError, RecursionError):
+            return well_formed(json.dumps(json.loads(line), ensure_ascii=False))
+    return line
 
 
 class Lines:
@@ -18,7 +30,7 @@ class Lines:
         try:
             with open(os.dup(0), encoding="utf-8", errors="replace", newline="\n") as stream:
                 for line in stream:
-                    loop.call_soon_threadsafe(self._lines.put_nowait, line)
+                    loop.call_soon_threadsafe(self._lines.put_nowait, _well_formed(line))
         finally:
             loop.call_soon_threadsafe(self._lines.put_nowait, "")
 

@@ -1,21 +1,27 @@
 """Adopting a claude-thread-continuity folder: its backups become history, and its files are kept."""
 
 import os
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 from gitstate import disk
 from gitstate.errors import BrokenState, NewerFormat
+from gitstate.git import trees
+from gitstate.git.commits import tree_of
+from gitstate.git.objects import Objects
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.merge import combine
 from gitstate.model.names import LONGEST_NAME, name_for, name_key
 from gitstate.model.redact import redact, redact_state
-from gitstate.model.state import EMPTY, NAME, UPDATED, State, parse, same_content
+from gitstate.model.state import EMPTY, LISTS, NAME, TEXTS, UPDATED, State, parse, same_content
 from gitstate.model.text import well_formed
 from gitstate.model.times import format_time, parse_time
 from gitstate.store.backups import is_backup, is_our_backup
 from gitstate.store.layout import STATE_FILE, state_path
 from gitstate.store.transaction import Transaction
+
+_BOILERPLATE = re.compile(r"(readme|licen[cs]e|copying)[^/]*|\.git(ignore|attributes|keep|state/.*)", re.I)
 
 
 class OldProject(NamedTuple):
@@ -23,6 +29,14 @@ class OldProject(NamedTuple):
     files: dict[str, bytes]  # by name, oldest first
     versions: list[State]  # the readable ones as they were written, oldest first
     whole: State  # the latest, with the fields that partial saves wiped
+
+
+def foreign_files(objects: Objects, commit: str | None) -> list[str]:
+    """The files of a commit that holds no project and more than a new repository's boilerplate."""
+    tree = tree_of(objects, commit)
+    if any(trees.file_id(objects, tree, state_path(folder)) for folder in trees.entries(objects, tree)):
+        return []
+    return [path for path in trees.files(objects, tree) if not _BOILERPLATE.fullmatch(path)]
 
 
 def state_folders(root: str) -> dict[str, list[str]]:
@@ -45,6 +59,8 @@ def read_old_project(root: str, folder: str, names: list[str]) -> OldProject:
             state, whole = parse(data), parse(data, whole)
         except BrokenState:
             continue
+        if not any(state[key] for key in (NAME, *TEXTS, *LISTS)):  # some other program's JSON
+            continue
         # A file at the top has no folder to take its name from.
         name = (folder == "." and state[NAME]) or name_for(well_formed(folder), state[NAME])
         name = redact(name)[:LONGEST_NAME]
@@ -59,7 +75,7 @@ def adopt(transaction: Transaction) -> None:
     layout = transaction.vault.layout
     by_key: dict[str, list[OldProject]] = defaultdict(list)
     for folder, names in state_folders(layout.home).items():
-        is_tracked = "/" not in folder and transaction.blob(state_path(folder))
+        is_tracked = "/" not in folder and trees.lookup(transaction.vault.objects, transaction.tree, folder)
         if is_tracked and all(name == STATE_FILE or is_our_backup(name) for name in names):
             continue
         try:

@@ -2,20 +2,22 @@
 
 import os
 import re
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 from gitstate import disk
-from gitstate.errors import GitstateError
+from gitstate.errors import GitstateError, NewerFormat
 from gitstate.git import refs
 from gitstate.git.ancestry import commits_between
 from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
 from gitstate.model.addresses import repository_identity
-from gitstate.model.state import CODE, LINKED, SAVED_FROM, State
+from gitstate.model.state import ACTIONS, CODE, DECISIONS, LINKED, SAVED_FROM, TEXTS, State
 from gitstate.model.text import counted, one_line
-from gitstate.store.catalog import Row
+from gitstate.store.catalog import ACTIVE, Row
 from gitstate.store.settings import remembered
+from gitstate.store.states import read_stored
 from gitstate.store.vault import Vault
 
 _LOCAL = "local:"
@@ -109,14 +111,31 @@ def linked_project(vault: Vault, folder: Folder) -> Row | None:
     return None
 
 
+def rival(vault: Vault, folder: Folder, path: str) -> Row | None:
+    """The other project that keeps a folder from which the one at `path` is saved.
+
+    A link made by hand holds. So does a repository's, unless only hooks have written to its project.
+    """
+    owner = linked_project(vault, folder)
+    if owner is None or owner.path == path:
+        return None
+    query = "SELECT 1 FROM links WHERE path = ? AND folder = ? AND weight LIKE '~%'"
+    if any(vault.catalog.all(query, owner.path, identity) for identity in folder.identities):
+        return owner
+    with suppress(NewerFormat):
+        state = read_stored(vault, owner.path, owner.blob).state
+        if (
+            not folder.git_dir
+            or owner.status != ACTIVE
+            or not any(state[field] for field in (*TEXTS, DECISIONS, ACTIONS))
+        ):
+            return None
+    return owner
+
+
 def with_folder(vault: Vault, state: State, path: str, folder: Folder, now: str) -> State:
-    """The state linked to the folder that it was saved from, unless that was linked to another project by hand."""
+    """The state, linked to the folder that it was saved from."""
     owners = {identity: _owner(vault, identity) for identity in folder.identities}
-    owner = next(filter(None, owners.values()), None)
-    if owner and owner.path != path:
-        query = "SELECT 1 FROM links WHERE path = ? AND folder = ? AND weight LIKE '~%'"
-        if any(vault.catalog.all(query, owner.path, identity) for identity in folder.identities):
-            return state
     fresh = {identity: now for identity, row in owners.items() if row is None or row.path != path}
     return state | {SAVED_FROM: state.get(SAVED_FROM, {}) | fresh, CODE: folder.code() or state.get(CODE, {})}
 

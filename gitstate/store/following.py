@@ -1,5 +1,6 @@
 """Keeping the catalog in step with HEAD, whoever moved it, and with the working files."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -11,10 +12,11 @@ from gitstate import disk
 from gitstate.errors import DamagedStore, NewerFormat
 from gitstate.git import trees
 from gitstate.git.commits import tree_of
+from gitstate.git.objects import TREE, blob_id, object_id
 from gitstate.model import state as model
 from gitstate.model.changes import searchable_items
 from gitstate.model.names import name_key
-from gitstate.model.redact import redact
+from gitstate.model.redact import redact, redact_state
 from gitstate.model.state import EMPTY, NAME
 from gitstate.model.text import one_line, well_formed
 from gitstate.store import catalog as statuses
@@ -22,12 +24,12 @@ from gitstate.store.backups import refresh_backups
 from gitstate.store.catalog import Row
 from gitstate.store.indexing import clear_history, index_commits, unindexed
 from gitstate.store.items import Item, place_items
-from gitstate.store.layout import folder_of, state_path
+from gitstate.store.layout import STATE_FILE, folder_of, state_path
 from gitstate.store.recovery import needs_recovery
 from gitstate.store.revisions import history_is_complete
 from gitstate.store.states import Stored, named, read_stored
 from gitstate.store.vault import Vault
-from gitstate.store.worktree import is_inside, read_working
+from gitstate.store.worktree import is_inside, is_same_file, read_working
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # done, total
@@ -69,7 +71,7 @@ def follow(vault: Vault) -> None:
                 if work[1]:
                     clear_history(vault)
                 index_commits(vault, _for_a_while(iter(work[0]), _INLINE_SECONDS * 3), head)
-        for path, blob in _changed_states(vault, followed, head).items():
+        for path, blob in sorted(_changed_states(vault, followed, head).items(), key=lambda change: not change[1]):
             record(vault, path, blob)
         catalog.put("head", head)
         _settle(vault, _INLINE_SECONDS)
@@ -78,13 +80,13 @@ def follow(vault: Vault) -> None:
 
 def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str, str | None]:
     objects = vault.objects
-    changed: dict[str, trees.Entry | None]
-    try:
-        changed = {
-            path: entry for path, _, entry in trees.changed_files(objects, tree_of(objects, old), tree_of(objects, new))
-        }
-    except DamagedStore:  # the old commit may have been reset away and collected
-        changed = {row.path: None for row in vault.catalog.projects("")} | trees.files(objects, tree_of(objects, new))
+    tree = tree_of(objects, new)
+    changed: dict[str, trees.Entry | None] | None = None
+    with suppress(DamagedStore):  # the old commit may have been reset away and collected
+        if old:
+            changed = {path: entry for path, _, entry in trees.changed_files(objects, tree_of(objects, old), tree)}
+    if changed is None:
+        changed = {row.path: None for row in vault.catalog.projects("")} | _all_files(vault, tree)
     return {
         path: entry.id if entry and entry.is_file else None
         for path, entry in changed.items()
@@ -92,12 +94,41 @@ def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str,
     }
 
 
+def _all_files(vault: Vault, tree: str | None) -> dict[str, trees.Entry]:
+    """A working file that hashes to its folder's id spares reading that folder from a pack: half of a cold start."""
+    found = {}
+    for folder, entry in trees.entries(vault.objects, tree).items():
+        if entry.mode == trees.FOLDER and is_inside(vault.layout, path := state_path(folder)):
+            blob = blob_id(read_working(vault.layout, path))
+            if blob and object_id(TREE, trees.single_file_tree(STATE_FILE, blob)) == entry.id:
+                found[path] = trees.Entry(trees.FILE, blob)
+            else:
+                found |= {f"{folder}/{name}": each for name, each in trees.files(vault.objects, entry.id).items()}
+    return found
+
+
 def _effective(vault: Vault, path: str, blob: str | None) -> Stored:
     """A project's state for the catalog, which one unreadable project must not stop."""
     try:
-        return read_stored(vault, path, blob)
+        stored = read_stored(vault, path, blob)
+        return stored if stored.in_step else stored._replace(state=redact_state(stored.state))
     except (NewerFormat, DamagedStore) as error:
         return Stored(EMPTY, named(path, EMPTY), problem=str(error))
+
+
+def _is_absent(vault: Vault, path: str, blob: str | None) -> bool:
+    if blob and os.path.lexists(vault.layout.file(path)):
+        return False
+    key = name_key(named(path, EMPTY)[NAME])
+    if blob:  # moved by the user, who has not committed yet
+        return bool(
+            vault.catalog.projects("JOIN aliases USING (path) WHERE aliases.key = ? AND former AND blob IS NULL", key)
+        )
+    # On macOS and Windows, `api/` reaches the file of the project in `API/`.
+    twins = vault.catalog.projects("WHERE key = ? AND path != ?", key, path)
+    return read_working(vault.layout, path) is None or any(
+        is_same_file(vault.layout, path, twin.path) for twin in twins
+    )
 
 
 def record(vault: Vault, path: str, blob: str | None) -> None:
@@ -109,7 +140,7 @@ def record(vault: Vault, path: str, blob: str | None) -> None:
     names: dict[str, tuple[str, str, int]] = {}
     links: dict[str, str] = {}
     status = None
-    if blob is None and read_working(vault.layout, path) is None:
+    if _is_absent(vault, path, blob):
         catalog.run("DELETE FROM projects WHERE path = ?", path)
         refresh_backups(vault, path)
     else:
@@ -173,7 +204,7 @@ def sweep(vault: Vault, *, force: bool = False) -> None:
     stamps = dict(vault.catalog.all("SELECT path, stamp FROM projects"))
     unknown = (path for path in map(state_path, disk.names_in(vault.layout.home)) if path not in stamps)
     strays = [(path, "") for path in unknown if folder_of(path) and is_inside(vault.layout, path)]
-    notice_edits(vault, chain(stamps.items(), strays))
+    notice_edits(vault, chain(strays, stamps.items()))
     vault.last_sweep = time.monotonic()
 
 

@@ -10,6 +10,7 @@ from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch, apply_patch, check_limits
 from gitstate.model.redact import redact_state
 from gitstate.model.state import ACTIONS, DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
+from gitstate.model.text import quoted
 from gitstate.model.times import now
 from gitstate.store.adoption import read_old_project, state_folders
 from gitstate.store.catalog import DELETED as DELETED_STATUS
@@ -36,10 +37,10 @@ def states_in_folder(root: str) -> list[State]:
     return states
 
 
-def _commit(transaction: Transaction, files: dict[str, State | None], before: State, after: State) -> Saved:
+def _commit(transaction: Transaction, path: str, before: State, after: State) -> Saved:
     changes = changes_between(before, after)
     if is_changed := not model.same_content(before, after):
-        transaction.commit(files, f"{after[NAME]}: imported{', ' * bool(changes)}{headline(changes)}", "import")
+        transaction.commit({path: after}, f"{after[NAME]}: imported{', ' * bool(changes)}{headline(changes)}", "import")
     return Saved(after[NAME], (transaction.head or "")[:VERSION_LENGTH], is_changed, changes, [])
 
 
@@ -52,13 +53,11 @@ def import_states(transaction: Transaction, states: list[State], progress: Progr
         incoming = redact_state(model.without(incoming, DELETED))
         name = clean_name(incoming[NAME])
         row = find(transaction.vault, name)
-        files: dict[str, State | None] = {}
-        if row and row.status != DELETED_STATUS:
-            paths.setdefault(name_key(name), row.path)
-        path = paths.setdefault(name_key(name), transaction.path_for(row.name if row else name))
-        before = known = transaction.state(path) if row or transaction.blob(path) else EMPTY
-        if row and row.path != path and transaction.blob(row.path):
-            before, known, files[row.path] = EMPTY, model.without(transaction.state(row.path), DELETED), None
+        if row and row.status == DELETED_STATUS:
+            results.append(Saved(row.name, "", False, [], [f"Skipped {quoted(row.name)}, which was deleted here."]))
+            continue
+        path = paths.setdefault(name_key(name), row.path if row else transaction.path_for(name))
+        known = transaction.state(path) if row or transaction.blob(path) else EMPTY
         after = incoming | {NAME: name, UPDATED: incoming[UPDATED] or now()}
         if known is not EMPTY:
             after = combine([known, after])
@@ -68,7 +67,7 @@ def import_states(transaction: Transaction, states: list[State], progress: Progr
                 kept = set(after[field])
                 after[field] = model.unique([item for item in known[field] if item in kept] + after[field])
             after = model.tidy(after | {NAME: known[NAME], FORMER_NAMES: formers})
-        results.append(_commit(transaction, files | {path: after}, before, after))
+        results.append(_commit(transaction, path, known, after))
         if progress:
             progress(done, len(states))
     return results
@@ -83,5 +82,5 @@ def complete_actions(transaction: Transaction, is_done: Callable[[State, str], b
             after = apply_patch(before, Patch(completed_actions=done), Caller(is_person=True), now())[0] | {
                 UPDATED: now()
             }
-            results.append(_commit(transaction, {row.path: after}, before, after))
+            results.append(_commit(transaction, row.path, before, after))
     return results

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from gitstate.errors import BadInput, NotFound
 from gitstate.model import state as model
 from gitstate.model.changes import changes_between, headline
-from gitstate.model.merge import combine
+from gitstate.model.merge import combine, merge_states
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.redact import redact_state
 from gitstate.model.state import ARCHIVED, DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State, tidy, unique, without
@@ -15,11 +15,13 @@ from gitstate.store import catalog
 from gitstate.store.folders import Folder
 from gitstate.store.layout import deleted_path, folder_of
 from gitstate.store.projects import VERSION_LENGTH, find, find_live
+from gitstate.store.revisions import Revision
 from gitstate.store.saving import Saved
+from gitstate.store.states import state_or_none
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.validation import check_new_name
 from gitstate.store.vault import Vault
-from gitstate.store.versions import Family, states_at
+from gitstate.store.versions import Family, last_saves, states_at
 
 _LINKS = (model.SAVED_FROM, model.LINKED)
 
@@ -74,7 +76,11 @@ def merge(transaction: Transaction, source: str, target: str) -> Saved:
     # The target's own former names stay last: that is how history tells its line from the source's.
     formers = _formers(before[NAME], *absorbed.get(FORMER_NAMES, []), absorbed[NAME], *before.get(FORMER_NAMES, []))
     after = without(combine([absorbed, before]), ARCHIVED) | {NAME: before[NAME], FORMER_NAMES: formers}
-    notes = [f"To undo, restore {quoted(before[NAME])} at version {(transaction.head or '')[:VERSION_LENGTH]}."]
+    notes = [
+        f"Merged in {quoted(absorbed[NAME])}. To undo, restore at version {(transaction.head or '')[:VERSION_LENGTH]}."
+    ]
+    if model.CONFLICTS in after:
+        notes.append("Where both had a focus or a summary, the older shows as a conflict until you save that field.")
     for field, record in model.REMOVALS.items():
         kept = set(after[field])
         if finished := [item for item in absorbed[field] + before[field] if item not in kept]:
@@ -109,7 +115,22 @@ def link(transaction: Transaction, name: str, folder: Folder) -> Saved:
     return commit_project(transaction, "link", before, after, {row.path: after}, f"linked to the folder {folder.name}")
 
 
-def restore(transaction: Transaction, family: Family, asked_for: str, commit: str) -> Saved:
+def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:
+    """The state without what those saves did, if another machine's work came in beside them; else None."""
+    sides = [[state_or_none(vault.objects, blob) for blob in (save.new, save.old)] for save in saves]
+    if all(
+        later == earlier
+        for later, earlier in zip([state, *(old for _, old in sides)], (new for new, _ in sides), strict=False)
+    ):
+        return None
+    for new, old in sides:
+        if not new or not old or DELETED in new or DELETED in old:
+            return None
+        state = merge_states(new, state, old | {UPDATED: now()})
+    return model.tidy(state | {model.CONFLICTS: {}})
+
+
+def restore(transaction: Transaction, family: Family, asked_for: str, commit: str, saves_ago: int) -> Saved:
     """Bring back a version's content under today's name. Projects merged in since then become separate again."""
     vault, version = transaction.vault, commit[:VERSION_LENGTH]
     then = [redact_state(state) for state in states_at(vault, family, commit)]
@@ -125,7 +146,9 @@ def restore(transaction: Transaction, family: Family, asked_for: str, commit: st
     others = asked or others
     freed = {name_key(name) for state in others for name in (state[NAME], *state.get(FORMER_NAMES, []))}
     after = before
-    if not asked:
+    if not asked and not others and (undone := _undone(vault, before, last_saves(vault, family, saves_ago))):
+        after = redact_state(undone)
+    elif not asked:
         after = without(own, *_LINKS) | {key: before[key] for key in _LINKS if key in before}
         # Removals made since still hold, except for the items that this brings back.
         removals = combine([own, before])
@@ -137,5 +160,7 @@ def restore(transaction: Transaction, family: Family, asked_for: str, commit: st
     files: dict[str, State | None] = {row.path: None} if row else {}
     files[row.path if row and (asked or row.status != catalog.DELETED) else transaction.path_for(family.name)] = after
     files |= {transaction.path_for(state[NAME]): state for state in others}
-    notes = tuple(f"{quoted(state[NAME])} is a project of its own again." for state in others)
+    notes = tuple(f"{quoted(state[NAME])} is a project of its own again; merge to undo that." for state in others)
+    if own[NAME] != family.name:
+        notes += (f"It keeps today's name. It was {quoted(own[NAME])} then; rename it to go back to that.",)
     return commit_project(transaction, "restore", before, after, files, f"restored {version}", notes)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import TypeVar
 
 from gitstate import disk
-from gitstate.errors import StoreBusy, StoreFailure
+from gitstate.errors import NotFound, StoreBusy, StoreFailure
+from gitstate.model.text import some
 from gitstate.store.background import own_command
 from gitstate.store.following import follow
 from gitstate.store.vault import Vault
@@ -41,7 +42,7 @@ def register_with_git(vault: Vault) -> None:
 
 def _prepare(vault: Vault) -> None:
     from gitstate.git.repository import create_repository
-    from gitstate.store.adoption import adopt
+    from gitstate.store.adoption import adopt, foreign_files
     from gitstate.store.transaction import write
 
     layout = vault.layout
@@ -49,11 +50,15 @@ def _prepare(vault: Vault) -> None:
         raise StoreFailure(f"{layout.home} is a file, a submodule or a linked worktree. Set GITSTATE_HOME to a folder.")
     if layout.home in (os.path.expanduser("~"), os.path.dirname(layout.home)):
         raise StoreFailure(f"The store needs a folder of its own, not {layout.home}. Change GITSTATE_HOME.")
+    vault.settings  # noqa: B018 (refuses formats that cannot be written safely)
+    if foreign := foreign_files(vault.objects, vault.repo.head()):
+        raise StoreFailure(
+            f"{layout.home} is a git repository of something else ({some(foreign, 3)}). Change GITSTATE_HOME."
+        )
     disk.make_folder(layout.home)
     os.chmod(layout.home, os.stat(layout.home).st_mode & 0o700)
     if not os.path.isdir(f"{layout.git_dir}/objects"):
         create_repository(layout.home)
-    vault.settings  # noqa: B018 (refuses formats that cannot be written safely)
     with vault.locked():
         if not vault.is_ready:
             register_with_git(vault)
@@ -69,32 +74,34 @@ def _has_content(vault: Vault) -> bool:
     return bool(state_folders(vault.layout.home))
 
 
-def _attempt(vault: Vault, work: Callable[[], T], *, writes: bool) -> T:
+def _attempt(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool) -> T:
     vault.reopen_if_replaced()
     if not vault.is_ready and not vault.read_only:
-        if writes or _has_content(vault):
+        if creates or _has_content(vault):
             _prepare(vault)
+        elif writes:
+            raise NotFound(f"There is no store at {vault.layout.home} yet. Save a project or set a remote first.")
         else:
             vault.read_only = True
     follow(vault)
     return work()
 
 
-def run(vault: Vault, work: Callable[[], T], *, writes: bool) -> T:
+def run(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool = False) -> T:
     """Run work on a catalog that matches HEAD. A read creates no store, and works in one that cannot be written."""
     try:
         try:
             try:
-                return _attempt(vault, work, writes=writes)
+                return _attempt(vault, work, writes=writes, creates=creates)
             except sqlite3.DatabaseError:
                 vault.discard_catalog()
-                return _attempt(vault, work, writes=writes)
+                return _attempt(vault, work, writes=writes, creates=creates)
         except (OSError, sqlite3.DatabaseError, StoreBusy):
             if writes:
                 raise
             vault.close()
             vault.read_only = True
-            return _attempt(vault, work, writes=False)
+            return _attempt(vault, work, writes=False, creates=False)
     except (OSError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "strerror", None) or error
         outcome = "Nothing was saved, and the previous state is intact" if writes else "It was not changed"

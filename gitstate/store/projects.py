@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from gitstate import disk
 from gitstate.errors import NotFound, StoreBusy
 from gitstate.model import state as model
 from gitstate.model.names import clean_name, folder_for, name_key
@@ -75,11 +76,13 @@ def find(vault: Vault, name: str) -> Row | None:
     name = clean_name(name)
     row = vault.catalog.named(name_key(name), name)
     # The user may have made, moved or removed the folder by hand.
-    if (row is None or row.blob is None or row.key != name_key(name)) and notice_edits(
-        vault, [(row.path, row.stamp) if row else (state_path(folder_for(name)), "")]
-    ):
-        row = vault.catalog.named(name_key(name), name)
-    return row
+    if row and row.stamp and not disk.stamp(vault.layout.file(row.path)):
+        sweep(vault, force=True)
+    elif row is None or row.key != name_key(name):
+        notice_edits(vault, [(state_path(folder_for(name)), "")])
+    else:
+        return row
+    return vault.catalog.named(name_key(name), name)
 
 
 def find_live(vault: Vault, name: str) -> Row:
@@ -129,7 +132,10 @@ def read_project(vault: Vault, row: Row) -> Project:
         stored = read_stored(vault, row.path, row.blob)
         project = Project(stored.state[model.NAME], version_of(vault, row), redact_state(stored.state))
     if stored.problem:
-        return project.warned(f"{stored.problem}. This is the last good version; the broken bytes are kept.")
+        outcome = "This is the last good version" if stored.committed[model.UPDATED] else "There is no good version"
+        return project.warned(f"{stored.problem}. {outcome}; the broken bytes are kept.")
+    if row.blob and stored.state.get(model.FORMER_NAMES) != stored.committed.get(model.FORMER_NAMES):
+        project = project.warned("A name changed in the file does not rename the project; use rename.")
     if not model.same_content(stored.state, stored.committed):
         return project.warned("This includes a hand edit, which the next save commits.")
     return project

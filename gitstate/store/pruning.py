@@ -1,12 +1,10 @@
 """Destroying unreachable objects. Only a purge and a repair do: packing drops nothing."""
 
-import shutil
-
 from gitstate import disk
 from gitstate.errors import StoreBusy
 from gitstate.git import refs
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, peel
+from gitstate.git.commits import Commit, peel, read_commit
 from gitstate.git.objects import TAG
 from gitstate.git.packing import keep_only
 from gitstate.store.background import packing_lock
@@ -24,6 +22,13 @@ def reachable(vault: Vault) -> tuple[list[Commit], set[str]]:
     return commits, {oid for oid in tips if objects.typed(oid)[0] == TAG}
 
 
+def keep_stashes(vault: Vault) -> None:
+    """Stashes live in a reflog, which is about to go, so each becomes a branch."""
+    for number, commit in enumerate(refs.logged_commits(vault.layout.git_dir, "refs/stash")):
+        if vault.objects.find(commit):
+            vault.repo.swap(f"refs/heads/stash-{read_commit(vault.objects, commit).time}-{number}", None, commit)
+
+
 def keep_reachable(vault: Vault) -> None:
     """Destroy every object that no ref reaches, and all that git keeps pointing at such objects."""
     layout, repo = vault.layout, vault.repo
@@ -31,7 +36,7 @@ def keep_reachable(vault: Vault) -> None:
     if not packing_turn.acquire(120):
         raise StoreBusy("The store is being packed, so the old objects are still there. Try again.")
     try:
-        shutil.rmtree(f"{layout.git_dir}/logs", ignore_errors=True)
+        disk.remove_tree(f"{layout.git_dir}/logs")
         for name in _GIT_SCRATCH:
             disk.remove(f"{layout.git_dir}/{name}")
         rebuild_index(repo)

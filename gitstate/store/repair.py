@@ -16,7 +16,7 @@ from gitstate.model.text import counted
 from gitstate.store.backups import is_backup
 from gitstate.store.journal import write_journal
 from gitstate.store.layout import STATE_FILE
-from gitstate.store.pruning import keep_reachable
+from gitstate.store.pruning import keep_reachable, keep_stashes
 from gitstate.store.vault import Vault
 
 
@@ -68,7 +68,7 @@ def restore_objects(vault: Vault, damaged: set[str], donor: Objects | None) -> b
     """Write back those of the objects that can be had. Returns whether any could."""
     objects = vault.objects
     for _, data in _copies(vault):
-        objects.add(TREE, b"100644 %s\0%s" % (STATE_FILE.encode(), bytes.fromhex(objects.add(BLOB, data))))
+        objects.add(TREE, trees.single_file_tree(STATE_FILE, objects.add(BLOB, data)))
     found = {oid: objects.pending[oid] for oid in damaged & objects.pending.keys()}
     found |= {oid: donor.typed(oid) for oid in damaged if donor and _is_sound(donor, oid)}
     objects.pending = found.copy()
@@ -149,6 +149,7 @@ def repair(vault: Vault, donor: Objects | None) -> list[str]:
         while damaged and restore_objects(vault, damaged, donor):
             damaged = damaged_objects(objects, head)
             done = ["Restored objects from the working files, the backups or the remote."]
+        keep_stashes(vault)
         salvage = Salvage(vault)
         moved = {}
         for ref in refs.ref_names(layout.git_dir):

@@ -42,6 +42,12 @@ def commit_at_time(catalog: Catalog, keys: list[str], time: float) -> str | None
     return max(latest)[2].hex() if latest else None
 
 
+def blobs_from(catalog: Catalog, keys: list[str], time: float, most: int) -> list[str]:
+    """The project's first states from a time on."""
+    query = "SELECT new FROM revisions WHERE key = ? AND time >= ? AND new IS NOT NULL ORDER BY time LIMIT ?"
+    return [blob.hex() for key in keys for (blob,) in catalog.all(query, key, time, most)]
+
+
 def history_is_complete(catalog: Catalog) -> bool:
     return bool(catalog.get("tips") == catalog.get("head"))
 

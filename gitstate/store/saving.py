@@ -10,8 +10,8 @@ from gitstate.model.state import ARCHIVED, BYPASSED, DELETED, EMPTY, NAME, UPDAT
 from gitstate.model.text import quoted
 from gitstate.model.times import now
 from gitstate.store import catalog
-from gitstate.store.folders import Folder, with_folder
-from gitstate.store.projects import VERSION_LENGTH, find, version_of
+from gitstate.store.folders import Folder, rival, with_folder
+from gitstate.store.projects import VERSION_LENGTH, find, not_found, version_of
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.validation import check_new_name
 from gitstate.store.vault import Vault
@@ -57,6 +57,8 @@ def _apply(transaction: Transaction, request: Request) -> Saved:
             notes.append(f"{quoted(name)} is a former name of {quoted(row.name)}.")
         base = before
     else:
+        if any(patch) and not any(patch._replace(completed_actions=(), retired_decisions=())):
+            raise not_found(vault, name)
         validation = check_new_name(vault, name, force=request.force or bool(patch.trigger))
         if patch.trigger and not validation.is_allowed:
             similar = ", ".join(map(str, validation.matches))
@@ -74,7 +76,10 @@ def _apply(transaction: Transaction, request: Request) -> Saved:
     if changed:
         # A checkpoint is automatic; only a deliberate save brings a project out of the archive.
         after = after if patch.trigger else without(after, ARCHIVED)
-        if request.folder:
+        if request.folder and (owner := rival(vault, request.folder, path)):
+            if before is EMPTY:
+                notes.append(f"This folder stays linked to {quoted(owner.name)}; `gitstate link` changes that.")
+        elif request.folder:
             after = with_folder(vault, after, path, request.folder, moment)
         after = tidy(after | {UPDATED: moment})
         check_size(before, after)

@@ -1,23 +1,24 @@
 """Reading one project's state: what HEAD holds, and any hand edit on top of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from gitstate.errors import BrokenState, NewerFormat
+from gitstate.git import trees
 from gitstate.git.objects import Objects, blob_id
 from gitstate.model import state as model
 from gitstate.model.merge import merge_states
-from gitstate.model.names import name_for, name_key
+from gitstate.model.names import escape_first, folder_for, name_for, name_key
 from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
-from gitstate.model.times import now
+from gitstate.model.times import now, parse_time
 from gitstate.store.layout import folder_of, is_deleted_path
-from gitstate.store.revisions import revisions
+from gitstate.store.revisions import blobs_from, history_is_complete, revisions
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import read_working
 
 _LARGEST_CACHED = 500_000
-_VERSIONS_AN_EDITOR_MAY_LAG = 50
+_CANDIDATE_VERSIONS = 50
 
 _parse_cached = lru_cache(16)(model.parse)
 
@@ -35,6 +36,12 @@ def named(path: str, state: State) -> State:
     if is_deleted_path(path) != (DELETED in state):
         state = model.tidy(state | {DELETED: is_deleted_path(path)})
     return state
+
+
+def free_folder(objects: Objects, tree: str | None, name: str) -> str:
+    """A project's folder; an escaped form if a file has that name."""
+    entry = trees.lookup(objects, tree, folder := folder_for(name))
+    return escape_first(folder) if entry and entry.mode != trees.FOLDER else folder
 
 
 def state_or_none(objects: Objects, blob: str | None) -> State | None:
@@ -68,7 +75,9 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
         committed = parse(data if data and file_id == blob else vault.objects.read(blob)) if blob else EMPTY
     except BrokenState as error:
         problem = f"{vault.layout.file(path)}, {error}"
-        committed = next(_earlier_states(vault, path, 1000), EMPTY)
+        committed = next(
+            _readable(vault, (each.new for each in revisions(vault.catalog, _keys(vault, path), 1000))), EMPTY
+        )
     committed = named(path, committed)
     is_stale = any(file_id in record.stale.get(path, ()) for record in vault.unfinished)
     if data is None or file_id == blob or is_stale:
@@ -79,18 +88,30 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
         return Stored(committed, committed, data, f"{vault.layout.file(path)}, {error}", in_step=False)
 
 
-def _earlier_states(vault: Vault, path: str, most: int) -> Iterator[State]:
-    key = vault.catalog.value("SELECT key FROM projects WHERE path = ?", path) or name_key(named(path, EMPTY)[NAME])
-    return filter(None, (state_or_none(vault.objects, each.new) for each in revisions(vault.catalog, [key], most)))
+def _readable(vault: Vault, blobs: Iterable[str | None]) -> Iterator[State]:
+    return filter(None, (state_or_none(vault.objects, blob) for blob in blobs))
+
+
+def _keys(vault: Vault, path: str) -> list[str]:
+    return vault.catalog.family(path) or [name_key(named(path, EMPTY)[NAME])]
 
 
 def _hand_edit(vault: Vault, path: str, committed: State, data: bytes) -> State:
+    """An editor that opened an earlier version must not undo the saves made since.
+
+    An exact copy of an earlier version, such as a backup, is a deliberate return to it.
+    """
     edited = model.parse(data, committed)
-    if edited[UPDATED] != committed[UPDATED]:
-        # An editor that opened an earlier version must not undo the saves made since. An exact copy of one,
-        # such as a backup, is a deliberate return to it.
-        for base in _earlier_states(vault, path, _VERSIONS_AN_EDITOR_MAY_LAG):
-            if base[UPDATED] == edited[UPDATED]:
-                edited = model.parse(data, base)
-                return edited if edited == base else merge_states(base, committed, edited | {UPDATED: now()})
-    return edited
+    stamp = edited[UPDATED]
+    if not stamp or stamp == committed[UPDATED]:
+        return edited
+    keys = _keys(vault, path)
+    latest = [each.new for each in revisions(vault.catalog, keys, _CANDIDATE_VERSIONS)]
+    of_that_time = blobs_from(vault.catalog, keys, (parse_time(stamp) or 0) - 1, _CANDIDATE_VERSIONS)
+    base = next((state for state in _readable(vault, [*latest, *of_that_time]) if state[UPDATED] == stamp), None)
+    if base is None:
+        # Until history is indexed, nothing that the file lacks can be taken as removed.
+        is_unknown = stamp < committed[UPDATED] and not history_is_complete(vault.catalog)
+        return merge_states(EMPTY, committed, edited | {UPDATED: now()}) if is_unknown else edited
+    edited = model.parse(data, base)
+    return edited if edited == base else merge_states(base, committed, edited | {UPDATED: now()})

@@ -14,7 +14,7 @@ from gitstate.git.objects import BLOB, object_id
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.names import escape_first, folder_for
 from gitstate.model.redact import redact, redact_state
-from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_content
+from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_content, tidy
 from gitstate.model.text import one_line
 from gitstate.model.times import now
 from gitstate.store.background import is_packing_due, note_unpacked
@@ -22,7 +22,7 @@ from gitstate.store.following import catch_up, follow, notice_edits
 from gitstate.store.journal import Record, write_journal
 from gitstate.store.layout import folder_of, state_path
 from gitstate.store.recovery import made_stale
-from gitstate.store.states import read_stored
+from gitstate.store.states import free_folder, read_stored
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import Checkout, is_inside, read_working, set_aside
 
@@ -50,10 +50,10 @@ class Transaction:
 
     def path_for(self, name: str) -> str:
         """Where a new project of this name goes. If a file or a link has its folder's name, an escaped form."""
-        folder = folder_for(name)
-        entry = trees.lookup(self.vault.objects, self.tree, folder)
-        is_file = (entry and entry.mode != trees.FOLDER) or os.path.isfile(self.vault.layout.file(folder))
-        is_free = not is_file and is_inside(self.vault.layout, state_path(folder))
+        folder = free_folder(self.vault.objects, self.tree, name)
+        is_free = not os.path.isfile(self.vault.layout.file(folder)) and is_inside(
+            self.vault.layout, state_path(folder)
+        )
         return state_path(folder if is_free else escape_first(folder))
 
     def supersede(self, path: str, data: bytes | None) -> None:
@@ -70,6 +70,9 @@ class Transaction:
             self.supersede(path, stored.differing)
         is_our_own = stored.in_step and blob and self.vault.written.get(path) == blob
         state = stored.state if is_our_own else redact_state(stored.state)
+        if formers := state.get(FORMER_NAMES):  # a copied folder names a project that is still there
+            own = [name for name in formers if not os.path.exists(self.vault.layout.file(state_path(folder_for(name))))]
+            state = state if own == formers else tidy(state | {FORMER_NAMES: own})
         if stored.problem:
             kept = set_aside(self.vault.layout, path, stored.differing) if stored.differing is not None else "history"
             self.warnings.append(f"{stored.problem}. The last good version was used; the broken one is kept in {kept}.")

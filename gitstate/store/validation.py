@@ -115,5 +115,6 @@ def check_new_name(vault: Vault, name: str, *, force: bool) -> Validation:
         raise BadInput("The project name looks like a secret. Choose another.")
     validation = validate(vault, name)
     if not validation.is_allowed and not force:
-        raise SimilarName(f"Not saved. {validation.obstacle()}")
+        fate = fate_of_deleted(vault, name)
+        raise SimilarName(f"Not saved. {f'{fate} Or use force to start afresh.' if fate else validation.obstacle()}")
     return validation

@@ -1,6 +1,7 @@
 """Naming versions, and reading a project's past."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from gitstate.errors import BadInput, BrokenState, NewerFormat, NotFound, StoreBusy
@@ -8,17 +9,19 @@ from gitstate.git import refs, trees
 from gitstate.git.commits import peel, read_commit
 from gitstate.model.changes import Change, changes_between
 from gitstate.model.names import escape_first, folder_for, name_key
-from gitstate.model.state import DELETED, EMPTY, NAME, State
+from gitstate.model.state import DELETED, EMPTY, NAME, UPDATED, State
 from gitstate.model.text import counted, quoted
 from gitstate.model.times import format_time, parse_moment
 from gitstate.store.following import catch_up
 from gitstate.store.layout import deleted_path, folder_of, state_path
 from gitstate.store.projects import VERSION_LENGTH, Project, find, not_found
-from gitstate.store.revisions import Revision, commit_at_time, history_is_complete, rank_of, revisions
+from gitstate.store.revisions import RANK_BITS, Revision, commit_at_time, history_is_complete, rank_of, revisions
 from gitstate.store.states import named, parse, state_or_none
 from gitstate.store.vault import Vault
 
 PAGE_OF_HISTORY = 10
+_MOST_IN_A_SECOND = 4
+SAVES_AGO = re.compile("(?:HEAD)?~([0-9]{0,9})")
 _FORMS = "A version is a commit id, ~N for N saves ago, a date or time such as 2027-01-31T09:30, or a tag."
 
 
@@ -32,6 +35,7 @@ class Family(NamedTuple):
 
 class Version(NamedTuple):
     version: str
+    name: str  # the project's, then
     time: str
     machine: str
     trigger: str
@@ -69,6 +73,8 @@ def add_tag(vault: Vault, family: Family, label: str, commit: str) -> None:
     ref = tag_ref(family.name, label)
     if not refs.is_valid_ref(ref) or not re.fullmatch(r"\w[\w.+-]{0,59}", label) or len(ref.encode()) > 240:
         raise BadInput(f"{quoted(label)} cannot be a tag. Use up to 60 letters, digits, dots and hyphens.")
+    if parse_moment(label, end_of_day=True) is not None:
+        raise BadInput(f"{quoted(label)} already means a time. Choose another label.")
     with vault.locked():
         if _tagged(vault, family, label) not in (None, commit):
             raise BadInput(f"{quoted(family.name)} already has a tag {quoted(label)}. Choose another label.")
@@ -94,6 +100,48 @@ def _by_prefix(vault: Vault, prefix: str) -> str | None:
     return found[0] if found else None
 
 
+def _own_keys(vault: Vault, family: Family) -> list[str]:
+    """The keys back through the project's own renames, without those of projects merged into it."""
+
+    def was_renamed(key: str) -> bool:
+        last = revisions(vault.catalog, [key], 1)
+        return not last or read_commit(vault.objects, last[0].commit).trailer("Trigger") != "merge"
+
+    return [family.keys[0], *takewhile(was_renamed, family.keys[1:])]
+
+
+def last_saves(vault: Vault, family: Family, count: int) -> list[Revision]:
+    """Newest first, from all machines. A sync's merge is nobody's save."""
+    keys, most = _own_keys(vault, family), count + _MOST_IN_A_SECOND
+    while True:
+        found = revisions(vault.catalog, keys, most)
+        saves = [each for each in found if len(read_commit(vault.objects, each.commit).parents) < 2]
+        if len(saves) >= count or len(found) < most:
+            if len(saves) < len(found):  # commits tell the time only to the second, and machines' saves can share one
+                saves.sort(
+                    key=lambda each: (
+                        each.rank >> RANK_BITS,
+                        (state_or_none(vault.objects, each.new) or EMPTY)[UPDATED],
+                    ),
+                    reverse=True,
+                )
+            return saves[:count]
+        most *= 2
+
+
+def _saves_ago(vault: Vault, family: Family, steps: int) -> str:
+    """The version that the `steps`th last save was made on."""
+    saves = last_saves(vault, family, steps + 1) if steps else revisions(vault.catalog, family.keys, 1)
+    if len(saves) <= steps:
+        raise NotFound(f"{quoted(family.name)} has only {counted(len(saves), 'version')}, so there is no ~{steps}.")
+    if steps:
+        later = read_commit(vault.objects, saves[steps - 1].commit)
+        # The save before it may be another machine's, and only the parent has both projects as a merge found them.
+        if saves[steps - 1].old and (saves[steps - 1].old != saves[steps].new or later.trailer("Trigger") == "merge"):
+            return later.parents[0]
+    return saves[steps].commit
+
+
 def resolve(vault: Vault, family: Family, version: str, most_to_index: float) -> str:
     """The commit that a version names. Raises NotFound or BadInput."""
     version = version.strip()
@@ -102,20 +150,14 @@ def resolve(vault: Vault, family: Family, version: str, most_to_index: float) ->
         return commit
     if commit := _tagged(vault, family, version) or (is_id and _by_prefix(vault, version.lower())):
         return commit
-    back = re.fullmatch("(?:HEAD)?~([0-9]{0,9})", version)
+    back = SAVES_AGO.fullmatch(version)
     moment = None if back else parse_moment(version, end_of_day=True)
     if not back and moment is None:
         raise NotFound(f"There is no version {quoted(version)}. {_FORMS}")
     if not catch_up(vault, most_to_index):
         raise StoreBusy("History is still being indexed. Use a commit id, or try again in a minute.")
     if back:
-        steps = int(back[1] or 1)
-        latest = revisions(vault.catalog, family.keys, steps + 1)
-        if len(latest) <= steps:
-            raise NotFound(
-                f"{quoted(family.name)} has only {counted(len(latest), 'version')}, so there is no {version}."
-            )
-        return latest[steps].commit
+        return _saves_ago(vault, family, int(back[1] or 1))
     if commit := commit_at_time(vault.catalog, family.keys, moment or 0):
         return commit
     raise NotFound(f"{quoted(family.name)} did not exist yet at {version}.")
@@ -144,12 +186,16 @@ def states_at(vault: Vault, family: Family, commit: str) -> list[State]:
         ) from error
 
 
-def project_at(vault: Vault, family: Family, commit: str, asked_for: str) -> Project:
+def state_at(vault: Vault, family: Family, commit: str, asked_for: str) -> State | None:
     """Before a merge, `asked_for` picks which of the two projects is meant."""
-    states = [state for state in states_at(vault, family, commit) if not state.get(DELETED)]
-    if not states:
+    states = states_at(vault, family, commit)
+    return min(states, key=lambda state: (DELETED in state, name_key(state[NAME]) != name_key(asked_for)), default=None)
+
+
+def project_at(vault: Vault, family: Family, commit: str, asked_for: str) -> Project:
+    state = state_at(vault, family, commit, asked_for)
+    if state is None or DELETED in state:
         raise NotFound(f"{quoted(family.name)} did not exist at version {commit[:VERSION_LENGTH]}.")
-    state = next((state for state in states if name_key(state[NAME]) == name_key(asked_for)), states[0])
     return Project(state[NAME], commit[:VERSION_LENGTH], state)
 
 
@@ -165,12 +211,15 @@ def tags_by_commit(vault: Vault, family: Family) -> dict[str | None, list[str]]:
 def describe(vault: Vault, revision: Revision, tags: list[str]) -> Version:
     commit = read_commit(vault.objects, revision.commit)
     before, after = (state_or_none(vault.objects, blob) for blob in (revision.old, revision.new))
-    if revision.new is None:
+    if len(commit.parents) > 1:
+        changes = []  # each side's are shown at its own saves
+    elif revision.new is None:
         changes = [Change(NAME, "deleted", (before or EMPTY)[NAME])]
     else:
         changes = changes_between(before or EMPTY, after) if after else [Change(NAME, "unreadable", "")]
     return Version(
         commit.id[:VERSION_LENGTH],
+        (after or before or EMPTY)[NAME],
         format_time(commit.time),
         commit.trailer("Machine") or commit.author.partition(" <")[0],
         commit.trailer("Trigger") or "git",

@@ -11,7 +11,7 @@ from gitstate.git.commits import tree_of
 from gitstate.git.lockfile import LockFile
 from gitstate.git.objects import blob_id
 from gitstate.git.repository import Repository
-from gitstate.model.names import is_contained, is_portable
+from gitstate.model.names import is_contained, is_portable, name_key
 from gitstate.store.layout import Layout
 
 
@@ -22,6 +22,11 @@ def is_inside(layout: Layout, path: str) -> bool:
         return False
     folders = (layout.file("/".join(parts[:depth])) for depth in range(1, len(parts)))
     return not any(map(os.path.islink, folders))
+
+
+def is_same_file(layout: Layout, one: str, other: str) -> bool:
+    stamp = disk.stamp(layout.file(one))
+    return bool(stamp) and stamp == disk.stamp(layout.file(other))
 
 
 def read_working(layout: Layout, path: str) -> bytes | None:
@@ -56,12 +61,16 @@ class Checkout:
         }
         # By path: the file's stamp when it was found stale, and its replacement.
         self._moves: dict[str, tuple[str, str | None]] = {}
+        # Where case or Unicode form is ignored, a removed path and a new one can be one file. By new path, the old.
+        removed = {name_key(path): path for path, entry in self._entries.items() if not entry}
+        twins = ((path, removed.get(name_key(path))) for path, entry in self._entries.items() if entry and removed)
+        self._respelled = {path: old for path, old in twins if old and is_same_file(layout, path, old)}
         for path, entry in self._entries.items():
-            if not is_inside(layout, path) or (entry and not entry.is_file):
+            if not is_inside(layout, path) or (entry and not entry.is_file) or path in self._respelled.values():
                 continue
             stamp = disk.stamp(layout.file(path))
             current = blob_id(read_working(layout, path))
-            if current is None or current in stale[path]:
+            if current is None or current in stale[path] + stale.get(self._respelled.get(path, ""), []):
                 self._moves[path] = stamp, self._stage(entry.id) if entry else None
 
     def _stage(self, blob: str) -> str:
@@ -73,6 +82,13 @@ class Checkout:
 
     def publish(self, index_lock: LockFile) -> None:
         folders, written = set(), {}
+        for path, old in self._respelled.items():
+            os.rename(
+                *(
+                    os.path.dirname(self._layout.file(each)) if "/" in each else self._layout.file(each)
+                    for each in (old, path)
+                )
+            )
         for path, (stamp, staged) in sorted(self._moves.items(), key=lambda move: move[1][1] is not None):
             target = self._layout.file(path)
             folder = os.path.dirname(target)

@@ -12,16 +12,17 @@ from gitstate.git import refs, trees
 from gitstate.git.ancestry import commits_between, is_ancestor
 from gitstate.git.commits import read_commit, tree_of
 from gitstate.model.changes import changes_between, headline
-from gitstate.model.names import is_portable
-from gitstate.model.state import EMPTY, NAME
+from gitstate.model.names import is_portable, name_key
+from gitstate.model.state import EMPTY, FORMER_NAMES, NAME, State
+from gitstate.model.text import quoted
 from gitstate.store.layout import folder_of
-from gitstate.store.projects import conflicted
+from gitstate.store.projects import VERSION_LENGTH, conflicted
 from gitstate.store.revisions import rank_of
 from gitstate.store.states import named, state_or_none
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
 from gitstate.sync import remote
-from gitstate.sync.erasing import apply_purges, finish_purge
+from gitstate.sync.erasing import apply_purges, check_not_undone, finish_purge
 from gitstate.sync.incoming import commit_hand_edits, integrate
 from gitstate.sync.outgoing import check_for_secrets
 from gitstate.sync.status import SYNCED, note_attempt, read_attempts, unpushed
@@ -80,7 +81,7 @@ class Exchange:
     def _last_seen(self) -> str | None:
         return self.vault.repo.ref(SYNCED) or self.vault.repo.ref(self._tracking_ref())
 
-    def pull(self) -> None:
+    def pull(self, *, is_purging: bool) -> None:
         vault = self.vault
         offered = [commit for commit in (self._last_seen(), vault.repo.head()) if commit]
         if not self._last_seen():  # histories may be related all the same, as after moving to another host
@@ -97,7 +98,9 @@ class Exchange:
 
         self.advertised = self.transport.fetch(vault.objects, offered, wanted)
         tip = self.tip
-        if tip and tip != self._last_seen():
+        if tip:
+            if not is_purging:
+                check_not_undone(vault, tip)
             self.notes += apply_purges(vault, tip)
         self._check_continuity()
 
@@ -133,6 +136,10 @@ class Exchange:
     def _take_tags(self) -> None:
         vault = self.vault
         for ref, commit in self.advertised.refs.items():
+            if ref.startswith("refs/tags/") and refs.is_valid_ref(ref) and vault.repo.ref(ref) not in (None, commit):
+                self.notes.append(
+                    f"The tag {quoted(ref[10:])} names another version on the remote. `git tag -d` gives up yours."
+                )
             is_sound = ref.startswith("refs/tags/") and refs.is_valid_ref(ref) and all(map(is_portable, ref.split("/")))
             if is_sound and len(ref.encode()) < 240 and not vault.repo.ref(ref) and rank_of(vault.catalog, commit):
                 with vault.locked(), suppress(NotADirectoryError, IsADirectoryError, FileExistsError):
@@ -147,19 +154,20 @@ class Exchange:
             if commit and ref not in self.advertised.refs and rank_of(vault.catalog, commit)
         }
 
-    def push(self, head: str, others: dict[str, Update]) -> int:
+    def push(self, head: str, others: dict[str, Update], *, is_rewrite: bool = False) -> int:
         """Move the remote's branch from the tip last fetched to `head`. Returns how many saves went."""
         objects = self.vault.objects
         commits = commits_between(objects, [self.tip], head)
         updates = ({self.branch: Update(self.tip, head)} if head != self.tip else {}) | others
         if updates:
-            check_for_secrets(objects, commits)
+            if not is_rewrite:  # which holds nothing that the remote lacks
+                check_for_secrets(objects, commits)
             self.notes += remote.ensure_private(self.vault, self.url)
             self.transport.push(objects, commits, updates)
         return sum(len(commit.parents) < 2 for commit in commits)
 
 
-def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = False) -> T:
+def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = False, is_purging: bool = False) -> T:
     """Pull, then run `work`, and both again for as long as the remote moves in between. Records the outcome."""
     if not (url := remote.remote_url(vault)):
         raise SyncFailure("No remote is set, so nothing leaves this machine. Set one with `gitstate remote URL`.")
@@ -172,7 +180,7 @@ def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = F
             if attempts.succeeded and not attempts.failures and unpushed(vault):
                 transport.expect_push()
             for attempt in range(_ATTEMPTS):
-                exchange.pull()
+                exchange.pull(is_purging=is_purging)
                 try:
                     result = work(exchange)
                     break
@@ -192,26 +200,20 @@ def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = F
     return result
 
 
-def sync(vault: Vault, *, rejoin: bool = False) -> Synced:
-    def send(exchange: Exchange) -> Synced:
-        tags = exchange.new_tags()  # before the head is read, so that the head holds them
-        tip, head = exchange.tip, vault.repo.head()
-        if tip and not (head and is_ancestor(vault.objects, tip, head)):
-            raise Raced("The store was reset meanwhile")
-        count = exchange.push(head, tags) if head else 0
-        if head:
-            exchange.remember(head)
-        sent = summarize(vault, tip, head)
-        return Synced(
-            exchange.transport.shown,
-            (head or "")[:10],
-            exchange.received,
-            sent,
-            count,
-            conflicted(vault),
-            exchange.notes,
-        )
+def send(exchange: Exchange) -> Synced:
+    vault = exchange.vault
+    tags = exchange.new_tags()  # before the head is read, so that the head holds them
+    tip, head = exchange.tip, vault.repo.head()
+    if tip and not (head and is_ancestor(vault.objects, tip, head)):
+        raise Raced("The store was reset meanwhile")
+    count = exchange.push(head, tags) if head else 0
+    if head:
+        exchange.remember(head)
+    version, sent = (head or "")[:VERSION_LENGTH], summarize(vault, tip, head)
+    return Synced(exchange.transport.shown, version, exchange.received, sent, count, conflicted(vault), exchange.notes)
 
+
+def sync(vault: Vault, *, rejoin: bool = False) -> Synced:
     with sync_turn(vault):
         return with_remote(vault, send, rejoin=rejoin)
 
@@ -219,9 +221,14 @@ def sync(vault: Vault, *, rejoin: bool = False) -> Synced:
 def summarize(vault: Vault, old: str | None, new: str | None) -> dict[str, str]:
     """By project, what changed between two commits."""
     objects = vault.objects
+    sides: tuple[dict[str, State], dict[str, State]] = {}, {}
+    for path, *entries in trees.changed_files(objects, tree_of(objects, old), tree_of(objects, new)):
+        for side, entry in zip(sides, entries, strict=True):
+            if folder_of(path) and entry and entry.is_file and (state := state_or_none(objects, entry.id)):
+                side[name_key((state := named(path, state))[NAME])] = state
     summary = {}
-    for path, was, now in trees.changed_files(objects, tree_of(objects, old), tree_of(objects, new)):
-        if folder_of(path) and now and now.is_file and (after := state_or_none(objects, now.id)):
-            before = state_or_none(objects, was.id if was and was.is_file else None) or EMPTY
-            summary[named(path, after)[NAME]] = headline(changes_between(before, after)) or "updated"
+    for after in sides[1].values():
+        keys = map(name_key, [after[NAME], *reversed(after.get(FORMER_NAMES, []))])
+        before = next((sides[0][key] for key in keys if key in sides[0]), EMPTY)
+        summary[after[NAME]] = headline(changes_between(before, after)) or "updated"
     return summary

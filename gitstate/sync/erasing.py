@@ -2,26 +2,27 @@
 
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
 from gitstate import disk
 from gitstate.errors import GitstateError, StoreBusy, SyncFailure
 from gitstate.git import refs, trees
+from gitstate.git.ancestry import is_ancestor
 from gitstate.git.commits import tree_of
-from gitstate.git.objects import Objects
+from gitstate.git.objects import Objects, blob_id
 from gitstate.model.names import name_for, name_key
 from gitstate.model.state import NAME, parse
 from gitstate.model.text import counted
 from gitstate.store.backups import is_our_backup
 from gitstate.store.following import Progress, follow
-from gitstate.store.pruning import keep_reachable
+from gitstate.store.layout import folder_of
+from gitstate.store.pruning import keep_reachable, keep_stashes
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
 from gitstate.store.versions import tag_ref
 from gitstate.sync.incoming import commit_hand_edits, integrate
-from gitstate.sync.rewriting import RECORDS, Place, Rewriter, Target, target_at
+from gitstate.sync.rewriting import RECORDS, Place, Rewriter, Target, target_at, with_later_names
 
 
 def purge_records(objects: Objects, commit: str | None) -> dict[str, str]:
@@ -39,6 +40,21 @@ def _places(objects: Objects, record: str) -> list[Place]:
         return []
 
 
+def _is_undone(objects: Objects, record: str, commit: str | None) -> bool:
+    """Whether a commit's history still has what a purge removed."""
+    old = (place.commit for place in _places(objects, record) if objects.find(place.commit))
+    return bool(commit) and any(is_ancestor(objects, each, commit or "") for each in old)
+
+
+def check_not_undone(vault: Vault, tip: str) -> None:
+    objects = vault.objects
+    records = purge_records(objects, vault.repo.head()) | purge_records(objects, tip)
+    if any(_is_undone(objects, record, tip) for record in records.values()):
+        raise SyncFailure(
+            "The remote holds content that was purged, so sync has stopped. Run the same `gitstate purge` again."
+        )
+
+
 def _marker(vault: Vault) -> str:
     return f"{vault.layout.kept}/purge-unfinished"
 
@@ -54,18 +70,26 @@ def apply_purges(vault: Vault, tip: str, progress: Progress | None = None, known
     """
     objects = vault.objects
     ours = purge_records(objects, vault.repo.head())
-    records = [blob for name, blob in purge_records(objects, tip).items() if name not in ours]
+    # One that HEAD already has may have come by `git pull`, which merges it with the old history.
+    records = [
+        blob
+        for name, blob in purge_records(objects, tip).items()
+        if name not in ours or (not known and _is_undone(objects, blob, vault.repo.head()))
+    ]
     if not records:
         return []
     with vault.locked():
         write(vault, commit_hand_edits)
         branch = vault.repo.branch()
+        keep_stashes(vault)
         old = {ref: oid for ref in refs.ref_names(vault.layout.git_dir) if (oid := vault.repo.ref(ref))}
         new: dict[str, str | None] = dict(old)
         rewriters = []
         for record in records:
             try:
-                target = known or target_at(objects, _places(objects, record))
+                target = known or with_later_names(
+                    objects, target_at(objects, _places(objects, record)), new.get(branch)
+                )
             except (LookupError, TypeError) as error:
                 raise SyncFailure(
                     "The remote holds a purge record that makes no sense, so sync has stopped."
@@ -112,8 +136,10 @@ def loose_files(vault: Vault) -> Iterator[str]:
         for parent, folders, names in os.walk(root):
             folders[:] = [name for name in folders if name not in (".git", "claims", "damaged")]
             for path in (f"{parent}/{name}" for name in names if not is_our_backup(name)):
-                is_tracked = os.path.relpath(path, layout.home).replace(os.sep, "/") in tracked
-                if not is_tracked and not os.path.islink(path) and path not in bookkeeping:
+                entry = tracked.get(relative := os.path.relpath(path, layout.home).replace(os.sep, "/"))
+                # Those go with history: a project's hand edits are committed first.
+                is_committed = entry and (folder_of(relative) or entry.id == blob_id(disk.read(path)))
+                if not is_committed and not os.path.islink(path) and path not in bookkeeping:
                     yield path
 
 
@@ -153,7 +179,7 @@ def finish_purge(vault: Vault) -> None:
     layout = vault.layout
     with vault.locked():
         keep_reachable(vault)
-        shutil.rmtree(f"{layout.kept}/damaged", ignore_errors=True)
+        disk.remove_tree(f"{layout.kept}/damaged")
         for folder in disk.names_in(layout.home):
             for name in filter(is_our_backup, disk.names_in(layout.file(folder))):
                 disk.remove(layout.file(f"{folder}/{name}"))

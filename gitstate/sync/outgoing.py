@@ -7,28 +7,27 @@ from gitstate.git import trees
 from gitstate.git.commits import Commit, tree_of
 from gitstate.git.objects import Objects
 from gitstate.model.redact import redact, secrets_in
-from gitstate.model.state import texts_in
 from gitstate.model.text import quoted
 
 
-def file_texts(data: bytes) -> list[str]:
-    """The strings of a JSON file, or the whole text of any other."""
+def file_content(data: bytes) -> object:
+    """A JSON file's value, or the whole text of any other."""
     try:
-        return texts_in(json.loads(data))
+        return json.loads(data)
     except (ValueError, RecursionError):
-        return [data.decode(json.detect_encoding(data), errors="replace")]
+        return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def check_for_secrets(objects: Objects, commits: list[Commit]) -> None:
     """Every commit is read, because one amended with git still carries gitstate's trailers."""
     for commit in commits:
         parents = [tree_of(objects, parent) for parent in commit.parents]
-        places = {"its message": [commit.message]}
+        places: dict[str, object] = {"its message": commit.message}
         for path, _, new in trees.changed_files(objects, parents[0] if parents else None, commit.tree):
             if new and new.is_file and all(trees.file_id(objects, tree, path) != new.id for tree in parents[1:]):
-                places[quoted(path)] = file_texts(objects.read(new.id))
-        for place, texts in places.items():
-            if kinds := secrets_in(texts):
+                places[quoted(path)] = file_content(objects.read(new.id))
+        for place, content in places.items():
+            if kinds := secrets_in(content):
                 raise SyncFailure(
                     f"Nothing was pushed: commit {commit.id[:10]} has a secret ({kinds[0]}) in {redact(place)}. "
                     "Erase it with `gitstate purge --text`, then sync."

@@ -5,19 +5,21 @@ import os
 from typing import NamedTuple
 
 from gitstate import disk
-from gitstate.errors import BadInput, NotFound
+from gitstate.errors import BadInput, NotFound, SyncFailure
 from gitstate.git import packing, refs, trees
 from gitstate.git.commits import tree_of
 from gitstate.git.objects import BLOB, TREE
+from gitstate.model.names import name_key
 from gitstate.model.text import some
 from gitstate.store.following import Progress
 from gitstate.store.pruning import reachable
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
 from gitstate.sync import erasing
-from gitstate.sync.engine import Exchange, sync_turn, with_remote
+from gitstate.sync.engine import Exchange, send, sync_turn, with_remote
 from gitstate.sync.incoming import commit_hand_edits
 from gitstate.sync.rewriting import MARKER, RECORDS, Place, Rewriter, Target
+from gitstate.sync.status import unpushed
 from gitstate.sync.transports.base import Update
 
 SHORTEST_TEXT = 4
@@ -28,6 +30,7 @@ class PurgePlan(NamedTuple):
     projects: list[str]
     other_copies: int  # set-aside files, notes, tags, and objects outside history
     places: list[Place]
+    examples: list[str]  # of texts as they will be
 
 
 class Purged(NamedTuple):
@@ -43,10 +46,23 @@ def text_target(text: str) -> Target:
     return Target(text)
 
 
+def _check_names_stay_distinct(vault: Vault, rewriter: Rewriter) -> None:
+    names = {
+        name_key(name): name for (name,) in vault.catalog.all("SELECT name FROM aliases UNION SELECT name FROM gone")
+    }
+    scrubbed: dict[str, str] = {}
+    for name in names.values():
+        if (twin := scrubbed.setdefault(name_key(rewriter.scrub_text(name)), name)) != name:
+            raise BadInput(
+                f"The projects {some([twin, name])} would end up with one name. Purge one with --project instead."
+            )
+
+
 def plan_purge(vault: Vault, target: Target, progress: Progress | None = None) -> PurgePlan:
     """Changes nothing. Raises NotFound if there is nothing to remove."""
     objects = vault.objects
     rewriter = Rewriter(objects, target)
+    _check_names_stay_distinct(vault, rewriter)
     commits, _ = reachable(vault)
     places: list[Place] = []
     projects: set[str] = set()
@@ -68,15 +84,15 @@ def plan_purge(vault: Vault, target: Target, progress: Progress | None = None) -
         copies += sum(kind != TREE and rewriter.scrub_bytes(data) != data for kind, data in strays)
     if not versions and not copies and not erasing.is_unfinished(vault):
         raise NotFound("Nothing in the store matches, so nothing was changed. The text must match exactly, case too.")
-    return PurgePlan(versions, sorted(projects), copies, places)
+    return PurgePlan(versions, sorted(projects), copies, places, list(rewriter.examples))
 
 
-def _purged_history(vault: Vault, rewriter: Rewriter, plan: PurgePlan) -> str:
-    """HEAD's history without the content, and the purge's record on top. Stored, but no ref is moved."""
+def _purged_history(vault: Vault, rewriter: Rewriter, plan: PurgePlan, start: str | None) -> str:
+    """A commit's history without the content, and the purge's record on top. Stored, but no ref is moved."""
     objects = vault.objects
     scratch = Transaction(vault)
     number = len(erasing.purge_records(objects, scratch.head)) + 1
-    scratch.head = scratch.head and rewriter.rewritten(scratch.head)
+    scratch.head = start and rewriter.rewritten(start)
     record = json.dumps({"places": [place._asdict() for place in plan.places]}, indent=2) + "\n"
     entry = trees.Entry(trees.FILE, objects.add(BLOB, record.encode()))
     tree = trees.edit(
@@ -97,22 +113,30 @@ def purge(vault: Vault, target: Target, progress: Progress | None = None) -> Pur
         write(vault, commit_hand_edits)
         plan = plan_purge(vault, target, progress)
         rewriter = Rewriter(vault.objects, target, progress)
-        tip = _purged_history(vault, rewriter, plan)
-        notes = _replace_remote(exchange, rewriter, target, tip) if exchange else []
+        # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
+        published = exchange if exchange and exchange.tip else None
+        tip = _purged_history(vault, rewriter, plan, published.tip if published else vault.repo.head())
+        notes = _replace_remote(published, rewriter, target, tip) if published else []
         erasing.apply_purges(vault, tip, progress, target)
-        if exchange:
-            exchange.remember(tip)
-        return Purged(plan, exchange.transport.shown if exchange else "", notes)
+        if published:
+            published.remember(tip)
+        return Purged(plan, published.transport.shown if published else "", notes)
 
     was_unfinished = erasing.is_unfinished(vault)
     with sync_turn(vault):
         start = erasing.purge_records(vault.objects, vault.repo.head())
         try:
-            return with_remote(vault, erase) if vault.settings.has_remote else erase(None)
+            purged = with_remote(vault, erase, is_purging=True) if vault.settings.has_remote else erase(None)
         except NotFound:
             if not was_unfinished and start == erasing.purge_records(vault.objects, vault.repo.head()):
                 raise
-            return Purged(PurgePlan(0, [], 0, []), "", ["An earlier purge of this was finished."])
+            return Purged(PurgePlan(0, [], 0, [], []), "", ["An earlier purge of this was finished."])
+        if unpushed(vault):
+            try:
+                with_remote(vault, send)
+            except SyncFailure as error:
+                purged.notes.append(f"Your later saves are still to be pushed. {error}")
+        return purged
 
 
 def _replace_remote(exchange: Exchange, rewriter: Rewriter, target: Target, tip: str) -> list[str]:
@@ -128,5 +152,5 @@ def _replace_remote(exchange: Exchange, rewriter: Rewriter, target: Target, tip:
                 updates[ref] = Update(oid, rewriter.rewritten(commit))
         elif ref.startswith("refs/heads/") and ref != exchange.branch:
             untouched.append(ref)
-    exchange.push(tip, updates)
+    exchange.push(tip, updates, is_rewrite=True)
     return [f"These refs on the remote were not examined and may hold it: {some(untouched)}"] if untouched else []

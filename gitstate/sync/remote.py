@@ -1,7 +1,6 @@
 """The remote's address and branch, and the checks that it must pass before anything is sent."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,13 +8,12 @@ from hashlib import sha256
 
 from gitstate import disk
 from gitstate.errors import BadInput, SyncFailure
-from gitstate.git import refs, trees
-from gitstate.git.commits import tree_of
+from gitstate.git import refs
 from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
 from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.model.text import some
-from gitstate.store.layout import folder_of
+from gitstate.store.adoption import foreign_files
 from gitstate.store.vault import Vault
 from gitstate.sync.status import SYNCED, note_attempt
 from gitstate.sync.transports import open_transport
@@ -23,7 +21,6 @@ from gitstate.sync.transports.base import Advertised, Transport
 
 _USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master")
 _HOSTS_WITH_TWINS = {"github.com": "github.com", "ssh.github.com": "github.com", "gitlab.com": "gitlab.com"}
-_BOILERPLATE = re.compile(r"(readme|licen[cs]e|copying)[^/]*|\.git(ignore|attributes|keep|state/.*)", re.I)
 _CHECKED = "gitstate.checkedremote"
 
 
@@ -59,8 +56,7 @@ def choose_branch(configured: str | None, advertised: Advertised) -> str:
 
 
 def check_content(objects: Objects, tip: str, shown: str) -> None:
-    paths = list(trees.files(objects, tree_of(objects, tip)))
-    if not any(map(folder_of, paths)) and (foreign := [path for path in paths if not _BOILERPLATE.fullmatch(path)]):
+    if foreign := foreign_files(objects, tip):
         raise SyncFailure(
             f"{shown} holds files that are not project states ({some(foreign, 3)}). Use an empty repository."
         )

@@ -14,14 +14,16 @@ from gitstate.model import state as model
 from gitstate.model.names import folder_for, name_for, name_key
 from gitstate.model.removals import removal_key, short_digest
 from gitstate.model.state import EMPTY, NAME
+from gitstate.model.text import one_line
 from gitstate.store.following import Progress
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
 from gitstate.store.states import named, state_or_none
-from gitstate.sync.outgoing import file_texts
+from gitstate.sync.outgoing import file_content
 
 MARKER = "[PURGED]"
 RECORDS = ".gitstate/purges/"
 _SHORTEST_FRAGMENT = 4
+_MOST_EXAMPLES = 10
 _MESSAGE = -1
 _DIGESTS = re.compile("sha256:[0-9a-f]+|[0-9a-f]{12}( [0-9a-f]{12})*")
 
@@ -49,7 +51,7 @@ def _changed(objects: Objects, commit: Commit) -> list[Difference]:
 def _haystack(objects: Objects, path: str, entry: Entry | None) -> str:
     if not entry or not entry.is_file or path.startswith(RECORDS):
         return ""
-    return "\0".join([path, *file_texts(objects.read(entry.id))])
+    return "\0".join([path, *model.texts_in(file_content(objects.read(entry.id)))])
 
 
 def _project_name(objects: Objects, path: str, entry: Entry | None) -> str:
@@ -75,10 +77,25 @@ def target_at(objects: Objects, places: list[Place]) -> Target:
     return Target(names=tuple(model.unique(names)))
 
 
+def with_later_names(objects: Objects, target: Target, head: str | None) -> Target:
+    """The target, with the names that this machine gave the project before it learned of the purge."""
+    names = list(target.names)
+    for commit in parents_first(objects, [head] if head and names else [], lambda _: False):
+        if commit.trailer("Trigger") == "rename":
+            changed = [
+                (_project_name(objects, path, old), _project_name(objects, path, new))
+                for path, old, new in _changed(objects, commit)
+            ]
+            if {name_key(old) for old, _ in changed} & set(map(name_key, names)):
+                names += [new for _, new in changed]
+    return target._replace(names=tuple(model.unique(names)))
+
+
 class Rewriter:
     def __init__(self, objects: Objects, target: Target, progress: Progress | None = None) -> None:
         self._objects, self._target, self._progress = objects, target, progress
         self.keys = {name_key(name) for name in target.names}
+        self.examples: dict[str, None] = {}
         self._digests: dict[str, str] = {}
         self._new_ids: dict[str, str | None] = {}
 
@@ -86,6 +103,8 @@ class Rewriter:
         needle = self._target.text
         if needle and needle in text:
             scrubbed = text.replace(needle, MARKER)
+            if len(self.examples) < _MOST_EXAMPLES:
+                self.examples[one_line(scrubbed[max(0, scrubbed.index(MARKER) - 40) :], 100)] = None
             # The record of its removal may hold a hash of it.
             keys = removal_key(text), removal_key(scrubbed)
             self._digests |= {keys[0]: keys[1], short_digest(keys[0]): short_digest(keys[1])}
@@ -94,16 +113,20 @@ class Rewriter:
             return " ".join(self._digests.get(digest, digest) for digest in text.split(" "))
         return text
 
-    def scrub_message(self, message: str) -> str:
-        """Subjects hold text squeezed onto one line and cut short, so the start of the text counts too."""
-        for name in self._target.names:
-            message = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", MARKER, message)
+    def scrub_message(self, message: str, *, holds_content: bool) -> str:
+        """Other commits are left as they are: a machine that lacks the content could not rewrite them alike."""
         if not self._target.text:
-            return message
-        squeezed = " ".join(self._target.text.split())
-        message = message.replace(self._target.text, MARKER).replace(squeezed, MARKER)
-        for length in range(min(len(squeezed), 400), _SHORTEST_FRAGMENT - 1, -1) if "…" in message else ():
-            message = message.replace(f"{squeezed[:length]}…", f"{MARKER}…")
+            subject, newline, rest = message.partition("\n")
+            for name in self._target.names if holds_content else ():
+                subject = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", MARKER, subject)
+            return subject + newline + rest
+        message = message.replace(self._target.text, MARKER)
+        if holds_content:
+            # Subjects hold text squeezed onto one line and cut short, so the start of the text counts too.
+            squeezed = " ".join(self._target.text.split())
+            message = message.replace(squeezed, MARKER)
+            for length in range(min(len(squeezed), 400), _SHORTEST_FRAGMENT - 1, -1):
+                message = message.replace(f"{squeezed[:length]}…", f"{MARKER}…")
         return message
 
     def scrub_bytes(self, data: bytes) -> bytes:
@@ -112,19 +135,22 @@ class Rewriter:
             return data
         try:
             fields = json.loads(data)
+            scrubbed = self._scrub_json(fields)
         except (ValueError, RecursionError):
-            for form in {needle, json.dumps(needle)[1:-1], json.dumps(needle, ensure_ascii=False)[1:-1]}:
+            for form in (json.dumps(needle)[1:-1], json.dumps(needle, ensure_ascii=False)[1:-1], needle):
                 for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
                     data = data.replace(form.encode(encoding), MARKER.encode(encoding))
             return data
-        scrubbed: Any = model.map_texts(fields, self.scrub_text)
-        if isinstance(fields, dict):
-            # The format's own keys are not the user's text.
-            scrubbed = {
-                key if key in model.KEYS else self.scrub_text(key): model.map_texts(value, self.scrub_text)
-                for key, value in fields.items()
-            }
         return data if scrubbed == fields else model.dump(scrubbed)
+
+    def _scrub_json(self, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return model.map_texts(fields, self.scrub_text)
+        # The format's own keys are not the user's text.
+        return {
+            key if key in model.KEYS else self.scrub_text(key): model.map_texts(value, self.scrub_text)
+            for key, value in fields.items()
+        }
 
     def scrub_path(self, path: str) -> str:
         if (folder := folder_of(path)) is None:
@@ -188,15 +214,14 @@ class Rewriter:
         changed = _changed(objects, commit)
         edits: dict[str, Entry | None] = {self.scrub_path(path): None for path, _, new in changed if not new}
         edits |= {self.scrub_path(path): self._scrub_entry(path, new) for path, _, new in changed if new}
-        message = self.scrub_message(commit.message)
-        if (
-            parents == list(commit.parents)
-            and message == commit.message
-            and edits == {path: new for path, _, new in changed}
-        ):
+        holds_content = edits != {path: new for path, _, new in changed} or any(
+            name_key(_project_name(objects, path, old)) in self.keys for path, old, _ in changed
+        )
+        message = self.scrub_message(commit.message, holds_content=holds_content)
+        if parents == list(commit.parents) and message == commit.message and not holds_content:
             return commit.id
         tree = trees.edit(objects, tree_of(objects, first), edits)
-        is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.names(objects, tree)
+        is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.entries(objects, tree)
         if self.keys and changed and len(parents) < 2 and is_empty:
             return parents[0] if parents else None  # it held only the project, and so does its message
         return amend_commit(objects, commit.id, tree, parents, message)

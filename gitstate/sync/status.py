@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from gitstate import disk
 from gitstate.git.ancestry import commits_between
 from gitstate.git.objects import Objects
 from gitstate.model.text import counted
+from gitstate.store.following import follow
 from gitstate.store.layout import Layout
 from gitstate.store.vault import Vault
 
 # The remote's tip when it was last merged. Unlike `origin/main`, the user's `git fetch` cannot force it elsewhere.
 SYNCED = "refs/gitstate/synced"
 _LONGEST_BACKOFF = 600
+_FETCH_WAIT = 1.9
 
 
 class Attempts(NamedTuple):
@@ -52,6 +55,27 @@ def note_attempt(layout: Layout, **changes: object) -> None:
     with suppress(OSError):
         content = json.dumps(read_attempts(layout)._asdict() | changes)
         disk.replace(f"{layout.cache}/sync.json", content.encode(), durable=False)
+
+
+def fetch_if_due(vault: Vault, start_worker: Callable[[], None]) -> list[str]:
+    """Have the background fetch, and wait a moment for it. Returns a warning if that was not long enough."""
+    if not vault.settings.syncs_itself or vault.read_only:
+        return []
+    asked, attempts = time.time(), read_attempts(vault.layout)
+    if attempts.is_fetch_due(vault.settings.number("fetchInterval")):
+        start_worker()
+    elif attempts.is_fetching:
+        asked = attempts.started
+    else:
+        return []
+    deadline = time.monotonic() + min(_FETCH_WAIT, asked + _FETCH_WAIT - time.time())
+    while max((attempts := read_attempts(vault.layout)).fetched, attempts.finished) < asked:
+        if time.monotonic() > deadline:
+            return ["The remote did not answer within two seconds, so other machines' latest work may be missing."]
+        time.sleep(0.01)
+    vault.reopen_if_replaced()
+    follow(vault)
+    return []
 
 
 @lru_cache(1)

@@ -17,7 +17,7 @@ from gitstate.model.redact import redact_state
 from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, State
 from gitstate.model.text import quoted
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
-from gitstate.store.states import named, parse, state_or_none
+from gitstate.store.states import free_folder, named, parse, state_or_none
 
 # Five times a state's limit, because merges may exceed that.
 LARGEST_FILE = 25_000_000
@@ -53,9 +53,17 @@ class _Side:
                     return Entry(trees.FILE, blob)
                 seen.add(blob)
             if blob or since_removed or commit.id == self.commit:
-                queue.extend(parent for parent in commit.parents if parent not in seen)
-                seen.update(commit.parents)
+                parents = self._deleters(commit.parents, path) if since_removed else commit.parents
+                queue.extend(parent for parent in parents if parent not in seen)
+                seen.update(parents)
         return None
+
+    def _deleters(self, parents: tuple[str, ...], path: str) -> tuple[str, ...]:
+        """At a merge, the side that deleted a project had its last version; the other's copy is older."""
+        stub = deleted_path(folder_of(path) or "")
+        return (
+            tuple(each for each in parents if trees.file_id(self.objects, tree_of(self.objects, each), stub)) or parents
+        )
 
 
 class Merged(NamedTuple):
@@ -178,7 +186,7 @@ class _Merge:
             if self.theirs.changes.get(path) and not self.base.entry(path)
         }
         existing = (
-            (state_path(name) for name in trees.names(self.objects, self.ours.tree) if name_key(name) in new)
+            (state_path(name) for name in trees.entries(self.objects, self.ours.tree) if name_key(name) in new)
             if new
             else ()
         )
@@ -212,7 +220,8 @@ class _Merge:
             self._put(merged | {NAME: name, FORMER_NAMES: formers, DELETED: is_deleted})
 
     def _put(self, state: State) -> None:
-        path = (deleted_path if state.get(DELETED) else state_path)(folder_for(state[NAME]))
+        folder = free_folder(self.objects, self.ours.tree, state[NAME])
+        path = (deleted_path if state.get(DELETED) else state_path)(folder)
         self.edits[path] = Entry(trees.FILE, self.objects.add(BLOB, model.dump(redact_state(model.tidy(state)))))
 
     def _states(self, side: _Side, paths: set[str]) -> list[State]:

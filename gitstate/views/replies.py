@@ -102,9 +102,10 @@ def _change(change: Change, width: int) -> str:
     return f"+ {noun}: {text}" if change.verb == "added" else f"- {noun} {change.verb}: {text}"
 
 
-def _version(version: "Version", most_changes: int | None) -> str:
+def _version(version: "Version", name: str, most_changes: int | None) -> str:
     tags = "".join(f" [{one_line(tag)}]" for tag in version.tags)
     subject = f" {quoted(version.subject)}" if version.trigger not in ("save", "import", "adoption") else ""
+    subject = subject or f" as {quoted(version.name)}" * (version.name != name)
     shown = version.changes[:most_changes]
     more = len(version.changes) - len(shown)
     return _lines(
@@ -118,7 +119,7 @@ def history(result: "History", most_changes: int | None = 12) -> str:
     if not result.name:  # of all projects
         entries = [f"{each.version} {minute(each.time)} {one_line(each.subject)}" for each in result.versions]
     else:
-        entries = [_version(version, most_changes) for version in result.versions]
+        entries = [_version(version, result.name, most_changes) for version in result.versions]
     return _lines(
         f"History of {quoted(result.name) if result.name else 'all projects'}, newest first:",
         *(entries or ["No versions match."]),
@@ -199,7 +200,13 @@ def status(result: "Status") -> str:
         remote if result.remote else "No remote: nothing leaves this machine.",
         result.remote and f"Last sync: {age(result.last_sync) if result.last_sync else 'never'}",
         result.remote
-        and (f"{counted(result.unpushed, 'save')} not pushed" if result.unpushed else "Every save is pushed"),
+        and (
+            f"{counted(result.unpushed, 'save')} not pushed"
+            if result.unpushed
+            else ""
+            if result.error
+            else "Every save is pushed"
+        ),
         result.error,
         f"Next automatic attempt: in {result.retry_in:.0f} seconds or later"
         if result.retry_in and result.automatic

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -11,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from gitstate import Store
+from gitstate.model.redact import redact
 from gitstate.model.terms import query_terms
 from tests.benchmarks.harness import (
     Peer,
@@ -346,4 +348,32 @@ def _sync_through(folder, template, work, transport, prefix):
     row(f"`gitstate sync` by {transport}", times["command"], "`git pull` + `git push`", times["git"], 1)
 
 
-SECTIONS = {section.__name__: section for section in (tools, processes, history, disk, sync)}
+def growth(folder):
+    heading("Ten times the input")
+    work, stores = Workload(1), {}
+    texts = {size: [f"{number} {work.text(12)}" for number in range(size)] for size in (4000, 40_000)}
+    traps = "://a:sk-eyJ-----BEGIN PRIVATE KEY-----authorization: bearer secret access key 1234567890:AA"
+
+    def compare(measure, job):
+        times = interleaved(
+            5, **{str(size): lambda number, size=size: (partial(job, size, number), "") for size in texts}
+        )
+        row(measure, times["40000"], "a tenth of it", times["4000"], 15)
+
+    def first_save(size, number):
+        stores[size] = Store(folder / f"{size}-{number}", background=False)
+        return stores[size].save("p", technical_decisions=texts[size]).version
+
+    compare("saving 40,000 decisions (4 MB)", first_save)
+    compare(
+        "one more save to that state", lambda size, number: stores[size].save("p", current_focus=str(number)).version
+    )
+    compare("loading it", lambda size, _: stores[size].briefing("p"))
+    compare("redacting 4 MB of prose", lambda size, _: redact(" ".join(texts[size])))
+    compare(
+        "redacting 4 MB of near misses",
+        lambda size, _: redact("".join(piece * size for piece in re.findall(r".+?(?:-+|:| |$)", traps))),
+    )
+
+
+SECTIONS = {section.__name__: section for section in (tools, processes, history, disk, sync, growth)}

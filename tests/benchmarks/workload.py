@@ -80,6 +80,7 @@ class Workload:
                     data = dump(self.states[name])
                     importer.stdin.write(b"M 100644 inline %s/current_state.json\n" % name.encode())
                     importer.stdin.write(b"data %d\n%s" % (len(data), data))
+        git(home, "repack", "-adfq", "--window=4")  # fast-import's own deltas are between unrelated files
         git(home, "reset", "-q", "--hard")
         return self
 

@@ -22,11 +22,36 @@ def test_a_session_at_the_command_line(states):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "code"), [(["load", "none"], 1), (["save", ""], 1), (["save"], 2), (["nonsense"], 2), ([], 2)]
+    ("arguments", "code"),
+    [
+        (["load", "none"], 1),
+        (["save", ""], 1),
+        (["save", "p", "--done", "x"], 1),
+        (["sync"], 1),
+        (["save"], 2),
+        (["nonsense"], 2),
+        ([], 2),
+    ],
 )
 def test_an_error_is_one_line(arguments, code, states):
     assert cli(*arguments, code=code).count("\n") == 1
     assert not list(states.glob("*/current_state.json"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory with setrlimit")
+def test_the_largest_state_and_a_far_larger_one_under_a_cap_on_memory_and_time(store):
+    import resource
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (600 << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (60,) * 2)
+
+    def state(count, length):
+        return json.dumps({"project_name": "p", "technical_decisions": [f"{n:0{length}}" for n in range(count)]})
+
+    cli("import", "-", input=state(45_000, 100), preexec_fn=cap)
+    assert "Left out" in cli("load", preexec_fn=cap)
+    assert "5 MB" in cli("import", "-", input=state(500, 100_000), code=1, preexec_fn=cap)
 
 
 def test_commands_do_not_import_the_sdk():

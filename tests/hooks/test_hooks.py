@@ -177,14 +177,15 @@ def test_home_root_and_excluded_folders_never_become_projects(work, home, projec
     assert store.projects().total == 0
 
 
-def test_a_link_made_by_hand_outranks_saves(project, new_store):
+def test_a_save_links_a_repository_but_does_not_take_it_from_a_project_in_use(work, project, new_store):
     here = new_store(folder=project)
-    for name in ("first", "second"):
-        here.save(name)
-        assert here.folder_project() == name
-    cli("link", "first", cwd=project)
-    here.save("second", current_focus="from the same folder")
-    assert here.load().name == "first"
+    work()
+    here.save("first", current_focus="f")
+    assert "stays linked" in here.save("groceries", current_focus="g").notes[0]
+    assert here.folder_project() == "first"
+    cli("link", "shop", cwd=project)
+    here.save("first", current_focus="from the same folder")
+    assert here.load().name == "shop"
 
 
 def test_the_briefing_says_when_the_code_has_moved_on(fire, work, project):

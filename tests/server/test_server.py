@@ -33,6 +33,7 @@ def test_arguments_as_clients_really_send_them(server, states):
     )
     assert server.load(max_tokens="500", page=1.0, at=None).startswith("# 2027")
     assert git(states, "log", "--format=%(trailers:key=Client,valueonly)") == "tests"
+    assert "focus on 🚀 cut ?" in server.save("2027", current_focus="🚀 cut \ud83d")
 
 
 def test_bad_input_names_its_cause_and_changes_nothing(server, states):

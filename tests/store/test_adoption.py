@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from tests.support import SAMPLES, TOKEN, assert_healthy, commit_count, committed, edit, git
+from gitstate.errors import StoreFailure
+from tests.support import SAMPLES, TOKEN, assert_healthy, commit_count, committed, edit, git, work_repository
 
 OLD = SAMPLES / "thread-continuity-store"
 
@@ -70,6 +71,18 @@ def test_a_folder_that_the_user_already_kept_in_git(old, store):
     assert "backup_" not in git(old, "ls-files") and "Mine" in git(old, "log")
     assert store.projects().total == 8
     assert_healthy(old)
+
+
+def test_a_repository_of_something_else_is_refused_untouched(home, new_store):
+    code = work_repository(home / "code")
+    (code / "src").mkdir()
+    (code / "src/backup_prod.json").write_text('{"db": 1}')
+    git(code, "add", "-A")
+    git(code, "commit", "-qm", "Code")
+    for call in (new_store(code).projects, lambda: new_store(code).save("p")):
+        with pytest.raises(StoreFailure, match="something else"):
+            call()
+    assert commit_count(code) == 2 and not list(code.glob(".git/gitstate*"))
 
 
 def test_a_clone_is_not_adopted_again(old, store, new_store, tmp_path):

@@ -126,6 +126,16 @@ def test_a_merge_keeps_everything_and_can_be_undone(store, states, undo_through)
     assert_healthy(states)
 
 
+def test_saves_ago_follow_the_targets_own_line(store):
+    for name, focus in (("shop", "one"), ("blog", "early"), ("shop", "two"), ("blog", "late")):
+        store.save(name, current_focus=focus)
+    store.merge("blog", "shop")
+    assert [store.load("shop", at=f"~{steps}").current_focus for steps in (1, 2)] == ["two", "one"]
+    assert [version.name for version in store.history("shop").versions[1:3]] == ["blog", "shop"]
+    store.restore("shop", "~1")
+    assert store.load("blog").current_focus == "late"
+
+
 def test_validation_says_what_became_of_a_name(store, states):
     for name in ("orchard", "lighthouse", "telescope"):
         store.save(name, technical_decisions=["d"])
@@ -136,7 +146,7 @@ def test_validation_says_what_became_of_a_name(store, states):
     fates = [store.validate(name).matches[0].fate[:11] for name in ("orchards", "light-house", "telescope")]
     assert fates == ['now "grove"', "archived", "deleted on "]
     assert [project.name for project in store.projects().projects] == ["grove"]
-    with pytest.raises(SimilarName, match="restore"):
+    with pytest.raises(SimilarName, match="Restore"):
         store.save("telescope")
     with pytest.raises(NotFound, match="deleted"):
         store.load("telescope")

@@ -54,6 +54,14 @@ def test_base_version_tells_threads_of_one_server_apart(store):
     assert '"thread one"' in saved.notes[0]
 
 
+def test_base_version_from_before_a_merge_of_projects(store):
+    store.save("target", next_actions=["theirs"])
+    base = store.save("source", next_actions=["mine"]).version
+    store.merge("source", "target")
+    store.save("source", next_actions=["new"], base_version=base)
+    assert store.load("target").next_actions == ["new", "theirs"]
+
+
 def test_actions_left_out_of_a_page_do_not_count_as_seen(new_store):
     actions = [f"Action number {n} of a long plan" for n in range(200)]
     new_store().save("p", next_actions=actions)
@@ -96,8 +104,9 @@ def test_removals_are_never_guessed(store):
     assert store.load("p").next_actions == ["Write tests for auth"]
 
 
-def test_a_fragment_spares_the_replacement_even_when_the_call_is_repeated(store):
-    store.save("p", technical_decisions=["Use JWT"])
+@pytest.mark.parametrize("decision", ["Use JWT", "Use JWT" + ", and why" * 50])
+def test_a_fragment_spares_the_replacement_even_when_the_call_is_repeated(store, decision):
+    store.save("p", technical_decisions=[decision])
     for _ in range(2):
         store.save("p", technical_decisions=["Cookies instead of JWT"], retired_decisions=["JWT"])
         assert store.load("p").technical_decisions == ["Cookies instead of JWT"]

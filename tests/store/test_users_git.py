@@ -60,6 +60,8 @@ def test_an_editor_left_open_does_not_undo_later_saves(store, states):
     store.save("p", technical_decisions=["first", "unwanted"])
     buffer = committed(states, "p")
     store.save("p", technical_decisions=["saved meanwhile"])
+    for number in range(60):
+        store.checkpoint("p", "milestone", str(number))
     edit(states, "p", **buffer | {"technical_decisions": ["first", "typed"]})
     store.save("p")
     assert sorted(committed(states, "p")["technical_decisions"]) == ["first", "saved meanwhile", "typed"]
@@ -90,6 +92,7 @@ def test_files_as_editors_save_them(store, states, encoding):
         (b'{\n"a": [1],\n}', r"line [23]"),
         (b"{\n<<<<<<< HEAD\n", "line 2: git conflict"),
         (b"", "line 1: the file is empty"),
+        (b'{"a": %s}' % (b"[" * 600 + b"]" * 600), "line 1: values are nested"),
     ],
 )
 def test_a_broken_file_gives_the_last_good_version(store, states, broken, message, is_committed):
@@ -123,11 +126,14 @@ def test_what_the_user_staged_stays_staged(store, states, index_format):
 def test_a_folder_moved_or_copied_without_git(store, states):
     store.save("old", technical_decisions=["d"])
     (states / "old").rename(states / "new")
+    assert store.load("old").name == "new" and store.projects().total == 1
     store.save("new", current_focus="f")
     assert git(states, "ls-files") == "new/current_state.json"
     shutil.copytree(states / "new", states / "twin")
     assert [project.name for project in store.projects().projects] == ["new", "twin"]
     assert store.load("new").name == "new"
+    store.save("twin", current_focus="copy")
+    assert committed(states, "twin")["former_names"] == ["old"]
 
 
 def test_the_users_own_merge_or_lock_refuses_the_write(new_store, states):

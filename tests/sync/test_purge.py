@@ -8,7 +8,7 @@ from gitstate import Store
 from gitstate.errors import BadInput, NotFound, SyncFailure
 from gitstate.sync.engine import Exchange
 from tests.faults import killed_at, needs_fork
-from tests.support import SAMPLES, assert_healthy, cli, commit_count, committed, git
+from tests.support import SAMPLES, TOKEN, assert_healthy, cli, commit_count, committed, edit, git
 from tests.sync.conftest import converge
 
 SECRET = 'swordfish "暗号" pass'
@@ -36,7 +36,7 @@ def test_a_text_leaves_both_machines_and_the_remote(url, origin, machine):
     Path(desktop.home, "p/current_state.json").write_text(f"broken {SECRET}", encoding="utf-8")
     desktop.save("p", technical_decisions=["unpushed", f"{SECRET} again"])
     git(desktop.home, "gc", "-q")
-    [digest] = committed(laptop.home, "p")["retired_decisions"]
+    digest, _ = committed(laptop.home, "p")["retired_decisions"]
 
     assert laptop.purge(text=SECRET).plan[:2] == (2, ["p"])
     assert "Applied 1 purge" in desktop.sync().notes[0]
@@ -74,6 +74,76 @@ def test_no_digest_of_the_text_is_left(store, states):
     assert_erased(states, "swordfish", digest)
 
 
+@pytest.mark.parametrize("command", [["fetch"], ["pull", "--no-edit", "--no-rebase", "--allow-unrelated-histories"]])
+def test_a_clone_that_used_git_first_still_drops_the_text(pair, origin, tmp_path, new_store, command):
+    laptop, _ = pair
+    laptop.save("p", technical_decisions=["swordfish"])
+    laptop.sync()
+    git(tmp_path, "clone", "-q", origin, "clone")
+    (clone := new_store(tmp_path / "clone")).save("p", technical_decisions=["unpushed"])
+    laptop.purge(text="swordfish")
+    git(clone.home, *command)
+    clone.sync()
+    assert sorted(clone.load("p").technical_decisions) == ["[PURGED]", "d", "unpushed"]
+    assert_erased(clone.home, "swordfish")
+
+
+def test_a_purge_made_without_the_remote_is_not_undone_by_it(pair, origin):
+    laptop, desktop = pair
+    laptop.save("p", technical_decisions=["swordfish"])
+    converge(*pair)
+    laptop.remove_remote()
+    laptop.purge(text="swordfish")
+    with pytest.raises(SyncFailure, match="purge` again"):
+        laptop.set_remote(str(origin))
+    laptop.purge(text="swordfish")
+    converge(desktop, laptop)
+    for store in pair:
+        assert_erased(store.home, "swordfish")
+
+
+def test_two_secrets_in_one_commit_are_purged_in_turn(pair, origin):
+    laptop, _ = pair
+    secrets = [TOKEN, TOKEN[:4] + TOKEN[:3:-1]]
+    edit(laptop.home, "p", technical_decisions=secrets)
+    git(laptop.home, "commit", "-qam", "Keys")
+    for secret in secrets:
+        laptop.purge(text=secret)
+    assert "ghp_" not in git(origin, "cat-file", "--batch-all-objects", "--batch") and not laptop.status().unpushed
+
+
+def test_a_project_purge_follows_an_offline_rename_and_spares_other_commits(pair):
+    laptop, desktop = pair
+    laptop.save("p", current_focus="think about python and acme")
+    laptop.save("acme", technical_decisions=["confidential"])
+    converge(*pair)
+    laptop.save("python")
+    desktop.rename("acme", "renamed")
+    for name in ("python", "acme"):
+        laptop.purge(project_name=name)
+    converge(desktop, laptop)
+    assert_erased(desktop.home, "confidential")
+    assert "[PURGED]" not in git(desktop.home, "log")
+
+
+def test_a_purge_destroys_nothing_else(store, states):
+    for name in ("Acme", "Globex"):
+        store.save(name, current_focus="swordfish")
+    (notes := states / "notes.txt").write_text("")
+    git(states, "add", "-A")
+    git(states, "commit", "-qm", "Notes")
+    for text in ("older stash", "newer stash"):
+        notes.write_text(text)
+        git(states, "stash", "-q")
+    store.purge(text="Acme")
+    with pytest.raises(BadInput, match="one name"):
+        store.purge(text="Globex")
+    assert "older stash" in git(states, "log", "--all", "-p", "-m") and store.projects().total == 2
+    notes.write_text("uncommitted swordfish")
+    store.purge(text="swordfish")
+    assert notes.read_text() == "uncommitted [PURGED]"
+
+
 def test_two_purges_that_a_machine_slept_through(pair):
     laptop, desktop = pair
     for word in ("first-secret", "second-secret"):
@@ -92,10 +162,10 @@ def test_a_push_in_between_is_not_overwritten(pair, origin, monkeypatch):
     desktop.save("p", technical_decisions=["in between"])
     push = Exchange.push
 
-    def beaten_to_it(*arguments):
+    def beaten_to_it(*arguments, **options):
         monkeypatch.setattr(Exchange, "push", push)
         desktop.sync()
-        return push(*arguments)
+        return push(*arguments, **options)
 
     monkeypatch.setattr(Exchange, "push", beaten_to_it)
     laptop.purge(text="swordfish")
@@ -129,7 +199,8 @@ def test_a_purge_that_cannot_be_made_changes_nothing(pair, origin):
     ):
         with pytest.raises(error):
             laptop.purge(**arguments)
-    assert "--yes" in cli("purge", "--text", input="start\n", code=1, env={"GITSTATE_HOME": laptop.home})
+    preview = cli("purge", "--text", input="star\n", code=1, env={"GITSTATE_HOME": laptop.home})
+    assert "[PURGED]t" in preview and "--yes" in preview
     origin.rename(origin.with_name("away"))
     with pytest.raises(SyncFailure):
         laptop.purge(text="start")

@@ -340,6 +340,63 @@ def test_a_deliberate_return_survives_the_other_side_folding_its_removal(pair):
     assert desktop.load("p").next_actions == ["b", "a"]
 
 
+def test_a_revived_project_has_its_last_version_when_the_delete_came_through_a_merge(pair):
+    laptop, desktop = pair
+    desktop.save("unrelated")
+    desktop.sync()
+    laptop.save("p", technical_decisions=["last"], completed_actions=["a"])
+    laptop.delete("p")
+    laptop.sync()
+    desktop.save("p", files_modified=["edit"])
+    converge(desktop, laptop)
+    assert (laptop.load("p").technical_decisions, laptop.load("p").next_actions) == (["d", "last"], ["b"])
+
+
+def test_an_editor_left_open_does_not_undo_what_a_sync_brought(pair):
+    laptop, desktop = pair
+    desktop.save("p", technical_decisions=["desktop"], completed_actions=["a"])
+    desktop.sync()
+    laptop.save("p", files_modified=["x"])
+    buffer = committed(laptop.home, "p")
+    laptop.sync()
+    edit(laptop.home, "p", **buffer | {"current_focus": "typed"})
+    project = laptop.load("p")
+    assert (project.current_focus, project.technical_decisions, project.next_actions) == (
+        "typed",
+        ["d", "desktop"],
+        ["b"],
+    )
+
+
+def test_a_secret_known_by_its_key_stops_the_push(pair):
+    laptop, _ = pair
+    Path(laptop.home, "headers.json").write_text(json.dumps({"Authorization": f"Bearer {TOKEN[4:]}"}))
+    git(laptop.home, "add", "-A")
+    git(laptop.home, "commit", "-qm", "Headers")
+    with pytest.raises(SyncFailure, match="has a secret"):
+        laptop.sync()
+    edit(laptop.home, "p", headers={"Authorization": f"Bearer {TOKEN[4:]}"}, conversation_summary=f"key {TOKEN}")
+    assert TOKEN[4:] not in str(laptop.search("key")) + str(laptop.load("p"))
+
+
+def test_undoing_the_last_save_spares_what_a_sync_merged_in(pair):
+    laptop, desktop = pair
+    desktop.save("p", technical_decisions=["good"], completed_actions=["a"])
+    laptop.save("p", technical_decisions=["oops"], current_focus="oops")
+    converge(desktop, laptop)
+    assert [len(version.changes) for version in laptop.history("p").versions[:3]] == [0, 2, 2]
+    laptop.restore("p", "~1")
+    project = laptop.load("p")
+    assert (project.current_focus, project.technical_decisions, project.next_actions) == ("start", ["d", "good"], ["b"])
+
+
+def test_a_tag_made_differently_on_two_machines_is_reported(pair):
+    for store in pair:
+        store.save("p", files_modified=[store.home])
+        store.tag("p", "v1")
+    assert "names another version" in [store.sync() for store in pair][1].notes[0]
+
+
 def test_hand_edits_and_tags_travel(pair):
     laptop, desktop = pair
     laptop.tag("p", "v1")
@@ -399,12 +456,16 @@ def test_automatic_sync(pair, origin, new_server):
     assert "pushed after the process ended" in briefing or "within two seconds" in briefing
     eventually(lambda: "pushed after the process ended" in server.load("p"))
 
+    laptop.save("new on the laptop")
+    laptop.sync()
+    eventually(lambda: "new on the laptop" in server.call("list_active_projects"))
+
     origin.rename(away := origin.with_name("away"))
     for number in range(3):
         server.save("p", technical_decisions=[f"offline {number}"])
     eventually(lambda: "3 saves not pushed. Cannot sync" in server.load("p"))
     away.rename(origin)
-    eventually(lambda: commit_count(origin) == 5)
+    eventually(lambda: commit_count(origin) == 6)
 
     eventually(lambda: upkeep_is_idle(desktop.home))
     desktop.configure("autoSync", "false")

@@ -36,6 +36,8 @@ def test_an_import_merges_and_honours_removals(store, states):
     assert (project.current_focus, project.next_actions) == ("mine", ["Finish step 8"])
     assert len(project.technical_decisions) == 8 and "step 7 of 7" in store.briefing()
     assert not store.import_from(OLD / "my-web-app/current_state.json")[0].committed
+    store.delete("my-web-app")
+    assert "deleted here" in cli("import", OLD / "my-web-app/current_state.json") and not store.projects().total
     assert_healthy(states)
 
 
