@@ -7,25 +7,24 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
-from gitstate.errors import BadInput, NotFound
+from gitstate.errors import BadInput
 from gitstate.model import state as model
-from gitstate.model.changes import Change, changes_between
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch
 from gitstate.model.state import ACTIONS, EMPTY, State
 from gitstate.model.text import quoted
-from gitstate.model.times import format_time
 from gitstate.store import folders, projects, versions
 from gitstate.store.background import Background
-from gitstate.store.catalog import DELETED, Row
-from gitstate.store.following import Progress, catch_up, sweep
+from gitstate.store.catalog import Row
+from gitstate.store.catching_up import Progress, catch_up
+from gitstate.store.following import sweep
 from gitstate.store.handoffs import keep_handoff, read_handoff
+from gitstate.store.history import PAGE_OF_HISTORY, Difference, History, difference, history
 from gitstate.store.layout import Layout
 from gitstate.store.opening import run
 from gitstate.store.projects import Listing, Project
-from gitstate.store.revisions import revisions
 from gitstate.store.settings import SETTINGS, check_setting, setting_name
 from gitstate.store.validation import Validation, validate
 from gitstate.store.vault import Vault
@@ -38,32 +37,11 @@ if TYPE_CHECKING:
     from gitstate.store.transaction import Transaction
     from gitstate.sync.engine import Synced
     from gitstate.sync.purge import Purged, PurgePlan
-    from gitstate.sync.rewriting import Target
 
 T = TypeVar("T")
 
 _COMMITS_WORTH_WAITING_FOR = 3000
 _LAST_PAGE = 1_000_000
-
-
-class Difference(NamedTuple):
-    name: str
-    start: str
-    end: str
-    changes: list[Change]
-
-
-class Status(NamedTuple):
-    home: str
-    projects: int
-    remote: str
-    automatic: bool
-    unpushed: int
-    last_sync: str
-    error: str
-    retry_in: float
-    conflicts: list[str]
-    notes: list[str]
 
 
 def _checked(page: int) -> int:
@@ -265,11 +243,8 @@ class Store:
             return past if is_current else past.warned("This is a past version. Saving changes the current one.")
         row = projects.find_live(vault, name)
         project = self._warned(projects.read_project(vault, row)).warned(*fetch_warnings)
-        return (
-            project.warned(f"{quoted(name)} is a former name of this project.")
-            if row.key != name_key(name)
-            else project
-        )
+        formerly = [f"{quoted(name)} is a former name of this project."] * (row.key != name_key(name))
+        return project.warned(*formerly)
 
     def _warned(self, project: Project) -> Project:
         return project.warned(*remote_status.sync_warnings(self.vault))
@@ -306,33 +281,17 @@ class Store:
         *,
         since: str | None = None,
         page: int = 1,
-        size: int = versions.PAGE_OF_HISTORY,
-    ) -> versions.History:
+        size: int = PAGE_OF_HISTORY,
+    ) -> History:
         """A project's versions, or all projects', newest first. `since` is a version, such as a date."""
         if not 1 <= size <= _LAST_PAGE:
             raise BadInput(f"The limit must be from 1 to {_LAST_PAGE:,} versions, not {size}.")
-        return self._with_history(lambda vault: versions.history(vault, project_name, since, _checked(page), size))
+        return self._with_history(lambda vault: history(vault, project_name, since, _checked(page), size))
 
     def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> Difference:
         """What changed from one version to another: by default, in the last save."""
 
-        def work(vault: Vault) -> Difference:
-            new = (
-                self._at(project_name, end)
-                if end
-                else projects.read_project(vault, projects.find_live(vault, project_name))
-            )
-            is_first = not start and len(revisions(vault.catalog, versions.family_of(vault, project_name).keys, 2)) < 2
-            old = Project(new.name, "", EMPTY) if is_first else self._at(project_name, start or "~1")
-            is_edited = not end and projects.find_live(vault, project_name).edited
-            return Difference(
-                new.name,
-                old.version,
-                "the edited file" if is_edited else new.version,
-                changes_between(old.state, new.state),
-            )
-
-        return self._with_history(work)
+        return self._with_history(lambda vault: difference(vault, project_name, start, end))
 
     def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> "Results":
         """Items of every project, or of one, present and past."""
@@ -495,27 +454,9 @@ class Store:
 
         self._run(work)
 
-    def status(self) -> Status:
+    def status(self) -> remote_status.Status:
         """What is known here, without asking the remote."""
-        from gitstate.model.addresses import without_credentials
-        from gitstate.sync.remote import remote_url
-
-        def work(vault: Vault) -> Status:
-            attempts = remote_status.read_attempts(vault.layout)
-            return Status(
-                self.home,
-                vault.catalog.value("SELECT count(*) FROM projects WHERE status != ?", DELETED),
-                without_credentials(remote_url(vault)),
-                vault.settings.syncs_itself,
-                len(remote_status.unpushed(vault)),
-                format_time(attempts.succeeded) if attempts.succeeded else "",
-                attempts.error,
-                attempts.retry_in,
-                projects.conflicted(vault),
-                attempts.notes,
-            )
-
-        return self._run(work)
+        return self._run(remote_status.status)
 
     # Elsewhere
 
@@ -562,32 +503,21 @@ class Store:
 
         return self._run(lambda vault: write(vault, change)[0], creates=True)
 
-    def _target(self, text: str | None, project_name: str | None) -> "Target":
-        from gitstate.sync.purge import text_target
-        from gitstate.sync.rewriting import Target
-
-        if text is not None and project_name is None:
-            return text_target(text)
-        if project_name is None or text is not None:
-            raise BadInput("Give either a text or a project to purge.")
-        try:
-            return Target(names=tuple(versions.family_of(self.vault, project_name).names))
-        except NotFound:  # an interrupted purge may have left copies of it
-            return Target(names=(project_name,))
-
     def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":
         """What `purge` would remove."""
-        from gitstate.sync.purge import plan_purge
+        from gitstate.sync.purge import choose_target, plan_purge
 
-        return self._with_history(lambda vault: plan_purge(vault, self._target(text, project_name), self._progress))
+        return self._with_history(
+            lambda vault: plan_purge(vault, choose_target(vault, text, project_name), self._progress)
+        )
 
     def purge(self, *, text: str | None = None, project_name: str | None = None) -> "Purged":
         """Erase a text or a project from all of history, here and on the remote. This cannot be undone."""
-        from gitstate.sync.purge import purge
+        from gitstate.sync.purge import choose_target, purge
 
         self._seen.clear()
         return self._with_history(
-            lambda vault: purge(vault, self._target(text, project_name), self._progress), writes=True
+            lambda vault: purge(vault, choose_target(vault, text, project_name), self._progress), writes=True
         )
 
     def upkeep(self) -> None:

@@ -60,12 +60,22 @@ def write(path: str, data: bytes, *, flags: int = os.O_TRUNC, durable: bool = Tr
         os.close(descriptor)
 
 
+def rename(source: str, target: str) -> None:
+    """Windows refuses while any reader has the target open, so there it is tried for a second."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(0.01)
+    return os.replace(source, target)
+
+
 def replace(path: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
     """Give a file new content, whole or not at all."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         write(temporary, data, durable=durable, mode=mode)
-        os.replace(temporary, path)
+        rename(temporary, path)
     except OSError:
         remove(temporary)
         raise
@@ -78,8 +88,12 @@ def read(path: str) -> bytes | None:
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    except (FileNotFoundError, NotADirectoryError):
         return None
+    except (IsADirectoryError, PermissionError):  # Windows raises the second for a folder
+        if os.path.isdir(path):
+            return None
+        raise
 
 
 def remove(path: str) -> None:

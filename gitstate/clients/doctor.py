@@ -18,6 +18,7 @@ from gitstate.git import refs
 from gitstate.model.text import counted, one_line, some
 from gitstate.store import repair
 from gitstate.store.background import own_command
+from gitstate.store.backups import remove_backups
 from gitstate.store.catalog import Catalog
 from gitstate.store.opening import register_with_git
 from gitstate.store.problems import clear_problems, logged_problems
@@ -27,6 +28,7 @@ from gitstate.store.worktree import rebuild_index
 from gitstate.sync import remote
 from gitstate.sync.erasing import finish_purge, is_unfinished
 from gitstate.sync.incoming import commit_hand_edits
+from gitstate.sync.status import remote_url
 
 _REPAIR = "Run `gitstate doctor --repair`."
 _HANDSHAKE_SECONDS = 30
@@ -217,10 +219,11 @@ def mend(store: Store) -> list[str]:
     disk.make_folder(vault.layout.cache)
     if _history_damage(store):
         with ExitStack() as stack:
-            url = remote.remote_url(vault)
+            url = remote_url(vault)
             donor = stack.enter_context(remote.fetched_apart(vault, url, None))[0] if url else None
             done += repair.repair(vault, donor)
     os.chmod(store.home, 0o700)
+    remove_backups(vault)
     vault.discard_catalog()
     store.create()
     finish_purge(vault)

@@ -48,7 +48,7 @@ class LockFile:
         disk.write(self._claim, data, flags=0)
 
     def publish(self) -> None:
-        os.replace(self._lock, self._target)
+        disk.rename(self._lock, self._target)
         disk.flush_folder(os.path.dirname(self._target))
 
     def release(self) -> None:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from gitstate import disk
+from gitstate.errors import DamagedStore
 from gitstate.store.layout import is_deleted_path
 from gitstate.store.revisions import RANK_BITS, Revision, revisions
 from gitstate.store.vault import Vault
@@ -43,7 +44,7 @@ def refresh_backups(vault: Vault, path: str) -> None:
     wanted = _wanted(vault, path) if os.path.exists(vault.layout.file(path)) else {}
     present = set(filter(is_backup, disk.names_in(folder)))
     outdated, staged = sorted(present - wanted.keys()), f"{vault.layout.cache}/backup"
-    with suppress(OSError):
+    with suppress(OSError, DamagedStore):
         for name in outdated:
             if not is_our_backup(name):
                 set_aside(vault.layout, f"{os.path.basename(folder)}/{name}", disk.read(f"{folder}/{name}") or b"")
@@ -59,3 +60,10 @@ def refresh_backups(vault: Vault, path: str) -> None:
 def lacks_backups(vault: Vault, path: str) -> bool:
     count = sum(map(is_backup, disk.names_in(os.path.dirname(vault.layout.file(path)))))
     return count < KEPT_BACKUPS and count < len(_wanted(vault, path))
+
+
+def remove_backups(vault: Vault) -> None:
+    """All of them. Rebuilding the catalog writes them again."""
+    for folder in map(vault.layout.file, disk.names_in(vault.layout.home)):
+        for name in filter(is_our_backup, disk.names_in(folder)):
+            disk.remove(f"{folder}/{name}")

@@ -29,6 +29,8 @@ CREATE TABLE revisions (
     key TEXT, rank INT, id BLOB, time INT, old BLOB, new BLOB, PRIMARY KEY (key, rank, id)
 ) WITHOUT ROWID;
 CREATE INDEX revisions_by_time ON revisions (key, time);
+-- States that the user committed with another `last_updated` than the one that they replaced, and that one.
+CREATE TABLE overwrites (blob TEXT PRIMARY KEY, replaced TEXT) WITHOUT ROWID;
 CREATE TABLE gone (key TEXT PRIMARY KEY, name TEXT, time INT) WITHOUT ROWID;
 
 -- Search. An item's place says which index holds it: 0 neither yet, 1 current_terms, 2 past_terms.

@@ -7,10 +7,10 @@ from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, tree_of
 from gitstate.model.changes import searchable_items
 from gitstate.model.names import name_key
-from gitstate.model.state import EMPTY, NAME, State
+from gitstate.model.state import EMPTY, NAME, UPDATED, State
 from gitstate.store.items import clear_items, note_added, note_left
 from gitstate.store.layout import folder_of
-from gitstate.store.revisions import RANK_BITS, history_is_complete, rank_of
+from gitstate.store.revisions import RANK_BITS, history_is_complete, rank_of, replaced_by
 from gitstate.store.states import named, state_or_none
 from gitstate.store.vault import Vault
 
@@ -52,7 +52,7 @@ def unindexed(vault: Vault, head: str | None, most: float) -> tuple[list[Commit]
 
 def clear_history(vault: Vault) -> None:
     catalog = vault.catalog
-    for table in ("commits", "revisions", "gone"):
+    for table in ("commits", "revisions", "overwrites", "gone"):
         catalog.run(f"DELETE FROM {table}")
     clear_items(catalog)
     _unsettle_all(vault)
@@ -102,6 +102,12 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
         if new is None:
             catalog.run("REPLACE INTO gone VALUES (?, ?, ?)", key, before[NAME], commit.time)
             catalog.names_changed()
+        if old and new and after[UPDATED] and len(commit.parents) == 1 and not commit.trailer("Trigger"):
+            earlier = replaced_by(catalog, old)
+            if earlier or after[UPDATED] != before[UPDATED]:
+                catalog.run(
+                    "REPLACE INTO overwrites VALUES (?, ?)", new, earlier if after[UPDATED] == before[UPDATED] else old
+                )
         had, has = searchable_items(before), searchable_items(after)
         for item in sorted(has - had):
             note_added(catalog, key, item, commit)

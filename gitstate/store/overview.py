@@ -6,10 +6,11 @@ from gitstate.errors import NewerFormat
 from gitstate.model.state import EMPTY, NAME, State
 from gitstate.store.catalog import DELETED
 from gitstate.store.following import sweep
+from gitstate.store.history import Version, describe, tags_by_commit
 from gitstate.store.projects import read_project
 from gitstate.store.revisions import revisions
 from gitstate.store.vault import Vault
-from gitstate.store.versions import Version, describe, family_of, tags_by_commit
+from gitstate.store.versions import family_of
 
 MOST_VERSIONS = 5000
 _FEWEST_VERSIONS_EACH = 3

@@ -12,7 +12,8 @@ from gitstate.model.state import State
 from gitstate.model.text import quoted
 from gitstate.store.backups import lacks_backups, refresh_backups
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
-from gitstate.store.following import catch_up, follow, notice_edits, sweep
+from gitstate.store.catching_up import catch_up
+from gitstate.store.following import follow, notice_edits, sweep
 from gitstate.store.layout import state_path
 from gitstate.store.revisions import history_is_complete, revisions
 from gitstate.store.states import read_stored
@@ -137,7 +138,9 @@ def read_project(vault: Vault, row: Row) -> Project:
     if row.blob and stored.state.get(model.FORMER_NAMES) != stored.committed.get(model.FORMER_NAMES):
         project = project.warned("A name changed in the file does not rename the project; use rename.")
     if not model.same_content(stored.state, stored.committed):
-        return project.warned("This includes a hand edit, which the next save commits.")
+        return project.warned(
+            "This includes a hand edit, merged with any saves that it lacked. The next save commits it."
+        )
     return project
 
 

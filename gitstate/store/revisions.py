@@ -44,8 +44,14 @@ def commit_at_time(catalog: Catalog, keys: list[str], time: float) -> str | None
 
 def blobs_from(catalog: Catalog, keys: list[str], time: float, most: int) -> list[str]:
     """The project's first states from a time on."""
-    query = "SELECT new FROM revisions WHERE key = ? AND time >= ? AND new IS NOT NULL ORDER BY time LIMIT ?"
+    query = "SELECT new FROM revisions WHERE key = ? AND time >= ? AND new IS NOT NULL ORDER BY time, rank LIMIT ?"
     return [blob.hex() for key in keys for (blob,) in catalog.all(query, key, time, most)]
+
+
+def replaced_by(catalog: Catalog, blob: str | None) -> str | None:
+    """The state that the user's commit of this one overwrote, if it may have come from an editor left open."""
+    replaced: str | None = catalog.value("SELECT replaced FROM overwrites WHERE blob = ?", blob)
+    return replaced
 
 
 def history_is_complete(catalog: Catalog) -> bool:

@@ -131,7 +131,10 @@ class Settings:
 
     @property
     def machine(self) -> str:
-        host = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+        if sys.platform == "win32":
+            host = os.environ.get("COMPUTERNAME", "")
+        else:
+            host = os.uname().nodename
         return self.text("machine") or host.removesuffix(".local") or "unknown"
 
     @property

@@ -13,7 +13,7 @@ from gitstate.model.names import escape_first, folder_for, name_for, name_key
 from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
 from gitstate.model.times import now, parse_time
 from gitstate.store.layout import folder_of, is_deleted_path
-from gitstate.store.revisions import blobs_from, history_is_complete, revisions
+from gitstate.store.revisions import blobs_from, history_is_complete, replaced_by, revisions
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import read_working
 
@@ -80,12 +80,18 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
         )
     committed = named(path, committed)
     is_stale = any(file_id in record.stale.get(path, ()) for record in vault.unfinished)
+    state, latest = committed, committed
+    if blob and not problem and (overwritten := state_or_none(vault.objects, replaced_by(vault.catalog, blob))):
+        latest = named(path, overwritten)
+        state = named(path, _hand_edit(vault, path, latest, vault.objects.read(blob)))
     if data is None or file_id == blob or is_stale:
-        return Stored(committed, committed, None, problem, in_step=file_id == blob)
+        return Stored(committed, state, None, problem, in_step=file_id == blob and state == committed)
     try:
-        return Stored(committed, named(path, _hand_edit(vault, path, committed, data)), data, in_step=False)
+        is_same_buffer = model.parse(data, committed)[UPDATED] == committed[UPDATED] and state != committed
+        edited = _hand_edit(vault, path, latest if is_same_buffer else state, data)
+        return Stored(committed, named(path, edited), data, in_step=False)
     except BrokenState as error:
-        return Stored(committed, committed, data, f"{vault.layout.file(path)}, {error}", in_step=False)
+        return Stored(committed, state, data, f"{vault.layout.file(path)}, {error}", in_step=False)
 
 
 def _readable(vault: Vault, blobs: Iterable[str | None]) -> Iterator[State]:
@@ -108,7 +114,9 @@ def _hand_edit(vault: Vault, path: str, committed: State, data: bytes) -> State:
     keys = _keys(vault, path)
     latest = [each.new for each in revisions(vault.catalog, keys, _CANDIDATE_VERSIONS)]
     of_that_time = blobs_from(vault.catalog, keys, (parse_time(stamp) or 0) - 1, _CANDIDATE_VERSIONS)
-    base = next((state for state in _readable(vault, [*latest, *of_that_time]) if state[UPDATED] == stamp), None)
+    # The oldest with that stamp: later ones are the user's own commits of this edit.
+    candidates = _readable(vault, [*of_that_time, *reversed(latest)])
+    base = next((state for state in candidates if state[UPDATED] == stamp), None)
     if base is None:
         # Until history is indexed, nothing that the file lacks can be taken as removed.
         is_unknown = stamp < committed[UPDATED] and not history_is_complete(vault.catalog)

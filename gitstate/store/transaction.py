@@ -18,7 +18,8 @@ from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_
 from gitstate.model.text import one_line
 from gitstate.model.times import now
 from gitstate.store.background import is_packing_due, note_unpacked
-from gitstate.store.following import catch_up, follow, notice_edits
+from gitstate.store.catching_up import catch_up
+from gitstate.store.following import follow, notice_edits
 from gitstate.store.journal import Record, write_journal
 from gitstate.store.layout import folder_of, state_path
 from gitstate.store.recovery import made_stale

@@ -1,4 +1,4 @@
-"""Naming versions, and reading a project's past."""
+"""Naming versions, and reading a project as it was."""
 
 import re
 from itertools import takewhile
@@ -7,19 +7,17 @@ from typing import NamedTuple
 from gitstate.errors import BadInput, BrokenState, NewerFormat, NotFound, StoreBusy
 from gitstate.git import refs, trees
 from gitstate.git.commits import peel, read_commit
-from gitstate.model.changes import Change, changes_between
 from gitstate.model.names import escape_first, folder_for, name_key
 from gitstate.model.state import DELETED, EMPTY, NAME, UPDATED, State
 from gitstate.model.text import counted, quoted
-from gitstate.model.times import format_time, parse_moment
-from gitstate.store.following import catch_up
+from gitstate.model.times import parse_moment
+from gitstate.store.catching_up import catch_up
 from gitstate.store.layout import deleted_path, folder_of, state_path
 from gitstate.store.projects import VERSION_LENGTH, Project, find, not_found
-from gitstate.store.revisions import RANK_BITS, Revision, commit_at_time, history_is_complete, rank_of, revisions
+from gitstate.store.revisions import RANK_BITS, Revision, commit_at_time, revisions
 from gitstate.store.states import named, parse, state_or_none
 from gitstate.store.vault import Vault
 
-PAGE_OF_HISTORY = 10
 _MOST_IN_A_SECOND = 4
 SAVES_AGO = re.compile("(?:HEAD)?~([0-9]{0,9})")
 _FORMS = "A version is a commit id, ~N for N saves ago, a date or time such as 2027-01-31T09:30, or a tag."
@@ -31,25 +29,6 @@ class Family(NamedTuple):
     name: str
     keys: list[str]  # today's first, then back through its own renames, then those of projects merged into it
     names: list[str]
-
-
-class Version(NamedTuple):
-    version: str
-    name: str  # the project's, then
-    time: str
-    machine: str
-    trigger: str
-    subject: str
-    tags: list[str]
-    changes: list[Change]
-
-
-class History(NamedTuple):
-    name: str
-    versions: list[Version]
-    page: int
-    has_more: bool
-    is_complete: bool
 
 
 def family_of(vault: Vault, name: str) -> Family:
@@ -197,51 +176,3 @@ def project_at(vault: Vault, family: Family, commit: str, asked_for: str) -> Pro
     if state is None or DELETED in state:
         raise NotFound(f"{quoted(family.name)} did not exist at version {commit[:VERSION_LENGTH]}.")
     return Project(state[NAME], commit[:VERSION_LENGTH], state)
-
-
-def tags_by_commit(vault: Vault, family: Family) -> dict[str | None, list[str]]:
-    tags: dict[str | None, list[str]] = {}
-    for name in family.names:
-        prefix = tag_ref(name, "")
-        for ref in refs.ref_names(vault.layout.git_dir, prefix):
-            tags.setdefault(vault.repo.ref(ref), []).append(ref.removeprefix(prefix))
-    return tags
-
-
-def describe(vault: Vault, revision: Revision, tags: list[str]) -> Version:
-    commit = read_commit(vault.objects, revision.commit)
-    before, after = (state_or_none(vault.objects, blob) for blob in (revision.old, revision.new))
-    if len(commit.parents) > 1:
-        changes = []  # each side's are shown at its own saves
-    elif revision.new is None:
-        changes = [Change(NAME, "deleted", (before or EMPTY)[NAME])]
-    else:
-        changes = changes_between(before or EMPTY, after) if after else [Change(NAME, "unreadable", "")]
-    return Version(
-        commit.id[:VERSION_LENGTH],
-        (after or before or EMPTY)[NAME],
-        format_time(commit.time),
-        commit.trailer("Machine") or commit.author.partition(" <")[0],
-        commit.trailer("Trigger") or "git",
-        commit.subject,
-        tags,
-        changes,
-    )
-
-
-def history(vault: Vault, name: str | None, since: str | None, page: int, size: int) -> History:
-    """A page of a project's versions, or with no name of all projects', newest first."""
-    if name is None:
-        keys = vault.catalog.all("SELECT key FROM aliases UNION SELECT key FROM gone")
-        family = Family("", [key for (key,) in keys], [])
-    else:
-        family = family_of(vault, name)
-    start, after_rank = 0, -1
-    if since and (moment := parse_moment(since, end_of_day=False)) is not None:
-        start = int(moment)
-    elif since:
-        after_rank = rank_of(vault.catalog, resolve(vault, family, since, 0)) or 0
-    found = [each for each in revisions(vault.catalog, family.keys, page * size + 1, start) if each.rank > after_rank]
-    tags = tags_by_commit(vault, family)
-    versions = [describe(vault, each, tags.get(each.commit, [])) for each in found[(page - 1) * size : page * size]]
-    return History(family.name, versions, page, len(found) > page * size, history_is_complete(vault.catalog))

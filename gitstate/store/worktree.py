@@ -97,7 +97,7 @@ class Checkout:
             folders.add(folder)
             if staged:
                 disk.make_folder(folder)
-                os.replace(staged, target)
+                disk.rename(staged, target)
                 written[path] = os.stat(target)
             elif not os.path.isdir(target):
                 disk.remove(target)

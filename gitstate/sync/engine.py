@@ -25,7 +25,7 @@ from gitstate.sync import remote
 from gitstate.sync.erasing import apply_purges, check_not_undone, finish_purge
 from gitstate.sync.incoming import commit_hand_edits, integrate
 from gitstate.sync.outgoing import check_for_secrets
-from gitstate.sync.status import SYNCED, note_attempt, read_attempts, unpushed
+from gitstate.sync.status import SYNCED, note_attempt, read_attempts, remote_url, unpushed
 from gitstate.sync.transports.base import Advertised, Raced, Transport, Update
 
 T = TypeVar("T")
@@ -169,7 +169,7 @@ class Exchange:
 
 def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = False, is_purging: bool = False) -> T:
     """Pull, then run `work`, and both again for as long as the remote moves in between. Records the outcome."""
-    if not (url := remote.remote_url(vault)):
+    if not (url := remote_url(vault)):
         raise SyncFailure("No remote is set, so nothing leaves this machine. Set one with `gitstate remote URL`.")
     note_attempt(vault.layout, started=time.time())
     try:

@@ -14,8 +14,9 @@ from gitstate.git.objects import Objects, blob_id
 from gitstate.model.names import name_for, name_key
 from gitstate.model.state import NAME, parse
 from gitstate.model.text import counted
-from gitstate.store.backups import is_our_backup
-from gitstate.store.following import Progress, follow
+from gitstate.store.backups import is_our_backup, remove_backups
+from gitstate.store.catching_up import Progress
+from gitstate.store.following import follow
 from gitstate.store.layout import folder_of
 from gitstate.store.pruning import keep_reachable, keep_stashes
 from gitstate.store.transaction import Transaction, write
@@ -180,9 +181,7 @@ def finish_purge(vault: Vault) -> None:
     with vault.locked():
         keep_reachable(vault)
         disk.remove_tree(f"{layout.kept}/damaged")
-        for folder in disk.names_in(layout.home):
-            for name in filter(is_our_backup, disk.names_in(layout.file(folder))):
-                disk.remove(layout.file(f"{folder}/{name}"))
+        remove_backups(vault)
         vault.discard_catalog()
         for name in disk.names_in(layout.cache):
             if name.startswith(("checkout-", "backup", "folder-", "sync.json", "report.html")):

@@ -11,10 +11,11 @@ from gitstate.git.commits import tree_of
 from gitstate.git.objects import BLOB, TREE
 from gitstate.model.names import name_key
 from gitstate.model.text import some
-from gitstate.store.following import Progress
+from gitstate.store.catching_up import Progress
 from gitstate.store.pruning import reachable
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
+from gitstate.store.versions import family_of
 from gitstate.sync import erasing
 from gitstate.sync.engine import Exchange, send, sync_turn, with_remote
 from gitstate.sync.incoming import commit_hand_edits
@@ -39,7 +40,14 @@ class Purged(NamedTuple):
     notes: list[str]
 
 
-def text_target(text: str) -> Target:
+def choose_target(vault: Vault, text: str | None, name: str | None) -> Target:
+    if name is not None and text is None:
+        try:
+            return Target(names=tuple(family_of(vault, name).names))
+        except NotFound:  # an interrupted purge may have left copies of it
+            return Target(names=(name,))
+    if text is None or name is not None:
+        raise BadInput("Give either a text or a project to purge.")
     text = text.strip()
     if len(text) < SHORTEST_TEXT or text in MARKER or "\0" in text:
         raise BadInput(f"The text to purge must have at least {SHORTEST_TEXT} characters, and not be part of {MARKER}.")

@@ -15,7 +15,7 @@ from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.model.text import some
 from gitstate.store.adoption import foreign_files
 from gitstate.store.vault import Vault
-from gitstate.sync.status import SYNCED, note_attempt
+from gitstate.sync.status import SYNCED, note_attempt, remote_url
 from gitstate.sync.transports import open_transport
 from gitstate.sync.transports.base import Advertised, Transport
 
@@ -26,10 +26,6 @@ _CHECKED = "gitstate.checkedremote"
 
 def _config_path(vault: Vault) -> str:
     return f"{vault.layout.git_dir}/config"
-
-
-def remote_url(vault: Vault) -> str:
-    return read_config(_config_path(vault)).get("remote.origin.url", "")
 
 
 def connect(vault: Vault, url: str) -> Transport:

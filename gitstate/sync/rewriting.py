@@ -15,7 +15,7 @@ from gitstate.model.names import folder_for, name_for, name_key
 from gitstate.model.removals import removal_key, short_digest
 from gitstate.model.state import EMPTY, NAME
 from gitstate.model.text import one_line
-from gitstate.store.following import Progress
+from gitstate.store.catching_up import Progress
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
 from gitstate.store.states import named, state_or_none
 from gitstate.sync.outgoing import file_content

@@ -9,16 +9,34 @@ from typing import NamedTuple
 
 from gitstate import disk
 from gitstate.git.ancestry import commits_between
+from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
+from gitstate.model.addresses import without_credentials
 from gitstate.model.text import counted
+from gitstate.model.times import format_time
+from gitstate.store.catalog import DELETED
 from gitstate.store.following import follow
 from gitstate.store.layout import Layout
+from gitstate.store.projects import conflicted
 from gitstate.store.vault import Vault
 
 # The remote's tip when it was last merged. Unlike `origin/main`, the user's `git fetch` cannot force it elsewhere.
 SYNCED = "refs/gitstate/synced"
 _LONGEST_BACKOFF = 600
 _FETCH_WAIT = 1.9
+
+
+class Status(NamedTuple):
+    home: str
+    projects: int
+    remote: str
+    automatic: bool
+    unpushed: int
+    last_sync: str
+    error: str
+    retry_in: float
+    conflicts: list[str]
+    notes: list[str]
 
 
 class Attempts(NamedTuple):
@@ -100,3 +118,23 @@ def sync_warnings(vault: Vault) -> list[str]:
         pending = "yet." if vault.settings.syncs_itself else "(automatic sync is off)."
         return [f"{counted(waiting, 'save')} not pushed" + (f". {attempts.error}" if attempts.error else f" {pending}")]
     return [f"Other machines' work may be missing. {attempts.error}"] if attempts.error else []
+
+
+def status(vault: Vault) -> Status:
+    attempts = read_attempts(vault.layout)
+    return Status(
+        vault.layout.home,
+        vault.catalog.value("SELECT count(*) FROM projects WHERE status != ?", DELETED),
+        without_credentials(remote_url(vault)) if vault.settings.has_remote else "",
+        vault.settings.syncs_itself,
+        len(unpushed(vault)),
+        format_time(attempts.succeeded) if attempts.succeeded else "",
+        attempts.error,
+        attempts.retry_in,
+        conflicted(vault),
+        attempts.notes,
+    )
+
+
+def remote_url(vault: Vault) -> str:
+    return read_config(f"{vault.layout.git_dir}/config").get("remote.origin.url", "")

@@ -9,7 +9,7 @@ from gitstate import disk
 from gitstate.errors import GitstateError
 from gitstate.git.packing import compact, needs_compacting
 from gitstate.store.background import is_packing_due, packing_lock, request_path, upkeep_lock
-from gitstate.store.following import Progress, catch_up
+from gitstate.store.catching_up import Progress, catch_up
 from gitstate.store.opening import run
 from gitstate.store.problems import log_problem
 from gitstate.store.vault import Vault

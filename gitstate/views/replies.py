@@ -10,13 +10,13 @@ from gitstate.model.times import age, minute
 from gitstate.views.briefing import version_and_age
 
 if TYPE_CHECKING:
-    from gitstate.api import Difference, Status
+    from gitstate.store.history import Difference, History, Version
     from gitstate.store.projects import Listing, Project
     from gitstate.store.saving import Saved
     from gitstate.store.search import Hit, Results
     from gitstate.store.validation import Validation
-    from gitstate.store.versions import History, Version
     from gitstate.sync.engine import Synced
+    from gitstate.sync.status import Status
 
 _INCOMPLETE = "History is still being indexed in the background, so this answer is incomplete."
 _LONGEST_LIST = 8000

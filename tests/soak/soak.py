@@ -143,16 +143,9 @@ class Machine:
             if action == "gc":
                 git(self.home, "gc", "-q", check=False)
             elif action == "commit":
-                # A commit of the user's own is taken at its word, so they do not commit an outdated editor buffer.
-                is_outdated = any(self._is_outdated(name) for name in PROJECTS)
-                git(self.home, "commit", "-qm", "By hand", "--allow-empty", *["-a"] * (not is_outdated), check=False)
+                git(self.home, "commit", "-qam", "By hand", "--allow-empty", check=False)
             elif (path := self.home / chance.choice(PROJECTS) / "current_state.json").exists():
                 self._edit(path)
-
-    def _is_outdated(self, name):
-        path = self.home / name / "current_state.json"
-        saved = git(self.home, "show", f"HEAD:{name}/current_state.json", check=False)
-        return path.exists() and json.loads(path.read_bytes())["last_updated"] not in saved
 
     def _edit(self, path):
         state, item = json.loads(path.read_bytes()), self.oracle.new_item()

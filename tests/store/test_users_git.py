@@ -56,13 +56,18 @@ def test_a_hand_edit_is_read_at_once_and_committed_by_the_next_save(store, state
     assert_healthy(states)
 
 
-def test_an_editor_left_open_does_not_undo_later_saves(store, states):
+@pytest.mark.parametrize("commits", [0, 1, 2])
+def test_an_editor_left_open_does_not_undo_later_saves(store, states, commits):
     store.save("p", technical_decisions=["first", "unwanted"])
     buffer = committed(states, "p")
     store.save("p", technical_decisions=["saved meanwhile"])
     for number in range(60):
         store.checkpoint("p", "milestone", str(number))
     edit(states, "p", **buffer | {"technical_decisions": ["first", "typed"]})
+    for number in range(commits):
+        git(states, "commit", "-qam", "Mine")
+        edit(states, "p", files_modified=[str(number)] * (commits - 1))
+    assert "saved meanwhile" in store.load("p").technical_decisions
     store.save("p")
     assert sorted(committed(states, "p")["technical_decisions"]) == ["first", "saved meanwhile", "typed"]
 

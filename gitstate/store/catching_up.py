@@ -1,0 +1,64 @@
+"""Indexing a long history, which `following` leaves undone."""
+
+import time
+from collections.abc import Callable
+from operator import length_hint
+
+from gitstate.store.following import follow, indexing_lock, is_behind
+from gitstate.store.indexing import clear_history, index_commits, unindexed
+from gitstate.store.rows import for_a_while, settle
+from gitstate.store.vault import Vault
+
+Progress = Callable[[int, int], None]  # done, total
+_SLICE_SECONDS = 0.05
+
+
+def catch_up(vault: Vault, most: float = float("inf"), progress: Progress | None = None) -> bool:
+    """Index all of history, unless over `most` commits are left. Returns whether the catalog is complete.
+
+    The store's lock is held in short slices, so that saves get through.
+    """
+    if not is_behind(vault):
+        return True
+    indexing = indexing_lock(vault)
+    if not vault.read_only and not indexing.acquire(most / 1000):
+        return False
+    try:
+        while is_behind(vault):
+            if not _index_round(vault, most, progress):
+                vault.wants_upkeep = True
+                return False
+    finally:
+        if not vault.read_only:
+            indexing.release()
+    return True
+
+
+def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
+    follow(vault)
+    catalog = vault.catalog
+    work = unindexed(vault, catalog.get("head"), most)
+    if work is None:
+        return False
+    commits, must_clear = work
+    left = iter(commits)
+    if must_clear:
+        with vault.locked(), catalog.changing():
+            clear_history(vault)
+    # Current items come first, so that search is of use meanwhile.
+    while catalog.all("SELECT 1 FROM unsettled LIMIT 1"):
+        with vault.locked(), catalog.changing():
+            settle(vault, _SLICE_SECONDS)
+        time.sleep(0.003)
+    while remaining := length_hint(left):
+        with vault.locked(), catalog.changing():
+            if catalog.path and catalog.was_replaced():
+                break
+            index_commits(vault, for_a_while(left, _SLICE_SECONDS), catalog.get("head"))
+        if progress:
+            progress(len(commits) - remaining, len(commits))
+        time.sleep(0.003)
+    if not vault.read_only:
+        vault.reopen_if_replaced()
+        follow(vault)
+    return True
