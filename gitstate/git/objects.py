@@ -18,6 +18,7 @@ COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 _TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
 _TYPES = {name: kind for kind, name in _TYPE_NAMES.items()}
 _LARGEST_CACHED = 200_000
+_READS_BETWEEN_RELEASES = 150
 
 
 def _with_header(kind: int, data: bytes) -> bytes:
@@ -37,6 +38,7 @@ class Objects:
         self.folder = folder
         self.pending: dict[str, tuple[int, bytes]] = {}
         self.on_read: Callable[[], None] = lambda: None
+        self._packed_reads = 0
         self._recent: dict[str, tuple[int, bytes]] = {}
         self._packs: DiskObjectStore | None = None
         # The commits whose parents a shallow clone lacks.
@@ -56,6 +58,12 @@ class Objects:
         if self._packs is not None:
             self._close_packs()
             self._packs = None
+
+    def release_memory(self) -> None:
+        """Packs are mapped, and the pages read stay with the process until they are closed."""
+        if self._packed_reads > _READS_BETWEEN_RELEASES:
+            self._packed_reads = 0
+            self.close()
 
     def forget(self) -> None:
         """Drop all that is held in memory, so that reads show what is on disk."""
@@ -81,6 +89,7 @@ class Objects:
     def _read_packed(self, oid: str) -> tuple[int, bytes] | None:
         from dulwich.objects import ObjectID
 
+        self._packed_reads += 1
         try:
             return self.packs.get_raw(ObjectID(oid.encode()))
         except PermissionError:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Packs are not combined beyond this many objects, which bounds the memory and time of one run.
 LARGEST_PACK = 100_000
-_MOST_LOOSE = 512
+_MOST_LOOSE = 1200
 _MOST_SMALL_PACKS = 16
 _MOST_PENDING = 2000
 _MOST_COPIED_LOOSE = 100

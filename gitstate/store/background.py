@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _STARTUP_SECONDS = 5
 _BYTES_A_COMMIT = 4 * 4096  # four loose objects, a block each
-_MOST_UNPACKED = 100 * _BYTES_A_COMMIT
+_FEWEST_COMMITS_TO_PACK = 40
 
 
 def own_command() -> list[str]:
@@ -28,7 +28,11 @@ def note_unpacked(catalog: Catalog, state_bytes: int) -> None:
 
 
 def is_packing_due(catalog: Catalog) -> bool:
-    return bool((catalog.get("unpacked") or 0) >= _MOST_UNPACKED)
+    """A store with many projects can carry more loose objects, and costs more to pack."""
+    commits = (catalog.get("unpacked") or 0) / _BYTES_A_COMMIT
+    return commits >= _FEWEST_COMMITS_TO_PACK and bool(
+        commits >= _FEWEST_COMMITS_TO_PACK + catalog.value("SELECT count(*) FROM projects") / 5
+    )
 
 
 def upkeep_lock(layout: Layout) -> disk.Lock:

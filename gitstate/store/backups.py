@@ -36,6 +36,11 @@ def _wanted(vault: Vault, path: str) -> dict[str, str]:
     return dict([(_name(revision), revision.new) for revision in latest if revision.new][:KEPT_BACKUPS])
 
 
+def _is_plain_file(path: str) -> bool:
+    """Not a link of either kind, through which a write would reach another file."""
+    return os.path.isfile(path) and not os.path.islink(path) and os.stat(path).st_nlink == 1
+
+
 def refresh_backups(vault: Vault, path: str) -> None:
     """Write the missing backups of a project and remove the outdated. Being derived, they are not flushed."""
     if vault.read_only or is_deleted_path(path) or not is_inside(vault.layout, path):
@@ -49,7 +54,11 @@ def refresh_backups(vault: Vault, path: str) -> None:
             if not is_our_backup(name):
                 set_aside(vault.layout, f"{os.path.basename(folder)}/{name}", disk.read(f"{folder}/{name}") or b"")
         for name in sorted(wanted.keys() - present):
-            disk.write(staged, vault.objects.read(wanted[name]), durable=False)
+            data = vault.objects.read(wanted[name])
+            if outdated and _is_plain_file(spare := f"{folder}/{outdated[-1]}"):
+                os.replace(spare, staged)  # reusing a file costs a fraction of making one and freeing another
+            disk.write(staged, data, flags=0, durable=False)
+            os.truncate(staged, len(data))
             os.replace(staged, f"{folder}/{name}")
         for name in outdated:
             disk.remove(f"{folder}/{name}")

@@ -43,8 +43,8 @@ CREATE INDEX items_open ON items (key) WHERE place < 2;
 CREATE VIRTUAL TABLE current_terms USING fts5 (terms, content='', detail=none, columnsize=0, tokenize='porter ascii');
 CREATE VIRTUAL TABLE past_terms USING fts5 (terms, content='', detail=none, columnsize=0, tokenize='porter ascii');
 
--- Projects whose search entries or backups are behind.
-CREATE TABLE unsettled (key TEXT UNIQUE);
+-- Projects whose search entries are behind, and whether their backups are too.
+CREATE TABLE unsettled (key TEXT UNIQUE, backups INT DEFAULT 1);
 """
 
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
@@ -151,7 +151,7 @@ class Catalog:
         return [key for (key,) in rows]
 
     def unsettle(self, key: str) -> None:
-        self.run("REPLACE INTO unsettled VALUES (?)", key)
+        self.run("REPLACE INTO unsettled (key) VALUES (?)", key)
 
     def names_changed(self) -> None:
         self.put("names", os.urandom(8))

@@ -6,7 +6,7 @@ from operator import length_hint
 
 from gitstate.store.following import follow, indexing_lock, is_behind
 from gitstate.store.indexing import clear_history, index_commits, unindexed
-from gitstate.store.rows import for_a_while, settle
+from gitstate.store.rows import for_a_while, settle_backups, settle_search
 from gitstate.store.vault import Vault
 
 Progress = Callable[[int, int], None]  # done, total
@@ -18,6 +18,8 @@ def catch_up(vault: Vault, most: float = float("inf"), progress: Progress | None
 
     The store's lock is held in short slices, so that saves get through.
     """
+    if is_behind(vault):
+        _settle_a_slice(vault)  # usually all that there is: the last few saves
     if not is_behind(vault):
         return True
     indexing = indexing_lock(vault)
@@ -34,6 +36,12 @@ def catch_up(vault: Vault, most: float = float("inf"), progress: Progress | None
     return True
 
 
+def _settle_a_slice(vault: Vault) -> None:
+    with vault.locked(), vault.catalog.changing():
+        settle_backups(vault, _SLICE_SECONDS)
+        settle_search(vault, _SLICE_SECONDS)
+
+
 def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
     follow(vault)
     catalog = vault.catalog
@@ -47,8 +55,7 @@ def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
             clear_history(vault)
     # Current items come first, so that search is of use meanwhile.
     while catalog.all("SELECT 1 FROM unsettled LIMIT 1"):
-        with vault.locked(), catalog.changing():
-            settle(vault, _SLICE_SECONDS)
+        _settle_a_slice(vault)
         time.sleep(0.003)
     while remaining := length_hint(left):
         with vault.locked(), catalog.changing():

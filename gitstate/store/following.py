@@ -15,7 +15,7 @@ from gitstate.store.indexing import clear_history, index_commits, unindexed
 from gitstate.store.layout import STATE_FILE, folder_of, state_path
 from gitstate.store.recovery import needs_recovery
 from gitstate.store.revisions import history_is_complete
-from gitstate.store.rows import for_a_while, record, settle
+from gitstate.store.rows import for_a_while, record, settle_backups
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import is_inside, read_working
 
@@ -49,8 +49,9 @@ def follow(vault: Vault) -> None:
         for path, blob in sorted(_changed_states(vault, followed, head).items(), key=lambda change: not change[1]):
             record(vault, path, blob)
         catalog.put("head", head)
-        settle(vault, _INLINE_SECONDS)
-    vault.wants_upkeep |= is_behind(vault)
+        settle_backups(vault, _INLINE_SECONDS)
+    lacks_backups = bool(catalog.all("SELECT 1 FROM unsettled WHERE backups LIMIT 1"))
+    vault.wants_upkeep |= lacks_backups or not history_is_complete(catalog)
 
 
 def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str, str | None]:
@@ -91,7 +92,7 @@ def notice_edits(vault: Vault, paths: Iterable[tuple[str, str | None]]) -> bool:
             tree = tree_of(vault.objects, vault.catalog.get("head"))
             for path in edited:
                 record(vault, path, trees.file_id(vault.objects, tree, path))
-            settle(vault, _INLINE_SECONDS)
+            settle_backups(vault, _INLINE_SECONDS)
     return bool(edited)
 
 

@@ -77,7 +77,7 @@ def index_commits(vault: Vault, commits: Iterable[Commit], head: str | None) -> 
 
 
 def _unsettle_all(vault: Vault) -> None:
-    vault.catalog.run("REPLACE INTO unsettled SELECT key FROM projects ORDER BY updated")
+    vault.catalog.run("REPLACE INTO unsettled (key) SELECT key FROM projects ORDER BY updated")
 
 
 def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:

@@ -108,6 +108,7 @@ def run(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool = Fa
         raise StoreFailure(f"Cannot use the store at {vault.layout.home}: {cause}. {outcome}.") from error
     finally:
         vault.read_only = False
+        vault.objects.release_memory()
         if sys.platform == "win32":
             # Open files cannot be deleted there, by `git gc` or by anyone.
             with suppress(sqlite3.Error):

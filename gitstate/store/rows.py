@@ -17,7 +17,7 @@ from gitstate.model.text import one_line
 from gitstate.store import catalog as statuses
 from gitstate.store.backups import refresh_backups
 from gitstate.store.catalog import Row
-from gitstate.store.items import Item, place_items
+from gitstate.store.items import place_items
 from gitstate.store.revisions import history_is_complete
 from gitstate.store.states import Stored, named, read_stored
 from gitstate.store.vault import Vault
@@ -111,15 +111,25 @@ def record(vault: Vault, path: str, blob: str | None) -> None:
             catalog.unsettle(key)
 
 
-def settle(vault: Vault, seconds: float) -> None:
-    """Bring search entries and backups up to date, for the projects changed last first."""
+def _rows_of(vault: Vault, key: str) -> list[Row]:
+    return vault.catalog.projects("JOIN aliases USING (path) WHERE aliases.key = ? AND NOT former", key)
+
+
+def settle_backups(vault: Vault, seconds: float) -> None:
+    """For the projects changed last first. While history is incomplete there is nothing to make them from."""
     catalog = vault.catalog
-    keys = (key for (key,) in catalog.all("SELECT key FROM unsettled ORDER BY rowid DESC"))
+    keys = (key for (key,) in catalog.all("SELECT key FROM unsettled WHERE backups ORDER BY rowid DESC"))
     for key in for_a_while(keys, seconds):
-        current: set[Item] = set()
-        for row in catalog.projects("JOIN aliases USING (path) WHERE aliases.key = ? AND NOT former", key):
-            current |= searchable_items(_effective(vault, row.path, row.blob).state)
-            if history_is_complete(catalog):
-                refresh_backups(vault, row.path)
-        place_items(catalog, key, current)
+        for row in _rows_of(vault, key) if history_is_complete(catalog) else ():
+            refresh_backups(vault, row.path)
+        catalog.run("UPDATE unsettled SET backups = 0 WHERE key = ?", key)
+
+
+def settle_search(vault: Vault, seconds: float) -> None:
+    """Left to the next search or upkeep: writing the full-text index would be a tenth of every save."""
+    catalog = vault.catalog
+    keys = (key for (key,) in catalog.all("SELECT key FROM unsettled WHERE NOT backups ORDER BY rowid DESC"))
+    for key in for_a_while(keys, seconds):
+        states = (_effective(vault, row.path, row.blob).state for row in _rows_of(vault, key))
+        place_items(catalog, key, {item for state in states for item in searchable_items(state)})
         catalog.run("DELETE FROM unsettled WHERE key = ?", key)

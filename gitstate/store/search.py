@@ -73,11 +73,15 @@ def _scores(catalog: Catalog, words: list[list[str]], keys: list[str], window: i
     if is_capped and len(found) > 1:
         # An old item with several of the words is outside the windows of the common ones.
         found.sort(key=lambda word: -word[1])
-        for size in {2, len(found)}:
+        for size in sorted({2, len(found)}):
             together = sum(weight for _, weight, _ in found[:size])
-            for ids in matching([term for _, _, terms in found[:size] for term in terms]):
-                for number in ids:
-                    scores[number] = max(scores[number], together)
+            numbers = [
+                number for ids in matching([term for *_, terms in found[:size] for term in terms]) for number in ids
+            ]
+            if not numbers:
+                break
+            for number in numbers:
+                scores[number] = max(scores[number], together)
     return scores
 
 

@@ -17,14 +17,14 @@ from gitstate.store.revisions import blobs_from, history_is_complete, replaced_b
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import read_working
 
-_LARGEST_CACHED = 500_000
+_LARGE = 500_000
 _CANDIDATE_VERSIONS = 50
 
-_parse_cached = lru_cache(16)(model.parse)
+_parse_small, _parse_large = lru_cache(16)(model.parse), lru_cache(2)(model.parse)
 
 
 def parse(data: bytes) -> State:
-    return _parse_cached(data) if len(data) <= _LARGEST_CACHED else model.parse(data)
+    return (_parse_large if len(data) > _LARGE else _parse_small)(data)
 
 
 def named(path: str, state: State) -> State:

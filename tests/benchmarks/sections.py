@@ -109,11 +109,13 @@ def tools(folder):
                     continue
                 others = {"floor": lambda _, empty=empty: (partial(empty.call, "nothing"), "ok")}
                 others |= {"peer": partial(peer_job, tool)} if tool in ("save", "load", "list", "search") else {}
-                others |= {"flushes": lambda _, here=here: (partial(bare_flushes, here), "")} if tool == "save" else {}
-                times = interleaved(ROUNDS, ours=job, **others)
-                if "flushes" in times:
+                if tool == "save":
+                    times = interleaved(
+                        ROUNDS, flushes=lambda _, here=here: (partial(bare_flushes, here), ""), **others
+                    )
                     floor = [sum(pair) for pair in zip(times["flushes"], times["floor"], strict=True)]
                     row("a save's floor: bare writes and flushes, plus an empty call", floor, "peer", times["peer"])
+                times = interleaved(ROUNDS, ours=job, **others)
                 if "peer" in times:
                     row(tool, times["ours"], "peer", times["peer"], limits.get((projects, tool)))
                 if "peer" not in times or tool == "load":

@@ -54,7 +54,7 @@ def test_packs_are_few_and_near_gits_in_size_and_drop_nothing(store, states):
 
 
 def test_packing_starts_by_itself(new_store, states):
-    fill(new_store(background=True), range(100))
+    fill(new_store(background=True), range(50))
     eventually(lambda: upkeep_is_idle(states))
     assert int(git(states, "count-objects").split()[0]) < 50
     assert_healthy(states)
