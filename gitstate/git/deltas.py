@@ -1,9 +1,10 @@
 """Pack deltas between versions of one path.
 
-Trees change by whole entries and states by whole lines, so matching those is far quicker than
+Trees change by whole entries and states by whole texts, so matching those is far quicker than
 dulwich's byte-wise search.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ _STRIDE = 24
 _LONGEST_COPY = 0xFFFF
 _LONGEST_INSERT = 0x7F
 _SMALLEST_DELTA = 64
+_UP_TO_A_QUOTE = re.compile(rb'[^"]*"|[^"]+')
 
 
 def _size(number: int) -> bytes:
@@ -41,7 +43,8 @@ def _insert(data: bytes) -> Iterator[bytes]:
 def _pieces(kind: int, data: bytes) -> list[bytes]:
     if kind == TREE and sum(map(len, entries := split_entries(data))) == len(data):
         return entries
-    return data.splitlines(keepends=True)
+    # Cut at quotes, a text is found again when it gains a comma or moves to another list.
+    return _UP_TO_A_QUOTE.findall(data) if data.startswith(b"{") else data.splitlines(keepends=True)
 
 
 def _shared_run(base: list[bytes], start: int, target: list[bytes], position: int) -> int:

@@ -102,7 +102,7 @@ class Objects:
         self.on_read()
         found = self.pending.get(oid) or self._recent.get(oid) or self.read_loose(oid) or self._read_packed(oid)
         if found:
-            self._remember(oid, found)
+            self.remember(oid, found)
         return found
 
     def typed(self, oid: str) -> tuple[int, bytes]:
@@ -126,7 +126,8 @@ class Objects:
     def starting_with(self, prefix: str) -> list[str]:
         return [oid.decode() for oid in self.packs.iter_prefix(prefix.encode()) if len(oid) == 40]
 
-    def _remember(self, oid: str, found: tuple[int, bytes]) -> None:
+    def remember(self, oid: str, found: tuple[int, bytes]) -> None:
+        """Keep an object that is likely to be read next."""
         if len(found[1]) <= _LARGEST_CACHED:
             self._recent[oid] = found
             if len(self._recent) > 32:
@@ -156,7 +157,7 @@ class Objects:
         if folders:
             disk.flush_folder(self.folder)
         for oid, found in self.pending.items():
-            self._remember(oid, found)
+            self.remember(oid, found)
         self.pending.clear()
 
     def _write_loose(self, path: str, compressed: bytes) -> None:

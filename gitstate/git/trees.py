@@ -10,6 +10,7 @@ from gitstate.git.objects import TREE, Objects
 
 FILE, EXECUTABLE, FOLDER = 0o100644, 0o100755, 0o40000
 _DEEPEST = 64
+_STRETCH = 32
 _ENTRY = re.compile(rb"[0-7]+ [^\0]*\0.{20}", re.DOTALL)
 _split_roots: dict[str, list[bytes]] = {}
 
@@ -128,9 +129,17 @@ def differences(objects: Objects, old: str | None, new: str | None, prefix: str 
     if prefix.count("/") > _DEEPEST:
         raise DamagedStore(f"folders are nested more than {_DEEPEST} deep")
     old_raw, new_raw = _raw_entries(objects, old), _raw_entries(objects, new)
-    if len(old_raw) == len(new_raw):
-        pairs = [pair for pair in zip(old_raw, new_raw, strict=True) if pair[0] != pair[1]]
-        old_raw, new_raw = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    # Most changes are to one entry among many, so equal stretches are passed over whole.
+    start, end = 0, 0
+    room = min(len(old_raw), len(new_raw))
+    while start + _STRETCH <= room and old_raw[start : start + _STRETCH] == new_raw[start : start + _STRETCH]:
+        start += _STRETCH
+    while (
+        start + end + _STRETCH <= room
+        and old_raw[-end - _STRETCH : -end or None] == new_raw[-end - _STRETCH : -end or None]
+    ):
+        end += _STRETCH
+    old_raw, new_raw = old_raw[start : -end or None], new_raw[start : -end or None]
     before, after = dict(map(_parse, set(old_raw) - set(new_raw))), dict(map(_parse, set(new_raw) - set(old_raw)))
     for name in sorted(before.keys() | after.keys()):
         sides = before.get(name), after.get(name)

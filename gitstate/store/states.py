@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitstate.errors import BrokenState, NewerFormat
 from gitstate.git import trees
-from gitstate.git.objects import Objects, blob_id
+from gitstate.git.objects import BLOB, Objects, blob_id
 from gitstate.model import state as model
 from gitstate.model.merge import merge_states
 from gitstate.model.names import escape_first, folder_for, name_for, name_key
@@ -71,8 +71,11 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
     data = read_working(vault.layout, path)
     file_id = blob_id(data)
     problem = ""
+    is_heads = data is not None and file_id == blob
+    if data and blob and is_heads:
+        vault.objects.remember(blob, (BLOB, data))  # spares reading it from a pack when the next save is indexed
     try:
-        committed = parse(data if data and file_id == blob else vault.objects.read(blob)) if blob else EMPTY
+        committed = parse(data if data and is_heads else vault.objects.read(blob)) if blob else EMPTY
     except BrokenState as error:
         problem = f"{vault.layout.file(path)}, {error}"
         committed = next(
