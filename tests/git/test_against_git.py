@@ -28,7 +28,7 @@ def test_edited_trees_and_indexes_are_what_git_would_write(objects, home):
     paths += [f"file {number}" for number in range(150)]
     for step in range(40):
         entry = trees.Entry(trees.FILE, objects.add(BLOB, b"%d" % step))
-        changes = {path: chance.choice([entry, entry, None]) for path in chance.sample(paths, 3 if step else 170)}
+        changes = {path: chance.choice([entry, entry, None]) for path in chance.sample(paths, 3 if step else 160)}
         old, tree = tree, trees.edit(objects, tree, changes)
         assert {path: new for path, _, new in trees.changed_files(objects, old, tree)} == {
             path: new for path, new in changes.items() if files.get(path) != new
