@@ -81,7 +81,7 @@ def _check_store(store: Store) -> Iterator[Finding]:
             )
     for name, value in store.settings().items():
         check_setting(name, value)
-    vault.repo.check_idle()
+    vault.repo.idle_branch()
 
 
 def _catalog_is_sound(store: Store) -> bool:

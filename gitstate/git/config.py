@@ -59,8 +59,7 @@ def write_config(path: str, values: dict[str, str | None], lock: LockFile) -> No
                 config.remove(section, name)
         content = BytesIO()
         config.write_to_file(content)
-        lock.fill(content.getvalue())
-        lock.publish()
+        lock.replace(content.getvalue())
 
 
 def user_identity(path: str) -> str:

@@ -44,12 +44,20 @@ class LockFile:
                     ) from None
                 time.sleep(0.01)
 
-    def fill(self, data: bytes) -> None:
-        disk.write(self._claim, data, flags=0)
+    def fill(self, data: bytes, batch: disk.Batch) -> None:
+        """The batch must be flushed before `publish`."""
+        batch.write(self._claim, data, flags=0)
 
-    def publish(self) -> None:
+    def publish(self, batch: disk.Batch) -> None:
         disk.rename(self._lock, self._target)
-        disk.flush_folder(os.path.dirname(self._target))
+        batch.add_folder(os.path.dirname(self._target))
+
+    def replace(self, data: bytes) -> None:
+        """Fill and publish, durably."""
+        with disk.Batch() as batch:
+            self.fill(data, batch)
+            batch.flush()
+            self.publish(batch)
 
     def release(self) -> None:
         """Remove the lock if it is ours, whether this process or a dead one took it."""

@@ -139,40 +139,43 @@ class Objects:
         self.pending[oid] = kind, data
         return oid
 
-    def flush(self) -> None:
-        """Make the pending objects durable. One is never visible under its name before it is whole."""
-        folders = set()
-        for oid, (kind, data) in self.pending.items():
-            path = self.loose_path(oid)
-            folders.add(os.path.dirname(path))
-            if self.read_loose(oid) == (kind, data):
-                os.utime(path)  # so that `git gc` does not prune it as old and unreachable
-            else:
-                # A tree is mostly ids, which do not compress, and a small file takes a whole block anyway.
-                level = 0 if kind == TREE or len(data) < 4000 else 1
-                self._write_loose(path, zlib.compress(_with_header(kind, data), level))
-        for folder in folders:
-            with suppress(FileNotFoundError):  # packed and removed meanwhile
-                disk.flush_folder(folder)
-        if folders:
-            disk.flush_folder(self.folder)
+    def flush(self, batch: disk.Batch | None = None) -> None:
+        """Make the pending objects durable, and `batch` with them. None is visible under its name before it is whole."""
+        temporaries: dict[str, str] = {}
+        try:
+            with batch or disk.Batch() as batch:
+                for oid, (kind, data) in self.pending.items():
+                    if self.read_loose(oid) == (kind, data):
+                        os.utime(self.loose_path(oid))  # so that `git gc` does not prune it as old and unreachable
+                    else:
+                        # A tree is mostly ids, which do not compress, and a small file takes a whole block anyway.
+                        level = 0 if kind == TREE or len(data) < 4000 else 1
+                        temporaries[oid] = f"{self.folder}/tmp_obj_{os.urandom(6).hex()}"
+                        batch.write(temporaries[oid], zlib.compress(_with_header(kind, data), level), mode=0o444)
+            for oid, temporary in temporaries.items():
+                self._name(temporary, oid)
+        except OSError:
+            for temporary in temporaries.values():
+                disk.remove(temporary)
+            raise
+        with disk.Batch() as folders:
+            for prefix in {oid[:2] for oid in self.pending}:
+                with suppress(FileNotFoundError):  # packed and removed meanwhile
+                    folders.add_folder(f"{self.folder}/{prefix}")
+            if self.pending:
+                folders.add_folder(self.folder)
         for oid, found in self.pending.items():
             self.remember(oid, found)
         self.pending.clear()
 
-    def _write_loose(self, path: str, compressed: bytes) -> None:
-        temporary = f"{self.folder}/tmp_obj_{os.urandom(6).hex()}"
-        try:
-            disk.write(temporary, compressed, mode=0o444)
-            disk.remove(path)
-            for attempts_left in (2, 1, 0):
-                try:
-                    return os.replace(temporary, path)
-                except FileNotFoundError:  # not made yet, or a repack removed the empty folder
-                    if not attempts_left:
-                        raise
-                    os.makedirs(os.path.dirname(path), exist_ok=True)
-        except OSError:
-            disk.remove(temporary)
-            raise
+    def _name(self, temporary: str, oid: str) -> None:
+        for attempts_left in (2, 1, 0):
+            try:
+                return os.replace(temporary, self.loose_path(oid))
+            except (FileNotFoundError, PermissionError):
+                if not attempts_left:
+                    raise
+                # Its folder is not made yet, or a repack removed it. Windows also refuses to replace a damaged copy.
+                os.makedirs(f"{self.folder}/{oid[:2]}", exist_ok=True)
+                disk.remove(self.loose_path(oid))
         return None

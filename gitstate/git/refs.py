@@ -52,13 +52,16 @@ def is_valid_ref(ref: str) -> bool:
     return check_ref_format(Ref(ref.encode(errors="replace")))
 
 
+def ref_content(commit: str) -> bytes:
+    return f"{commit}\n".encode()
+
+
 def swap_ref(git_dir: str, ref: str, old: str | None, new: str, lock: LockFile) -> bool:
     """Move a ref, durably, unless it no longer is `old`."""
     with lock:
         if read_ref(git_dir, ref) != old:
             return False
-        lock.fill(f"{new}\n".encode())
-        lock.publish()
+        lock.replace(ref_content(new))
     return True
 
 
@@ -70,7 +73,7 @@ def delete_ref(git_dir: str, ref: str) -> None:
 
 def log_move(git_dir: str, ref: str, old: str | None, new: str, author: str, message: str) -> None:
     path = f"{git_dir}/logs/{ref}"
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    disk.make_folder(os.path.dirname(path))
     line = f"{old or _NO_COMMIT} {new} {author} {int(time.time())} +0000\t{message}\n"
     disk.write(path, line.encode(), flags=os.O_APPEND, durable=False)
 

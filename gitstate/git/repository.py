@@ -50,8 +50,8 @@ class Repository:
     def configure(self, values: dict[str, str | None]) -> None:
         write_config(f"{self.git_dir}/config", values, self.lock("config"))
 
-    def check_idle(self) -> None:
-        """Raises StoreBusy in the middle of the user's own git work."""
+    def idle_branch(self) -> str:
+        """The branch. Raises StoreBusy in the middle of the user's own git work."""
         folder = os.path.dirname(self.git_dir)
         for marker, command in _UNFINISHED.items():
             if os.access(f"{self.git_dir}/{marker}", os.F_OK):
@@ -59,10 +59,11 @@ class Repository:
                     f"A git {command} is in progress in {folder}, so nothing was written. "
                     f"Run `git {command} --continue` or `git {command} --abort` there, then try again."
                 )
-        if self.branch() == "HEAD":
+        if (branch := self.branch()) == "HEAD":
             raise StoreBusy(
                 f"HEAD is detached in {folder}, so nothing was written. Run `git switch main` there, then try again."
             )
+        return branch
 
 
 def create_repository(folder: str) -> None:

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitstate.errors import DamagedStore
@@ -148,12 +149,15 @@ def differences(objects: Objects, old: str | None, new: str | None, prefix: str 
         yield from differences(objects, folders[0], folders[1], f"{prefix}{name}/")
 
 
-def changed_files(objects: Objects, old: str | None, new: str | None) -> Iterator[Difference]:
+@lru_cache(1)  # the journal, the history and the projects each ask about a save's two trees
+def changed_files(objects: Objects, old: str | None, new: str | None) -> Sequence[Difference]:
     """Like `differences`, without the folders themselves."""
+    changed = []
     for path, *sides in differences(objects, old, new):
         before, after = (side if side and side.mode != FOLDER else None for side in sides)
         if before or after:
-            yield Difference(path, before, after)
+            changed.append(Difference(path, before, after))
+    return changed
 
 
 def files(objects: Objects, tree: str | None) -> dict[str, Entry]:

@@ -195,4 +195,5 @@ def run(*, offer_tools: bool) -> None:
                 on_list_resource_templates=handlers.list_resource_templates,
                 on_read_resource=handlers.read_resource,
             )
+        server.middleware.clear()  # tracing, which nothing here exports
         asyncio.run(_serve(server, store))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gitstate import disk
 
-_SCHEMA_VERSION = 1
+_SCHEMA_VERSION = 2
 _SCHEMA = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
@@ -43,6 +43,8 @@ CREATE INDEX items_open ON items (key) WHERE place < 2;
 CREATE VIRTUAL TABLE current_terms USING fts5 (terms, content='', detail=none, columnsize=0, tokenize='porter ascii');
 CREATE VIRTUAL TABLE past_terms USING fts5 (terms, content='', detail=none, columnsize=0, tokenize='porter ascii');
 
+-- Revisions whose items are still to be listed, in the order indexed.
+CREATE TABLE unlisted (key TEXT, rank INT, id TEXT, old TEXT, new TEXT);
 -- Projects whose search entries are behind, and whether their backups are too.
 CREATE TABLE unsettled (key TEXT UNIQUE, backups INT DEFAULT 1);
 """
@@ -71,11 +73,12 @@ class Catalog:
         """With no path, the catalog lives in memory."""
         self.path = path
         self._db = sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False)
+        self._meta: dict[str, Any] | None = None  # held only within a transaction
         self._inode = os.stat(path).st_ino if path else 0
         try:
             # Being derived, it may lose its last changes in a power cut.
             self._db.executescript(
-                "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=100; PRAGMA journal_size_limit=131072;"
+                "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=100; PRAGMA journal_size_limit=262144;"
             )
             self.is_usable: bool = self.value("PRAGMA user_version") == _SCHEMA_VERSION
         except sqlite3.Error:
@@ -114,10 +117,12 @@ class Catalog:
         return rows[0][0] if rows else None
 
     def get(self, key: str) -> Any:
-        return self.value("SELECT value FROM meta WHERE key = ?", key)
+        return self.value("SELECT value FROM meta WHERE key = ?", key) if self._meta is None else self._meta.get(key)
 
     def put(self, key: str, value: object) -> None:
         self.run("REPLACE INTO meta VALUES (?, ?)", key, value)
+        if self._meta is not None:
+            self._meta[key] = value
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -125,8 +130,12 @@ class Catalog:
             yield
             return
         self.run("BEGIN IMMEDIATE")
-        with self._db:
-            yield
+        try:
+            with self._db:
+                self._meta = dict(self.all("SELECT key, value FROM meta"))
+                yield
+        finally:
+            self._meta = None
 
     def projects(self, clauses: str, *values: object) -> list[Row]:
         return list(map(Row._make, self.all(f"SELECT projects.* FROM projects {clauses}", *values)))

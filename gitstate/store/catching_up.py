@@ -5,7 +5,7 @@ from collections.abc import Callable
 from operator import length_hint
 
 from gitstate.store.following import follow, indexing_lock, is_behind
-from gitstate.store.indexing import clear_history, index_commits, unindexed
+from gitstate.store.indexing import clear_history, index_commits, list_items, unindexed
 from gitstate.store.rows import for_a_while, settle_backups, settle_search
 from gitstate.store.vault import Vault
 
@@ -61,7 +61,9 @@ def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
         with vault.locked(), catalog.changing():
             if catalog.path and catalog.was_replaced():
                 break
-            index_commits(vault, for_a_while(left, _SLICE_SECONDS), catalog.get("head"))
+            for commit in for_a_while(left, _SLICE_SECONDS):
+                index_commits(vault, [commit], catalog.get("head"))
+                list(list_items(vault))  # now, while the commit's states are in memory
         if progress:
             progress(len(commits) - remaining, len(commits))
         time.sleep(0.003)

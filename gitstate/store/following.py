@@ -36,10 +36,16 @@ def follow(vault: Vault) -> None:
         vault.read_only or not needs_recovery(vault.layout, vault.repo)
     ):
         return
-    with vault.locked(), vault.catalog.changing():
-        catalog, head = vault.catalog, vault.repo.head()
-        if (followed := catalog.get("head")) == head:
-            return
+    with vault.locked():
+        follow_to(vault, vault.repo.head())
+
+
+def follow_to(vault: Vault, head: str | None) -> None:
+    """Like `follow`, for a caller that holds the lock and has read HEAD under it."""
+    catalog = vault.catalog
+    if (followed := catalog.get("head")) == head:
+        return
+    with catalog.changing():
         is_being_indexed = not vault.read_only and not history_is_complete(catalog) and indexing_lock(vault).is_taken()
         with suppress(DamagedStore):  # damage in the past must not stop today's work
             if not is_being_indexed and (work := unindexed(vault, head, _INLINE_COMMITS)):
@@ -50,8 +56,8 @@ def follow(vault: Vault) -> None:
             record(vault, path, blob)
         catalog.put("head", head)
         settle_backups(vault, _INLINE_SECONDS)
-    lacks_backups = bool(catalog.all("SELECT 1 FROM unsettled WHERE backups LIMIT 1"))
-    vault.wants_upkeep |= lacks_backups or not history_is_complete(catalog)
+        lacks_backups = bool(catalog.all("SELECT 1 FROM unsettled WHERE backups LIMIT 1"))
+        vault.wants_upkeep |= lacks_backups or not history_is_complete(catalog)
 
 
 def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str, str | None]:

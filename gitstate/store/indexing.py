@@ -1,10 +1,12 @@
 """Indexing history into the catalog, in steps that can be interrupted and resumed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from gitstate.errors import DamagedStore
 from gitstate.git import trees
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, tree_of
+from gitstate.git.commits import Commit, read_commit, tree_of
 from gitstate.model.changes import searchable_items
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, NAME, UPDATED, State
@@ -52,7 +54,7 @@ def unindexed(vault: Vault, head: str | None, most: float) -> tuple[list[Commit]
 
 def clear_history(vault: Vault) -> None:
     catalog = vault.catalog
-    for table in ("commits", "revisions", "overwrites", "gone"):
+    for table in ("commits", "revisions", "overwrites", "gone", "unlisted"):
         catalog.run(f"DELETE FROM {table}")
     clear_items(catalog)
     _unsettle_all(vault)
@@ -108,9 +110,21 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
                 catalog.run(
                     "REPLACE INTO overwrites VALUES (?, ?)", new, earlier if after[UPDATED] == before[UPDATED] else old
                 )
-        had, has = searchable_items(before), searchable_items(after)
-        for item in sorted(has - had):
-            note_added(catalog, key, item, commit)
-        for item in had - has:
-            note_left(catalog, key, item, commit, rank, commit.parents[0])
+        catalog.run("INSERT INTO unlisted VALUES (?, ?, ?, ?, ?)", key, rank, commit.id, old, new)
         catalog.unsettle(key)
+
+
+def list_items(vault: Vault) -> Iterator[None]:
+    """Note the items that indexed commits added and removed, a revision at a step. Only search needs them."""
+    catalog, objects = vault.catalog, vault.objects
+    while first := catalog.all("SELECT rowid, * FROM unlisted ORDER BY rowid LIMIT 1"):
+        [(number, key, rank, oid, *blobs)] = first
+        with suppress(DamagedStore):  # reset away and collected since
+            commit = read_commit(objects, oid)
+            had, has = (searchable_items(state_or_none(objects, blob) or EMPTY) for blob in blobs)
+            for item in sorted(has - had):
+                note_added(catalog, key, item, commit)
+            for item in had - has:
+                note_left(catalog, key, item, commit, rank, commit.parents[0])
+        catalog.run("DELETE FROM unlisted WHERE rowid = ?", number)
+        yield

@@ -26,9 +26,11 @@ def read_journal(path: str) -> list[Record] | None:
         return None
 
 
-def write_journal(path: str, records: list[Record]) -> None:
-    """Overwrites in place, which takes one flush; only the first line counts.
+def write_journal(path: str, records: list[Record], batch: disk.Batch) -> None:
+    """Overwrites in place, which takes one flush; only the first line counts."""
+    batch.write(path, json.dumps(records).encode() + b"\n", flags=0)
 
-    Emptying needs no flush at all: replaying a finished record changes nothing.
-    """
-    disk.write(path, (json.dumps(records).encode() if records else b"") + b"\n", flags=0, durable=bool(records))
+
+def clear_journal(path: str) -> None:
+    """Needs no flush: replaying a finished record changes nothing."""
+    disk.write(path, b"\n", flags=0, durable=False)

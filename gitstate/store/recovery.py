@@ -8,7 +8,7 @@ from gitstate.git.commits import read_commit, tree_of
 from gitstate.git.lockfile import release_dead_locks
 from gitstate.git.objects import Objects
 from gitstate.git.repository import Repository
-from gitstate.store.journal import Record, read_journal, write_journal
+from gitstate.store.journal import Record, clear_journal, read_journal
 from gitstate.store.layout import Layout
 from gitstate.store.worktree import Checkout
 
@@ -46,9 +46,11 @@ def recover(layout: Layout, repo: Repository) -> list[Record]:
         try:
             with repo.lock("index", wait=False) as index_lock:
                 tree = read_commit(repo.objects, repo.head() or record.commit).tree
-                Checkout(layout, repo, tree, record.stale).publish(index_lock)
+                with disk.Batch() as batch:
+                    checkout = Checkout(layout, repo, tree, record.stale, index_lock, batch)
+                checkout.publish()
         except (OSError, StoreBusy):
             remaining.append(record)
     if not remaining:
-        write_journal(layout.journal, [])
+        clear_journal(layout.journal)
     return remaining

@@ -14,7 +14,7 @@ from gitstate.git.objects import BLOB, COMMIT, TREE, Objects, object_id
 from gitstate.model.state import unique
 from gitstate.model.text import counted
 from gitstate.store.backups import is_backup
-from gitstate.store.journal import write_journal
+from gitstate.store.journal import clear_journal
 from gitstate.store.layout import STATE_FILE
 from gitstate.store.pruning import keep_reachable, keep_stashes
 from gitstate.store.vault import Vault
@@ -161,7 +161,7 @@ def repair(vault: Vault, donor: Objects | None) -> list[str]:
         if salvage.dropped:
             done.append(f"Left out {counted(salvage.dropped, 'commit')} beyond repair; the latest states are intact.")
         keep_reachable(vault)
-        write_journal(layout.journal, [])
+        clear_journal(layout.journal)
         return done
     finally:
         lock.release()

@@ -17,6 +17,7 @@ from gitstate.model.text import one_line
 from gitstate.store import catalog as statuses
 from gitstate.store.backups import refresh_backups
 from gitstate.store.catalog import Row
+from gitstate.store.indexing import list_items
 from gitstate.store.items import place_items
 from gitstate.store.revisions import history_is_complete
 from gitstate.store.states import Stored, named, read_stored
@@ -126,8 +127,12 @@ def settle_backups(vault: Vault, seconds: float) -> None:
 
 
 def settle_search(vault: Vault, seconds: float) -> None:
-    """Left to the next search or upkeep: writing the full-text index would be a tenth of every save."""
+    """Left to the next search or upkeep: it would be a fifth of every save."""
     catalog = vault.catalog
+    for _ in for_a_while(list_items(vault), seconds):
+        pass
+    if catalog.all("SELECT 1 FROM unlisted LIMIT 1"):
+        return
     keys = (key for (key,) in catalog.all("SELECT key FROM unsettled WHERE NOT backups ORDER BY rowid DESC"))
     for key in for_a_while(keys, seconds):
         states = (_effective(vault, row.path, row.blob).state for row in _rows_of(vault, key))

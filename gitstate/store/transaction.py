@@ -7,9 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+from gitstate import disk
 from gitstate.errors import GitstateError, StoreBusy
 from gitstate.git import refs, trees
 from gitstate.git.commits import add_commit, tree_of
+from gitstate.git.lockfile import LockFile
 from gitstate.git.objects import BLOB, object_id
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.names import escape_first, folder_for
@@ -19,8 +21,8 @@ from gitstate.model.text import one_line
 from gitstate.model.times import now
 from gitstate.store.background import is_packing_due, note_unpacked
 from gitstate.store.catching_up import catch_up
-from gitstate.store.following import follow, notice_edits
-from gitstate.store.journal import Record, write_journal
+from gitstate.store.following import follow_to, notice_edits
+from gitstate.store.journal import Record, clear_journal, write_journal
 from gitstate.store.layout import folder_of, state_path
 from gitstate.store.recovery import made_stale
 from gitstate.store.states import free_folder, read_stored
@@ -37,7 +39,7 @@ class Transaction:
 
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self.branch = vault.repo.branch()
+        self.branch = vault.repo.idle_branch()
         self.start = self.head = vault.repo.ref(self.branch)
         self.warnings: list[str] = []
         self.superseded: dict[str, list[str]] = {}
@@ -124,10 +126,9 @@ def write(vault: Vault, change: Callable[[Transaction], T]) -> tuple[T, Transact
     """Run `change` and publish its commits. It runs again if the user's own git moved the branch meanwhile."""
     with vault.locked():
         for _ in range(_ATTEMPTS):
-            vault.repo.check_idle()
-            if vault.is_ready:  # until adoption is over, the old backups must not be rotated
-                follow(vault)
             transaction = Transaction(vault)
+            if vault.is_ready:  # until adoption is over, the old backups must not be rotated
+                follow_to(vault, transaction.start)
             try:
                 result = change(transaction)
                 if _publish(transaction):
@@ -148,17 +149,20 @@ def _publish(transaction: Transaction) -> bool:
     author = vault.settings.author
     written = sum(len(data) for kind, data in vault.objects.pending.values() if kind == BLOB)
     # Held throughout: a `git commit` from an index that lacks this save would revert it.
-    with repo.lock("index") as index_lock:
-        repo.check_idle()
-        write_journal(vault.layout.journal, [*vault.unfinished, Record(head, stale)])
-        vault.objects.flush()
-        checkout = Checkout(vault.layout, repo, tree, stale)
-        if repo.branch() != transaction.branch or not _move_branch(transaction, head):
+    with repo.lock("index") as index_lock, repo.lock(transaction.branch) as branch_lock:
+        if repo.idle_branch() != transaction.branch or repo.ref(transaction.branch) != start:
             return False
+        with disk.Batch() as batch:
+            write_journal(vault.layout.journal, [*vault.unfinished, Record(head, stale)], batch)
+            branch_lock.fill(refs.ref_content(head), batch)
+            checkout = Checkout(vault.layout, repo, tree, stale, index_lock, batch)
+            vault.objects.flush(batch)
+        _move_branch(transaction, branch_lock)
         # The save is safe. Nothing below may fail it.
         try:
-            checkout.publish(index_lock)
-            write_journal(vault.layout.journal, vault.unfinished)
+            checkout.publish()
+            if not vault.unfinished:
+                clear_journal(vault.layout.journal)
         except OSError as error:
             vault.unfinished.append(Record(head, stale))
             transaction.warnings.append(f"The commit is safe, but its working file will be written later: {error}.")
@@ -166,28 +170,27 @@ def _publish(transaction: Transaction) -> bool:
         for ref in (transaction.branch, "HEAD") if head != start else ():
             refs.log_move(repo.git_dir, ref, start, head, author, "gitstate")
     if vault.is_ready:
-        _update_catalog(vault, list(transaction.superseded), written)
+        _update_catalog(vault, head, list(transaction.superseded), written)
     return True
 
 
-def _move_branch(transaction: Transaction, head: str) -> bool:
-    repo = transaction.vault.repo
+def _move_branch(transaction: Transaction, lock: LockFile) -> None:
     try:
-        return repo.swap(transaction.branch, transaction.start, head)
+        with disk.Batch() as batch:
+            lock.publish(batch)
     except OSError as error:
-        if head == transaction.start or repo.ref(transaction.branch) != head:
+        if transaction.head == transaction.start or transaction.vault.repo.ref(transaction.branch) != transaction.head:
             raise
         transaction.warnings.append(f"The commit was made, but a power cut now could undo it: {error}.")
-        return True
 
 
-def _update_catalog(vault: Vault, touched: list[str], written: int) -> None:
+def _update_catalog(vault: Vault, head: str, touched: list[str], written: int) -> None:
     try:
         with vault.catalog.changing():
-            follow(vault)
+            follow_to(vault, head)
             notice_edits(vault, [(path, None) for path in touched if folder_of(path)])
             note_unpacked(vault.catalog, written)
-        vault.wants_upkeep |= is_packing_due(vault.catalog) or vault.settings.syncs_itself
+            vault.wants_upkeep |= is_packing_due(vault.catalog) or vault.settings.syncs_itself
     except (OSError, sqlite3.Error, GitstateError):
         vault.close()  # the next call follows HEAD, or rebuilds the catalog
         vault.wants_upkeep = True

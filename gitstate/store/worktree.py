@@ -1,7 +1,6 @@
 """Working files: reading them, and bringing them and git's index in step with a commit."""
 
 import os
-import time
 from contextlib import suppress
 from hashlib import sha256
 
@@ -46,15 +45,17 @@ def set_aside(layout: Layout, path: str, data: bytes) -> str:
 def rebuild_index(repo: Repository) -> None:
     """Make git's index that of HEAD, as `git reset` does."""
     with repo.lock("index") as index_lock:
-        index_lock.fill(repo.index.rebuilt(trees.files(repo.objects, tree_of(repo.objects, repo.head()))))
-        index_lock.publish()
+        index_lock.replace(repo.index.rebuilt(trees.files(repo.objects, tree_of(repo.objects, repo.head()))))
 
 
 class Checkout:
-    """Writes the new files beside the store first, so that a full disk shows before the commit lands."""
+    """Writes the new files and index beside the store first, so that a full disk shows before the commit lands."""
 
-    def __init__(self, layout: Layout, repo: Repository, tree: str, stale: dict[str, list[str]]) -> None:
-        self._layout, self._repo, self._tree = layout, repo, tree
+    def __init__(
+        self, layout: Layout, repo: Repository, tree: str, stale: dict[str, list[str]], index: LockFile, batch: disk.Batch
+    ) -> None:
+        """`index` is the held lock of git's index. The batch must be flushed before `publish`."""
+        self._layout, self._index = layout, index
         entries = {path: trees.lookup(repo.objects, tree, path) for path in stale}
         self._entries = {
             path: entry if entry and entry.mode != trees.FOLDER else None for path, entry in entries.items()
@@ -65,23 +66,24 @@ class Checkout:
         removed = {name_key(path): path for path, entry in self._entries.items() if not entry}
         twins = ((path, removed.get(name_key(path))) for path, entry in self._entries.items() if entry and removed)
         self._respelled = {path: old for path, old in twins if old and is_same_file(layout, path, old)}
+        statuses = {}
         for path, entry in self._entries.items():
             if not is_inside(layout, path) or (entry and not entry.is_file) or path in self._respelled.values():
                 continue
             stamp = disk.stamp(layout.file(path))
             current = blob_id(read_working(layout, path))
             if current is None or current in stale[path] + stale.get(self._respelled.get(path, ""), []):
-                self._moves[path] = stamp, self._stage(entry.id) if entry else None
+                staged = f"{layout.cache}/checkout-{len(self._moves)}"
+                self._moves[path] = stamp, staged if entry else None
+                if entry:
+                    # Dated a moment back, so that an edit within the same clock tick still changes the file's stamp.
+                    batch.write(staged, repo.objects.read(entry.id), age=1)
+                    statuses[path] = os.stat(staged)
+        changes = {path: (entry, statuses.get(path)) for path, entry in self._entries.items()}
+        index.fill(repo.index.edited(changes, lambda: trees.files(repo.objects, tree)), batch)
 
-    def _stage(self, blob: str) -> str:
-        staged = f"{self._layout.cache}/checkout-{len(self._moves)}"
-        disk.write(staged, self._repo.objects.read(blob))
-        # Dated a moment back, so that an edit within the same clock tick still changes the file's stamp.
-        os.utime(staged, (time.time() - 1,) * 2)
-        return staged
-
-    def publish(self, index_lock: LockFile) -> None:
-        folders, written = set(), {}
+    def publish(self) -> None:
+        folders = set()
         for path, old in self._respelled.items():
             os.rename(
                 *(
@@ -98,13 +100,11 @@ class Checkout:
             if staged:
                 disk.make_folder(folder)
                 disk.rename(staged, target)
-                written[path] = os.stat(target)
             elif not os.path.isdir(target):
                 disk.remove(target)
                 with suppress(OSError):
                     os.removedirs(folder)
-        for folder in folders:
-            disk.flush_folder(folder if os.path.isdir(folder) else self._layout.home)
-        changes = {path: (entry, written.get(path)) for path, entry in self._entries.items()}
-        index_lock.fill(self._repo.index.edited(changes, lambda: trees.files(self._repo.objects, self._tree)))
-        index_lock.publish()
+        with disk.Batch() as batch:
+            self._index.publish(batch)
+            for folder in folders:
+                batch.add_folder(folder if os.path.isdir(folder) else self._layout.home)

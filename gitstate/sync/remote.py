@@ -38,7 +38,7 @@ def upstream_key(vault: Vault) -> str:
 
 def configured_branch(vault: Vault) -> str | None:
     """The remote branch that the local one follows. Raises SyncFailure on a side branch, which stays private."""
-    vault.repo.check_idle()
+    vault.repo.idle_branch()
     configured = read_config(_config_path(vault)).get(f"{upstream_key(vault)}.merge")
     if not configured and vault.repo.branch() not in _USUAL_BRANCHES:
         raise SyncFailure(f"The store is on {vault.repo.branch()}, which has no upstream. Run `git switch main` there.")
