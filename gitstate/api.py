@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from gitstate.errors import BadInput
 from gitstate.model import state as model
 from gitstate.model.names import clean_name, name_key
-from gitstate.model.patch import Caller, Patch
+from gitstate.model.patch import Patch
 from gitstate.model.state import ACTIONS, EMPTY, State
 from gitstate.model.text import quoted
 from gitstate.store import folders, projects, versions
@@ -106,10 +106,10 @@ class Store:
         """Create the store now, instead of at the first save."""
         self._run(lambda _: None, creates=True)
 
-    def _run(self, work: Callable[[Vault], T], *, writes: bool = False, creates: bool = False) -> T:
+    def _run(self, work: Callable[[Vault], T], *, writes: bool = False, creates: bool = False, follows: bool = True) -> T:
         with self._turn:
             try:
-                return run(self.vault, lambda: work(self.vault), writes=writes or creates, creates=creates)
+                return run(self.vault, lambda: work(self.vault), writes=writes or creates, creates=creates, follows=follows)
             finally:
                 if self.vault.wants_upkeep:
                     self._request_upkeep()
@@ -178,18 +178,8 @@ class Store:
     def _save(self, name: str, patch: Patch, force: bool = False, base_version: str | None = None) -> "Saved":
         from gitstate.store.saving import Request, save
 
-        def work(vault: Vault) -> "Saved":
-            row = projects.find(vault, name)
-            caller = Caller(self._seen.get(row.key, EMPTY) if row else EMPTY, is_person=self._is_person)
-            if row and base_version and base_version.strip():
-                family = versions.family_of(vault, name)
-                base = versions.state_at(vault, family, self._resolve(family, base_version), name) or EMPTY
-                caller = caller._replace(seen=base, base=base)
-            saved, seen = save(vault, Request(name, patch, caller, force, self._this_folder()))
-            self._seen[name_key(saved.name)] = seen
-            return saved
-
-        return self._run(work, creates=True)
+        request = Request(name, patch, force, base_version or "", self._is_person, self._folder)
+        return self._run(lambda vault: save(vault, request, self._seen), creates=True, follows=False)
 
     # Reading
 

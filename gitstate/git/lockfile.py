@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Self
 
 from gitstate import disk
+from gitstate.disk.batch import Batch
 from gitstate.errors import StoreBusy
 
 
@@ -24,9 +25,12 @@ class LockFile:
 
     def __enter__(self) -> Self:
         deadline = time.monotonic() + self._patience
-        self.release()
-        disk.make_folder(os.path.dirname(self._claim))
-        disk.write(self._claim, b"", durable=False)
+        try:
+            disk.write(self._claim, b"", flags=os.O_EXCL, durable=False)
+        except (FileExistsError, FileNotFoundError):  # left by a dead process, or the first ever
+            self.release()
+            disk.make_folder(os.path.dirname(self._claim))
+            disk.write(self._claim, b"", durable=False)
         while True:
             try:
                 os.link(self._claim, self._lock)
@@ -44,19 +48,19 @@ class LockFile:
                     ) from None
                 time.sleep(0.01)
 
-    def fill(self, data: bytes, batch: disk.Batch) -> None:
+    def fill(self, data: bytes, batch: Batch) -> None:
         """The batch must be flushed before `publish`."""
         batch.write(self._claim, data, flags=0)
 
-    def publish(self, batch: disk.Batch) -> None:
-        disk.rename(self._lock, self._target)
+    def publish(self, batch: Batch) -> None:
+        batch.rename(self._lock, self._target)
         batch.add_folder(os.path.dirname(self._target))
 
     def replace(self, data: bytes) -> None:
         """Fill and publish, durably."""
-        with disk.Batch() as batch:
+        with Batch() as batch:
             self.fill(data, batch)
-            batch.flush()
+            batch.finish()
             self.publish(batch)
 
     def release(self) -> None:

@@ -4,11 +4,12 @@ import os
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from hashlib import sha1
 from typing import IO, TYPE_CHECKING
 
 from gitstate import disk
+from gitstate.disk.batch import Batch
 from gitstate.errors import DamagedStore, SyncFailure
 
 if TYPE_CHECKING:
@@ -23,6 +24,11 @@ _READS_BETWEEN_RELEASES = 150
 
 def _with_header(kind: int, data: bytes) -> bytes:
     return b"%s %d\0%s" % (_TYPE_NAMES[kind], len(data), data)
+
+
+def _loose_form(kind: int, data: bytes) -> bytes:
+    # A tree is mostly ids, which do not compress, and a small file takes a whole block anyway.
+    return zlib.compress(_with_header(kind, data), 0 if kind == TREE or len(data) < 4000 else 1)
 
 
 def object_id(kind: int, data: bytes) -> str:
@@ -139,31 +145,43 @@ class Objects:
         self.pending[oid] = kind, data
         return oid
 
-    def flush(self, batch: disk.Batch | None = None) -> None:
-        """Make the pending objects durable, and `batch` with them. None is visible under its name before it is whole."""
+    def flush(self) -> None:
+        """Make the pending objects durable."""
+        with Batch() as batch, self.flushing(batch):
+            pass
+
+    @contextmanager
+    def flushing(self, batch: Batch) -> Iterator[None]:
+        """Write the pending objects while the block runs. They are durable once the batch is finished.
+
+        No object has its name before it is whole on disk.
+        """
+        folders = {f"{self.folder}/{oid[:2]}" for oid in self.pending}
         temporaries: dict[str, str] = {}
         try:
-            with batch or disk.Batch() as batch:
+            with Batch() as contents:
                 for oid, (kind, data) in self.pending.items():
-                    if self.read_loose(oid) == (kind, data):
+                    if os.access(self.loose_path(oid), os.F_OK) and self.read_loose(oid) == (kind, data):
                         os.utime(self.loose_path(oid))  # so that `git gc` does not prune it as old and unreachable
                     else:
-                        # A tree is mostly ids, which do not compress, and a small file takes a whole block anyway.
-                        level = 0 if kind == TREE or len(data) < 4000 else 1
                         temporaries[oid] = f"{self.folder}/tmp_obj_{os.urandom(6).hex()}"
-                        batch.write(temporaries[oid], zlib.compress(_with_header(kind, data), level), mode=0o444)
+                        contents.write(temporaries[oid], _loose_form(kind, data), mode=0o444)
+                yield
+                for folder in folders:
+                    if not os.access(folder, os.F_OK):
+                        with suppress(FileExistsError):
+                            os.mkdir(folder)
             for oid, temporary in temporaries.items():
                 self._name(temporary, oid)
-        except OSError:
+        except BaseException:
             for temporary in temporaries.values():
                 disk.remove(temporary)
             raise
-        with disk.Batch() as folders:
-            for prefix in {oid[:2] for oid in self.pending}:
-                with suppress(FileNotFoundError):  # packed and removed meanwhile
-                    folders.add_folder(f"{self.folder}/{prefix}")
-            if self.pending:
-                folders.add_folder(self.folder)
+        for folder in folders:
+            with suppress(FileNotFoundError):  # packed and removed meanwhile
+                batch.add_folder(folder)
+        if self.pending:
+            batch.add_folder(self.folder)
         for oid, found in self.pending.items():
             self.remember(oid, found)
         self.pending.clear()
@@ -175,7 +193,7 @@ class Objects:
             except (FileNotFoundError, PermissionError):
                 if not attempts_left:
                     raise
-                # Its folder is not made yet, or a repack removed it. Windows also refuses to replace a damaged copy.
+                # A repack removed the empty folder, or Windows refuses to replace a damaged copy.
                 os.makedirs(f"{self.folder}/{oid[:2]}", exist_ok=True)
                 disk.remove(self.loose_path(oid))
         return None

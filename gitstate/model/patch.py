@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitstate.errors import BadInput
 from gitstate.model.merge import merge_lists
-from gitstate.model.redact import redact
+from gitstate.model.redact import redact, secrets_in
 from gitstate.model.removals import Removals, removal_key
 from gitstate.model.state import (
     ACTIONS,
@@ -65,13 +65,15 @@ class Patch(NamedTuple):
             name: as_text(value) if self._field_defaults[name] == "" else as_items(value)
             for name, value in self._asdict().items()
         }
-        size = 0
+        texts = []
         for name, value in fields.items():
             for text in [value] if isinstance(value, str) else value:
-                size += len(text)
+                texts.append(text)
                 _check_length(text, name)
-        if size > 2 * LARGEST_STATE:
+        if (size := sum(map(len, texts))) > 2 * LARGEST_STATE:
             raise _too_large(size)
+        if not secrets_in(texts):
+            return Patch._make(fields.values())
         return Patch._make(
             redact(value, secrets) if isinstance(value, str) else unique(redact(text, secrets) for text in value)
             for value in fields.values()

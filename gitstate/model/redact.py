@@ -65,7 +65,7 @@ _SHAPES = (
         r"(?=\S{0,60}?(?:\d|[a-z][A-Z]))(?P<secret>[A-Za-z0-9._~+/-]{16,}=*)",
     ),
 )
-_HINTS = [(hint, index) for index, (_, hints, _) in enumerate(_SHAPES) for hint in hints]
+_HINTS = [(hint.encode(), index) for index, (_, hints, _) in enumerate(_SHAPES) for hint in hints]
 _BOUNDARY = "\n\0\n"  # no shape can span it
 
 
@@ -78,7 +78,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def redact(text: str, found: list[str] | None = None) -> str:
     """The text with a marker in place of each secret. The secrets' kinds are appended to `found`."""
-    lowered = text.lower()
+    lowered = text.encode(errors="replace").lower()
     for index in sorted({index for hint, index in _HINTS if hint in lowered}):
         kind, _, pattern = _SHAPES[index]
         text = _compiled(pattern).sub(partial(_marked, kind, [] if found is None else found), text)

@@ -1,7 +1,8 @@
 """The content of `current_state.json`: its keys, and how it is read and written."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -61,8 +62,16 @@ def as_text(value: object) -> str:
     return "" if value is None else well_formed(json.dumps(value, ensure_ascii=False))
 
 
+def _as_texts(values: Collection[Any]) -> Iterable[str]:
+    """One look at all of them joined spares a call for each, which is most of the cost of reading a state."""
+    with suppress(TypeError):
+        if well_formed(joined := "".join(values)) == joined:
+            return map(str.strip, values)
+    return map(as_text, values)
+
+
 def as_items(value: object) -> list[str]:
-    return unique(map(as_text, value if isinstance(value, list | tuple) else [value]))
+    return unique(_as_texts(value if isinstance(value, list | tuple) else [value]))
 
 
 def unique(items: Iterable[str]) -> list[str]:
@@ -76,7 +85,7 @@ def _as_time(value: object) -> str:
 
 def _as_texts_by_text(value: object) -> dict[str, str]:
     if isinstance(value, dict):
-        return {as_text(key): as_text(text) for key, text in value.items()}
+        return dict(zip(_as_texts(value), _as_texts(value.values()), strict=True))
     return dict.fromkeys(as_items(value), "")
 
 

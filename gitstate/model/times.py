@@ -4,11 +4,13 @@ import re
 import time
 from datetime import UTC, datetime, timedelta
 
-_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
+
+def _written(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def format_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime(_FORMAT)
+    return _written(datetime.fromtimestamp(seconds, UTC))
 
 
 def now() -> str:
@@ -25,7 +27,7 @@ def parse_time(text: str) -> float | None:
 
 
 def just_after(moment: str) -> str:
-    return moment and (datetime.fromisoformat(moment) + timedelta(microseconds=1)).strftime(_FORMAT)
+    return moment and _written(datetime.fromisoformat(moment) + timedelta(microseconds=1))
 
 
 def age(moment: str) -> str:

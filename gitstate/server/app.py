@@ -172,8 +172,9 @@ async def _retry_syncs(store: Store) -> None:
 
 async def _serve(server: Server[Any], store: Store) -> None:
     retrying = asyncio.create_task(_retry_syncs(store))
-    async with stdio_server(cast(Any, Lines()), cast(Any, Output())) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    output = Output()
+    async with stdio_server(cast(Any, Lines()), cast(Any, output)) as (incoming, refusals), refusals:
+        await server.run(incoming, output, server.create_initialization_options())
     retrying.cancel()
 
 

@@ -7,6 +7,9 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Self
+
+from mcp.shared.message import SessionMessage
 
 from gitstate.model.text import well_formed
 
@@ -53,3 +56,18 @@ class Output:
 
     async def flush(self) -> None:
         self._stream.flush()
+
+    # As the server's own stream, it spares each reply three turns of the event loop.
+
+    async def send(self, item: SessionMessage) -> None:
+        await self.write(item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
+        await self.flush()
+
+    async def aclose(self) -> None:
+        await self.flush()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()

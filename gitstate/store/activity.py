@@ -9,7 +9,7 @@ from gitstate.errors import GitstateError
 from gitstate.git.commits import read_commit
 from gitstate.git.objects import Objects
 from gitstate.model.names import LONGEST_NAME
-from gitstate.model.patch import Caller, Patch
+from gitstate.model.patch import Patch
 from gitstate.model.redact import redact
 from gitstate.model.state import ACTIONS, CHECKPOINTS, EMPTY, unique
 from gitstate.model.text import one_line
@@ -108,4 +108,4 @@ def _record(
             context="; ".join(one_line(redact(text)) for text in milestones[-_MOST_MILESTONES:]),
         )
         name = row.name if row else next(name for name in _candidate_names(folder) if not find(vault, name))
-        return save(vault, Request(name, patch, Caller(), folder=folder))[0]
+        return save(vault, Request(name, patch, working_folder=folder.root), {})

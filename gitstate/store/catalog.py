@@ -78,7 +78,7 @@ class Catalog:
         try:
             # Being derived, it may lose its last changes in a power cut.
             self._db.executescript(
-                "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=100; PRAGMA journal_size_limit=262144;"
+                "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=1000; PRAGMA journal_size_limit=0;"
             )
             self.is_usable: bool = self.value("PRAGMA user_version") == _SCHEMA_VERSION
         except sqlite3.Error:

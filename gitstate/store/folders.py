@@ -50,9 +50,8 @@ def _pointer(path: str, base: str) -> str | None:
     ) or None
 
 
-def _is_too_broad(path: str) -> bool:
+def _is_too_broad(path: str, home: str) -> bool:
     """The home folder, its parents and a drive's root never become a project."""
-    home = os.path.realpath(os.path.expanduser("~"))
     return path == os.path.dirname(path) or os.path.join(home, "").startswith(os.path.join(path, ""))
 
 
@@ -76,12 +75,13 @@ def _remote_identity(vault: Vault, common_dir: str) -> str:
 
 def identify(vault: Vault, path: str) -> Folder | None:
     """The repository around a path, else the linked folder around it, else the path. None where nothing is tracked."""
-    path = os.path.realpath(path)
-    in_store = os.path.join(path, "").startswith(os.path.join(os.path.realpath(vault.layout.home), ""))
-    if in_store or _is_too_broad(path) or vault.settings.excludes(path):
+    path, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
+    if _is_too_broad(path, home) or vault.settings.excludes(path):
+        return None
+    if os.path.join(path, "").startswith(os.path.join(os.path.realpath(vault.layout.home), "")):
         return None
     ancestors = [path]
-    while not _is_too_broad(parent := os.path.dirname(ancestors[-1])):
+    while not _is_too_broad(parent := os.path.dirname(ancestors[-1]), home):
         ancestors.append(parent)
     for root in ancestors:
         marker = f"{root}/.git"

@@ -7,6 +7,7 @@ import json
 from typing import NamedTuple
 
 from gitstate import disk
+from gitstate.disk.batch import Batch
 
 
 class Record(NamedTuple):
@@ -26,7 +27,7 @@ def read_journal(path: str) -> list[Record] | None:
         return None
 
 
-def write_journal(path: str, records: list[Record], batch: disk.Batch) -> None:
+def write_journal(path: str, records: list[Record], batch: Batch) -> None:
     """Overwrites in place, which takes one flush; only the first line counts."""
     batch.write(path, json.dumps(records).encode() + b"\n", flags=0)
 

@@ -5,6 +5,7 @@ import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from gitstate import disk
@@ -74,7 +75,7 @@ def _has_content(vault: Vault) -> bool:
     return bool(state_folders(vault.layout.home))
 
 
-def _attempt(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool) -> T:
+def _attempt(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool, follows: bool) -> T:
     vault.reopen_if_replaced()
     if not vault.is_ready and not vault.read_only:
         if creates or _has_content(vault):
@@ -83,25 +84,30 @@ def _attempt(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool
             raise NotFound(f"There is no store at {vault.layout.home} yet. Save a project or set a remote first.")
         else:
             vault.read_only = True
-    follow(vault)
+    if follows:
+        follow(vault)
     return work()
 
 
-def run(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool = False) -> T:
-    """Run work on a catalog that matches HEAD. A read creates no store, and works in one that cannot be written."""
+def run(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool = False, follows: bool = True) -> T:
+    """Run work on a catalog that matches HEAD. A read creates no store, and works in one that cannot be written.
+
+    Work that is all one transaction can pass `follows=False`: a transaction follows HEAD itself.
+    """
+    attempt = partial(_attempt, vault, work, follows=follows)
     try:
         try:
             try:
-                return _attempt(vault, work, writes=writes, creates=creates)
+                return attempt(writes=writes, creates=creates)
             except sqlite3.DatabaseError:
                 vault.discard_catalog()
-                return _attempt(vault, work, writes=writes, creates=creates)
+                return attempt(writes=writes, creates=creates)
         except (OSError, sqlite3.DatabaseError, StoreBusy):
             if writes:
                 raise
             vault.close()
             vault.read_only = True
-            return _attempt(vault, work, writes=False, creates=False)
+            return attempt(writes=False, creates=False)
     except (OSError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "strerror", None) or error
         outcome = "Nothing was saved, and the previous state is intact" if writes else "It was not changed"

@@ -1,6 +1,7 @@
 """Finishing what a dead process left undone. The caller holds the store's lock."""
 
 from gitstate import disk
+from gitstate.disk.batch import Batch
 from gitstate.errors import StoreBusy
 from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor
@@ -46,9 +47,10 @@ def recover(layout: Layout, repo: Repository) -> list[Record]:
         try:
             with repo.lock("index", wait=False) as index_lock:
                 tree = read_commit(repo.objects, repo.head() or record.commit).tree
-                with disk.Batch() as batch:
+                with Batch() as batch:
                     checkout = Checkout(layout, repo, tree, record.stale, index_lock, batch)
-                checkout.publish()
+                    batch.finish()
+                    checkout.publish(batch)
         except (OSError, StoreBusy):
             remaining.append(record)
     if not remaining:

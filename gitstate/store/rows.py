@@ -107,9 +107,8 @@ def record(vault: Vault, path: str, blob: str | None) -> None:
         catalog.run("DELETE FROM links WHERE path = ?", path)
         for link in links.items():
             catalog.run("INSERT INTO links VALUES (?, ?, ?)", path, *link)
-    for key, _, former in chain(old_names, names.values()):
-        if not former:
-            catalog.unsettle(key)
+    for key in dict.fromkeys(key for key, _, former in chain(old_names, names.values()) if not former):
+        catalog.unsettle(key)
 
 
 def _rows_of(vault: Vault, key: str) -> list[Row]:

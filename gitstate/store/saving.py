@@ -10,11 +10,13 @@ from gitstate.model.state import ARCHIVED, BYPASSED, DELETED, EMPTY, NAME, UPDAT
 from gitstate.model.text import quoted
 from gitstate.model.times import now
 from gitstate.store import catalog
-from gitstate.store.folders import Folder, rival, with_folder
+from gitstate.store.catalog import Row
+from gitstate.store.folders import identify, rival, with_folder
 from gitstate.store.projects import VERSION_LENGTH, find, not_found, version_of
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.validation import check_new_name
 from gitstate.store.vault import Vault
+from gitstate.store.versions import family_of, resolve, state_at
 
 
 class Saved(NamedTuple):
@@ -30,28 +32,44 @@ class Saved(NamedTuple):
 class Request(NamedTuple):
     name: str
     patch: Patch
-    caller: Caller
     force: bool = False
-    folder: Folder | None = None
+    base_version: str = ""
+    is_person: bool = False
+    working_folder: str | None = None
 
 
-def save(vault: Vault, request: Request) -> tuple[Saved, State]:
-    """The outcome, and what the caller has seen of the project now that this is accepted."""
-    name = clean_name(request.name)
+def save(vault: Vault, request: Request, seen: dict[str, State]) -> Saved:
+    """`seen` is what the caller has been shown or has sent, by project. An accepted save updates it."""
     secrets: list[str] = []
-    patch = request.patch.cleaned(secrets)
-    saved, transaction = write(vault, lambda transaction: _apply(transaction, request._replace(name=name, patch=patch)))
+    request = request._replace(name=clean_name(request.name), patch=request.patch.cleaned(secrets))
+
+    def change(transaction: Transaction) -> tuple[Saved, Caller]:
+        row = find(vault, request.name)
+        caller = _caller(vault, request, row, seen)
+        return _apply(transaction, request, row, caller), caller
+
+    (saved, caller), transaction = write(vault, change)
+    seen[name_key(saved.name)] = caller.after(request.patch)
     if secrets:
         saved.notes.append(f"Redacted: {', '.join(f'{kind} ×{count}' for kind, count in Counter(secrets).items())}.")
-    return saved._replace(notes=transaction.warnings + saved.notes), request.caller.after(patch)
+    return saved._replace(notes=transaction.warnings + saved.notes)
 
 
-def _apply(transaction: Transaction, request: Request) -> Saved:
+def _caller(vault: Vault, request: Request, row: Row | None, seen: dict[str, State]) -> Caller:
+    if row and request.base_version.strip():
+        family = family_of(vault, request.name)
+        # The lock is held, so a version that needs more of history indexed is refused instead of waited for.
+        base = state_at(vault, family, resolve(vault, family, request.base_version, 0), request.name) or EMPTY
+        return Caller(base, base, request.is_person)
+    return Caller(seen.get(row.key, EMPTY) if row else EMPTY, is_person=request.is_person)
+
+
+def _apply(transaction: Transaction, request: Request, row: Row | None, caller: Caller) -> Saved:
     vault, name, patch = transaction.vault, request.name, request.patch
-    row = find(vault, name)
     notes = []
     files: dict[str, State | None] = {}
     if row and row.status != catalog.DELETED:
+        transaction.expect(row)
         path, before = row.path, transaction.state(row.path)
         if row.key != name_key(name):
             notes.append(f"{quoted(name)} is a former name of {quoted(row.name)}.")
@@ -71,16 +89,17 @@ def _apply(transaction: Transaction, request: Request) -> Saved:
         path = transaction.path_for(name)
 
     moment = now()
-    after, remarks = apply_patch(base, patch, request.caller, moment)
+    after, remarks = apply_patch(base, patch, caller, moment)
     changed = not same_content(before, after)
     if changed:
         # A checkpoint is automatic; only a deliberate save brings a project out of the archive.
         after = after if patch.trigger else without(after, ARCHIVED)
-        if request.folder and (owner := rival(vault, request.folder, path)):
+        folder = identify(vault, request.working_folder) if request.working_folder else None
+        if folder and (owner := rival(vault, folder, path)):
             if before is EMPTY:
                 notes.append(f"This folder stays linked to {quoted(owner.name)}; `gitstate link` changes that.")
-        elif request.folder:
-            after = with_folder(vault, after, path, request.folder, moment)
+        elif folder:
+            after = with_folder(vault, after, path, folder, moment)
         after = tidy(after | {UPDATED: moment})
         check_size(before, after)
     changes = changes_between(before, after)

@@ -3,16 +3,17 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from gitstate import disk
+from gitstate.disk.batch import Batch
 from gitstate.errors import GitstateError, StoreBusy
 from gitstate.git import refs, trees
 from gitstate.git.commits import add_commit, tree_of
 from gitstate.git.lockfile import LockFile
-from gitstate.git.objects import BLOB, object_id
+from gitstate.git.objects import BLOB, TREE, object_id
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.names import escape_first, folder_for
 from gitstate.model.redact import redact, redact_state
@@ -20,12 +21,13 @@ from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_
 from gitstate.model.text import one_line
 from gitstate.model.times import now
 from gitstate.store.background import is_packing_due, note_unpacked
+from gitstate.store.catalog import Row
 from gitstate.store.catching_up import catch_up
 from gitstate.store.following import follow_to, notice_edits
 from gitstate.store.journal import Record, clear_journal, write_journal
-from gitstate.store.layout import folder_of, state_path
+from gitstate.store.layout import STATE_FILE, folder_of, state_path
 from gitstate.store.recovery import made_stale
-from gitstate.store.states import free_folder, read_stored
+from gitstate.store.states import free_folder, read_stored, remember_parsed
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import Checkout, is_inside, read_working, set_aside
 
@@ -50,6 +52,12 @@ class Transaction:
 
     def blob(self, path: str) -> str | None:
         return trees.file_id(self.vault.objects, self.tree, path)
+
+    def expect(self, row: Row) -> None:
+        """A project's folder nearly always holds just its state, so its tree need not be read from a pack."""
+        if row.blob:
+            folder = trees.single_file_tree(STATE_FILE, row.blob)
+            self.vault.objects.remember(object_id(TREE, folder), (TREE, folder))
 
     def path_for(self, name: str) -> str:
         """Where a new project of this name goes. If a file or a link has its folder's name, an escaped form."""
@@ -97,10 +105,11 @@ class Transaction:
     def commit(self, files: Mapping[str, State | None], subject: str, trigger: str, when: float | None = None) -> None:
         """Commit states by path; None removes the path."""
         objects = self.vault.objects
-        entries = {
-            path: None if state is None else trees.Entry(trees.FILE, objects.add(BLOB, dump(state)))
-            for path, state in files.items()
-        }
+        entries: dict[str, trees.Entry | None] = dict.fromkeys(files)
+        for path, state in files.items():
+            if state is not None:
+                remember_parsed(data := dump(state), state)
+                entries[path] = trees.Entry(trees.FILE, objects.add(BLOB, data))
         self.vault.written |= {path: entry.id for path, entry in entries.items() if entry}
         if (tree := trees.edit(objects, self.tree, entries)) != self.tree:
             self.commit_tree(tree, [self.head] if self.head else [], subject, trigger, when)
@@ -146,40 +155,50 @@ def _publish(transaction: Transaction) -> bool:
         stale[path] = stale.get(path, []) + ids
     if head is None or tree is None or (head == start and not stale):
         return True
-    author = vault.settings.author
+    record = Record(head, stale)
     written = sum(len(data) for kind, data in vault.objects.pending.values() if kind == BLOB)
     # Held throughout: a `git commit` from an index that lacks this save would revert it.
     with repo.lock("index") as index_lock, repo.lock(transaction.branch) as branch_lock:
         if repo.idle_branch() != transaction.branch or repo.ref(transaction.branch) != start:
             return False
-        with disk.Batch() as batch:
-            write_journal(vault.layout.journal, [*vault.unfinished, Record(head, stale)], batch)
-            branch_lock.fill(refs.ref_content(head), batch)
-            checkout = Checkout(vault.layout, repo, tree, stale, index_lock, batch)
-            vault.objects.flush(batch)
-        _move_branch(transaction, branch_lock)
+        with Batch() as batch:
+            with vault.objects.flushing(batch):
+                write_journal(vault.layout.journal, [*vault.unfinished, record], batch)
+                branch_lock.fill(refs.ref_content(head), batch)
+                checkout = Checkout(vault.layout, repo, tree, stale, index_lock, batch)
+        _move_branch(transaction, head, branch_lock)
         # The save is safe. Nothing below may fail it.
-        try:
-            checkout.publish()
+        with _or_later(transaction, record), Batch() as batch:
+            with _or_later(transaction, record):
+                checkout.publish(batch)
+            if vault.is_ready:
+                _update_catalog(vault, head, list(transaction.superseded), written)
+            batch.finish()
             if not vault.unfinished:
                 clear_journal(vault.layout.journal)
-        except OSError as error:
-            vault.unfinished.append(Record(head, stale))
-            transaction.warnings.append(f"The commit is safe, but its working file will be written later: {error}.")
-    with suppress(OSError):
-        for ref in (transaction.branch, "HEAD") if head != start else ():
-            refs.log_move(repo.git_dir, ref, start, head, author, "gitstate")
-    if vault.is_ready:
-        _update_catalog(vault, head, list(transaction.superseded), written)
     return True
 
 
-def _move_branch(transaction: Transaction, lock: LockFile) -> None:
+@contextmanager
+def _or_later(transaction: Transaction, record: Record) -> Iterator[None]:
+    """On failure, leave the record in the journal for recovery to finish."""
     try:
-        with disk.Batch() as batch:
-            lock.publish(batch)
+        yield
     except OSError as error:
-        if transaction.head == transaction.start or transaction.vault.repo.ref(transaction.branch) != transaction.head:
+        transaction.vault.unfinished.append(record)
+        transaction.warnings.append(f"The commit is safe, but its working file will be written later: {error}.")
+
+
+def _move_branch(transaction: Transaction, head: str, lock: LockFile) -> None:
+    repo, start, author = transaction.vault.repo, transaction.start, transaction.vault.settings.author
+    try:
+        with Batch() as batch:
+            lock.publish(batch)
+            with suppress(OSError):
+                for ref in (transaction.branch, "HEAD") if head != start else ():
+                    refs.log_move(repo.git_dir, ref, start, head, author, "gitstate")
+    except OSError as error:
+        if head == start or repo.ref(transaction.branch) != head:
             raise
         transaction.warnings.append(f"The commit was made, but a power cut now could undo it: {error}.")
 

@@ -1,10 +1,12 @@
 """Working files: reading them, and bringing them and git's index in step with a commit."""
 
 import os
+import time
 from contextlib import suppress
 from hashlib import sha256
 
 from gitstate import disk
+from gitstate.disk.batch import Batch
 from gitstate.git import trees
 from gitstate.git.commits import tree_of
 from gitstate.git.lockfile import LockFile
@@ -52,7 +54,7 @@ class Checkout:
     """Writes the new files and index beside the store first, so that a full disk shows before the commit lands."""
 
     def __init__(
-        self, layout: Layout, repo: Repository, tree: str, stale: dict[str, list[str]], index: LockFile, batch: disk.Batch
+        self, layout: Layout, repo: Repository, tree: str, stale: dict[str, list[str]], index: LockFile, batch: Batch
     ) -> None:
         """`index` is the held lock of git's index. The batch must be flushed before `publish`."""
         self._layout, self._index = layout, index
@@ -76,13 +78,14 @@ class Checkout:
                 staged = f"{layout.cache}/checkout-{len(self._moves)}"
                 self._moves[path] = stamp, staged if entry else None
                 if entry:
+                    batch.write(staged, repo.objects.read(entry.id))
                     # Dated a moment back, so that an edit within the same clock tick still changes the file's stamp.
-                    batch.write(staged, repo.objects.read(entry.id), age=1)
+                    os.utime(staged, (time.time() - 1,) * 2)
                     statuses[path] = os.stat(staged)
         changes = {path: (entry, statuses.get(path)) for path, entry in self._entries.items()}
         index.fill(repo.index.edited(changes, lambda: trees.files(repo.objects, tree)), batch)
 
-    def publish(self) -> None:
+    def publish(self, batch: Batch) -> None:
         folders = set()
         for path, old in self._respelled.items():
             os.rename(
@@ -99,12 +102,11 @@ class Checkout:
             folders.add(folder)
             if staged:
                 disk.make_folder(folder)
-                disk.rename(staged, target)
+                batch.rename(staged, target)
             elif not os.path.isdir(target):
                 disk.remove(target)
                 with suppress(OSError):
                     os.removedirs(folder)
-        with disk.Batch() as batch:
-            self._index.publish(batch)
-            for folder in folders:
-                batch.add_folder(folder if os.path.isdir(folder) else self._layout.home)
+        for folder in folders:
+            batch.add_folder(folder if os.path.isdir(folder) else self._layout.home)
+        self._index.publish(batch)

@@ -10,6 +10,7 @@ from gitstate.errors import GitstateError
 from gitstate.git.packing import compact, needs_compacting
 from gitstate.store.background import is_packing_due, packing_lock, request_path, upkeep_lock
 from gitstate.store.catching_up import Progress, catch_up
+from gitstate.store.layout import Layout
 from gitstate.store.opening import run
 from gitstate.store.problems import log_problem
 from gitstate.store.vault import Vault
@@ -18,7 +19,9 @@ from gitstate.sync.status import read_attempts, unpushed
 
 # A worker waits for a retry that is this near; after that, the next use of the store starts another.
 _LONGEST_WAIT = 10
-_PAUSE_BETWEEN_SYNCS = 0.5
+_PAUSE = 0.5
+# Indexing and packing would slow a run of saves, so they wait for a pause in it, up to this long.
+_LONGEST_BURST = 5
 
 
 def pack(vault: Vault, *, force: bool = False) -> None:
@@ -50,6 +53,12 @@ def _sync_if_due(vault: Vault) -> bool:
     return bool(attempts.failures and unpushed(vault)) and attempts.retry_in <= _LONGEST_WAIT
 
 
+def _is_being_written(layout: Layout) -> bool:
+    with suppress(OSError):
+        return abs(time.time() - os.stat(layout.journal).st_mtime) < _PAUSE
+    return False
+
+
 def serve_requests(vault: Vault) -> None:
     """Work until no request is left. Only one worker runs at a time."""
     layout, lock = vault.layout, upkeep_lock(vault.layout)
@@ -63,13 +72,17 @@ def serve_requests(vault: Vault) -> None:
 
     while os.path.exists(request_path(layout)) and lock.acquire(0.05):
         try:
-            come_back = True
+            come_back, last_tidied = True, time.monotonic()
             while come_back:
                 disk.remove(request_path(layout))
                 come_back = bool(attempt(_sync_if_due))
-                attempt(catch_up)
-                attempt(pack)
+                if _is_being_written(layout) and time.monotonic() - last_tidied < _LONGEST_BURST:
+                    come_back = True
+                else:
+                    attempt(catch_up)
+                    attempt(pack)
+                    last_tidied = time.monotonic()
                 if come_back or os.path.exists(request_path(layout)):
-                    time.sleep(_PAUSE_BETWEEN_SYNCS)
+                    time.sleep(_PAUSE)
         finally:
             lock.release()

@@ -4,8 +4,7 @@ import os
 import sys
 import time
 
-_WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
-_MOST_OPEN = 64
+_BINARY = getattr(os, "O_BINARY", 0)
 
 if sys.platform == "win32":
     import msvcrt
@@ -20,63 +19,28 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def flush(*descriptors: int) -> None:
-    """All must be on one drive."""
-    for descriptor in descriptors:
-        os.fsync(descriptor)
-    if sys.platform == "darwin" and descriptors:
-        # fsync alone leaves the data in the drive's cache, which this empties. Network volumes refuse it.
+def empty_drive_cache(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's cache. Network volumes refuse this stronger call."""
+    if sys.platform == "darwin":
         try:  # noqa: SIM105
-            fcntl.fcntl(descriptors[-1], fcntl.F_FULLFSYNC)
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         except OSError:
             pass
 
 
-class Batch:
-    """Writes that are durable once `flush` is called or the block ends. The drive works on them side by side."""
-
-    def __init__(self) -> None:
-        self._descriptors: list[int] = []
-
-    def __enter__(self) -> "Batch":
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        self._close() if failure else self.flush()
-
-    def _open(self, path: str, flags: int, mode: int = 0) -> int:
-        if len(self._descriptors) >= _MOST_OPEN:
-            self.flush()
-        self._descriptors.append(os.open(path, flags, mode))
-        return self._descriptors[-1]
-
-    def write(self, path: str, data: bytes, *, flags: int = os.O_TRUNC, mode: int = 0o600, age: float = 0) -> None:
-        """`age` dates the file back by that many seconds."""
-        _write_all(descriptor := self._open(path, _WRITING | flags, mode), data)
-        if age:
-            os.utime(path, (time.time() - age,) * 2)
-        if sys.platform == "linux":
-            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)  # starts the writing without waiting for it
-
-    def add_folder(self, path: str) -> None:
-        """Make the names in a folder durable too. Windows has no such call; NTFS logs renames itself."""
-        if sys.platform != "win32":
-            self._open(path, os.O_RDONLY)
-
-    def flush(self) -> None:
-        try:
-            flush(*self._descriptors)
-        finally:
-            self._close()
-
-    def _close(self) -> None:
-        while self._descriptors:
-            os.close(self._descriptors.pop())
+def flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+    empty_drive_cache(descriptor)
 
 
 def flush_folder(path: str) -> None:
-    with Batch() as batch:
-        batch.add_folder(path)
+    """Make the names in a folder durable. Windows has no such call; NTFS logs renames itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            flush(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def make_folder(path: str) -> None:
@@ -88,16 +52,22 @@ def make_folder(path: str) -> None:
         flush_folder(parent)
 
 
-def _write_all(descriptor: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
+def open_and_write(path: str, data: bytes, flags: int, mode: int) -> int:
+    """Returns the descriptor, for the caller to flush and close."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY | flags, mode)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
 
 
 def write(path: str, data: bytes, *, flags: int = os.O_TRUNC, durable: bool = True, mode: int = 0o600) -> None:
-    descriptor = os.open(path, _WRITING | flags, mode)
+    descriptor = open_and_write(path, data, flags, mode)
     try:
-        _write_all(descriptor, data)
         if durable:
             flush(descriptor)
     finally:
