@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from gitstate.errors import BadInput
+from gitstate.errors import BadInput, GitstateError
 from gitstate.model import state as model
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Patch
@@ -106,13 +106,22 @@ class Store:
         """Create the store now, instead of at the first save."""
         self._run(lambda _: None, creates=True)
 
-    def _run(self, work: Callable[[Vault], T], *, writes: bool = False, creates: bool = False, follows: bool = True) -> T:
+    def _run(
+        self, work: Callable[[Vault], T], *, writes: bool = False, creates: bool = False, follows: bool = True
+    ) -> T:
         with self._turn:
             try:
-                return run(self.vault, lambda: work(self.vault), writes=writes or creates, creates=creates, follows=follows)
+                return run(
+                    self.vault, lambda: work(self.vault), writes=writes or creates, creates=creates, follows=follows
+                )
             finally:
                 if self.vault.wants_upkeep:
                     self._request_upkeep()
+
+    def _run_postponed(self) -> None:
+        while self.vault.postponed:
+            with suppress(GitstateError):
+                self._run(self.vault.postponed.pop(0), writes=True, follows=False)
 
     def _request_upkeep(self) -> None:
         self.vault.wants_upkeep = False

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import stat
+import threading
 import traceback
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,15 +18,19 @@ _STEPS = ("write", "fsync", "replace", "rename", "link", "unlink", "mkdir", "rmd
 
 @contextmanager
 def before_each_step(interfere):
-    """Call `interfere(number, name, arguments)` before each system call that changes the disk."""
-    count = 0
+    """Call `interfere(number, name, arguments)` before each system call that changes the disk.
+
+    Threads take turns, so that the disk stands still while `interfere` looks at it.
+    """
+    count, turn = 0, threading.RLock()
 
     def wrapped(name, real):
         def call(*arguments, **options):
             nonlocal count
-            count += 1
-            interfere(count, name, arguments)
-            return real(*arguments, **options)
+            with turn:
+                count += 1
+                interfere(count, name, arguments)
+                return real(*arguments, **options)
 
         return call
 

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
@@ -26,11 +26,22 @@ def _help() -> None:
 
 
 def _start_helpers() -> None:
-    _helpers[:] = [helper for helper in _helpers if helper.is_alive()]  # a fork leaves none
+    if _helpers and not _helpers[0].is_alive():  # after a fork
+        _helpers.clear()
     with suppress(RuntimeError):  # none can start while Python exits; a batch then does its own work
         while len(_helpers) < _HELPERS:
             (helper := threading.Thread(target=_help, name="gitstate-flush", daemon=True)).start()
             _helpers.append(helper)
+
+
+def create_ahead(paths: Sequence[str]) -> None:
+    """Have a helper create those that are missing, empty. Creating a file can cost more than writing it."""
+
+    def create() -> None:
+        for path in paths:
+            os.close(os.open(path, os.O_RDONLY | os.O_CREAT, 0o600))
+
+    _jobs.put(create)
 
 
 class Batch:
@@ -39,7 +50,7 @@ class Batch:
     def __init__(self) -> None:
         self._open: list[int] = []
         self._waiting: deque[int] = deque()
-        self._outcomes: SimpleQueue[OSError | None] = SimpleQueue()
+        self._outcomes: SimpleQueue[Exception | None] = SimpleQueue()
         _start_helpers()
 
     def __enter__(self) -> Self:
@@ -57,7 +68,7 @@ class Batch:
             self._add(os.open(path, os.O_RDONLY))
 
     def rename(self, source: str, target: str) -> None:
-        """The last close of a replaced file frees its blocks, which can wait for the drive. A helper makes that close."""
+        """Freeing the replaced file's blocks can wait for the drive, so a helper holds it open and closes it."""
         replaced = None
         if sys.platform != "win32" and _helpers:
             with suppress(OSError):
@@ -69,8 +80,8 @@ class Batch:
                 _jobs.put(partial(os.close, replaced))
 
     def _add(self, descriptor: int) -> None:
-        self._open.append(descriptor)
         self._waiting.append(descriptor)
+        self._open.append(descriptor)
         _jobs.put(self._flush_next)
         if len(self._open) >= _MOST_OPEN:
             self.finish()
@@ -82,7 +93,7 @@ class Batch:
             return
         try:
             os.fsync(descriptor)
-        except OSError as error:
+        except Exception as error:
             self._outcomes.put(error)
         else:
             self._outcomes.put(None)

@@ -151,10 +151,10 @@ class Objects:
             pass
 
     @contextmanager
-    def flushing(self, batch: Batch) -> Iterator[None]:
+    def flushing(self, batch: Batch, staging: Callable[[int], str] | None = None) -> Iterator[None]:
         """Write the pending objects while the block runs. They are durable once the batch is finished.
 
-        No object has its name before it is whole on disk.
+        No object has its name before it is whole on disk. `staging` numbers files of the caller's to write them in.
         """
         folders = {f"{self.folder}/{oid[:2]}" for oid in self.pending}
         temporaries: dict[str, str] = {}
@@ -163,6 +163,9 @@ class Objects:
                 for oid, (kind, data) in self.pending.items():
                     if os.access(self.loose_path(oid), os.F_OK) and self.read_loose(oid) == (kind, data):
                         os.utime(self.loose_path(oid))  # so that `git gc` does not prune it as old and unreachable
+                    elif staging:
+                        temporaries[oid] = staging(len(temporaries))
+                        contents.write(temporaries[oid], _loose_form(kind, data))
                     else:
                         temporaries[oid] = f"{self.folder}/tmp_obj_{os.urandom(6).hex()}"
                         contents.write(temporaries[oid], _loose_form(kind, data), mode=0o444)
@@ -189,7 +192,7 @@ class Objects:
     def _name(self, temporary: str, oid: str) -> None:
         for attempts_left in (2, 1, 0):
             try:
-                return os.replace(temporary, self.loose_path(oid))
+                return disk.rename(temporary, self.loose_path(oid))
             except (FileNotFoundError, PermissionError):
                 if not attempts_left:
                     raise

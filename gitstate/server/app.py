@@ -172,7 +172,8 @@ async def _retry_syncs(store: Store) -> None:
 
 async def _serve(server: Server[Any], store: Store) -> None:
     retrying = asyncio.create_task(_retry_syncs(store))
-    output = Output()
+    store.vault.postponed = []
+    output = Output(store._run_postponed)
     async with stdio_server(cast(Any, Lines()), cast(Any, output)) as (incoming, refusals), refusals:
         await server.run(incoming, output, server.create_initialization_options())
     retrying.cancel()

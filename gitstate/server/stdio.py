@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Self
 
@@ -46,7 +46,8 @@ class Lines:
 
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, after_reply: Callable[[], None]) -> None:
+        self._after_reply = after_reply
         self._stream = open(os.dup(1), "wb")  # noqa: SIM115 (open for the life of the process)
         os.dup2(2, 1)  # a stray print must not reach the client
         sys.stdout = sys.stderr
@@ -62,6 +63,7 @@ class Output:
     async def send(self, item: SessionMessage) -> None:
         await self.write(item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
         await self.flush()
+        self._after_reply()
 
     async def aclose(self) -> None:
         await self.flush()

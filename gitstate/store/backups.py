@@ -31,8 +31,8 @@ def _name(revision: Revision) -> str:
     )
 
 
-def _wanted(vault: Vault, path: str) -> dict[str, str]:
-    latest = revisions(vault.catalog, vault.catalog.family(path), KEPT_BACKUPS * 2)
+def _wanted(vault: Vault, path: str, *unindexed: Revision) -> dict[str, str]:
+    latest = [*unindexed, *revisions(vault.catalog, vault.catalog.family(path), KEPT_BACKUPS * 2)]
     return dict([(_name(revision), revision.new) for revision in latest if revision.new][:KEPT_BACKUPS])
 
 
@@ -41,22 +41,23 @@ def _is_plain_file(path: str) -> bool:
     return os.path.isfile(path) and not os.path.islink(path) and os.stat(path).st_nlink == 1
 
 
-def refresh_backups(vault: Vault, path: str) -> None:
+def refresh_backups(vault: Vault, path: str, *unindexed: Revision) -> None:
     """Write the missing backups of a project and remove the outdated. Being derived, they are not flushed."""
     if vault.read_only or is_deleted_path(path) or not is_inside(vault.layout, path):
         return
     folder = os.path.dirname(vault.layout.file(path))
-    wanted = _wanted(vault, path) if os.path.exists(vault.layout.file(path)) else {}
+    wanted = _wanted(vault, path, *unindexed) if os.path.exists(vault.layout.file(path)) else {}
     present = set(filter(is_backup, disk.names_in(folder)))
-    outdated, staged = sorted(present - wanted.keys()), f"{vault.layout.cache}/backup"
+    outdated = sorted(present - wanted.keys())
     with suppress(OSError, DamagedStore):
         for name in outdated:
             if not is_our_backup(name):
                 set_aside(vault.layout, f"{os.path.basename(folder)}/{name}", disk.read(f"{folder}/{name}") or b"")
         for name in sorted(wanted.keys() - present):
-            data = vault.objects.read(wanted[name])
+            data, staged = vault.objects.read(wanted[name]), vault.layout.staged("backup", 0)
             if outdated and _is_plain_file(spare := f"{folder}/{outdated[-1]}"):
-                os.replace(spare, staged)  # reusing a file costs a fraction of making one and freeing another
+                # Reusing a file costs a fraction of making one and freeing another.
+                os.replace(spare, staged := vault.layout.staged("backup", 1))
             disk.write(staged, data, flags=0, durable=False)
             os.truncate(staged, len(data))
             os.replace(staged, f"{folder}/{name}")

@@ -12,7 +12,7 @@ from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, NAME, UPDATED, State
 from gitstate.store.items import clear_items, note_added, note_left
 from gitstate.store.layout import folder_of
-from gitstate.store.revisions import RANK_BITS, history_is_complete, rank_of, replaced_by
+from gitstate.store.revisions import history_is_complete, rank_for, rank_of, replaced_by
 from gitstate.store.states import named, state_or_none
 from gitstate.store.vault import Vault
 
@@ -67,11 +67,8 @@ def index_commits(vault: Vault, commits: Iterable[Commit], head: str | None) -> 
     tips = indexed_tips(vault)
     was_behind = not history_is_complete(vault.catalog)
     for commit in commits:
-        parent_ranks = [rank_of(vault.catalog, parent) or 0 for parent in commit.parents]
-        if all(parent_ranks) and rank_of(vault.catalog, commit.id) is None:
-            _index_commit(
-                vault, commit, max(max(commit.order, commit.time, 1) << RANK_BITS, max(parent_ranks, default=0) + 1)
-            )
+        if (rank := rank_for(vault.catalog, commit)) and rank_of(vault.catalog, commit.id) is None:
+            _index_commit(vault, commit, rank)
             tips = (tips | {commit.id}).difference(commit.parents)
     vault.catalog.put("tips", " ".join(sorted(tips)) or None)
     if was_behind and tips == {head}:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gitstate.git.commits import Commit
 from gitstate.store.catalog import Catalog
 
 RANK_BITS = 20  # the low bits count commits within one second
@@ -56,6 +57,12 @@ def replaced_by(catalog: Catalog, blob: str | None) -> str | None:
 
 def history_is_complete(catalog: Catalog) -> bool:
     return bool(catalog.get("tips") == catalog.get("head"))
+
+
+def rank_for(catalog: Catalog, commit: Commit) -> int | None:
+    """The rank to index a commit under; None if one of its parents is not indexed."""
+    parents = [rank_of(catalog, parent) or 0 for parent in commit.parents]
+    return max(max(commit.order, commit.time, 1) << RANK_BITS, max(parents, default=0) + 1) if all(parents) else None
 
 
 def rank_of(catalog: Catalog, commit: str) -> int | None:

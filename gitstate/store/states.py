@@ -1,6 +1,7 @@
 """Reading one project's state: what HEAD holds, and any hand edit on top of it."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitstate.errors import BrokenState, NewerFormat
@@ -16,25 +17,14 @@ from gitstate.store.revisions import blobs_from, history_is_complete, replaced_b
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import read_working
 
+_LARGE = 500_000
 _CANDIDATE_VERSIONS = 50
-_MOST_PARSED = 16
-_MOST_PARSED_BYTES = 1_000_000
 
-# The latest states read or written, by their bytes.
-_parsed: dict[bytes, State] = {}
-
-
-def remember_parsed(data: bytes, state: State) -> State:
-    """`state` must be what `data` parses to."""
-    earlier = list(_parsed)  # a copy: another thread may be adding
-    while len(earlier) >= _MOST_PARSED or (len(earlier) > 1 and sum(map(len, earlier)) > _MOST_PARSED_BYTES):
-        _parsed.pop(earlier.pop(0), None)
-    _parsed[data] = state
-    return state
+_parse_small, _parse_large = lru_cache(16)(model.parse), lru_cache(2)(model.parse)
 
 
 def parse(data: bytes) -> State:
-    return _parsed.get(data) or remember_parsed(data, model.parse(data))
+    return (_parse_large if len(data) > _LARGE else _parse_small)(data)
 
 
 def named(path: str, state: State) -> State:

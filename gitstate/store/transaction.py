@@ -1,18 +1,13 @@
 """The one write path. Everything that moves the store's branch goes through `write`."""
 
 import os
-import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from gitstate import disk
-from gitstate.disk.batch import Batch
-from gitstate.errors import GitstateError, StoreBusy
-from gitstate.git import refs, trees
+from gitstate.errors import StoreBusy
+from gitstate.git import trees
 from gitstate.git.commits import add_commit, tree_of
-from gitstate.git.lockfile import LockFile
 from gitstate.git.objects import BLOB, TREE, object_id
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.names import escape_first, folder_for
@@ -20,16 +15,14 @@ from gitstate.model.redact import redact, redact_state
 from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_content, tidy
 from gitstate.model.text import one_line
 from gitstate.model.times import now
-from gitstate.store.background import is_packing_due, note_unpacked
 from gitstate.store.catalog import Row
 from gitstate.store.catching_up import catch_up
-from gitstate.store.following import follow_to, notice_edits
-from gitstate.store.journal import Record, clear_journal, write_journal
-from gitstate.store.layout import STATE_FILE, folder_of, state_path
-from gitstate.store.recovery import made_stale
-from gitstate.store.states import free_folder, read_stored, remember_parsed
+from gitstate.store.following import follow_to
+from gitstate.store.landing import Landing
+from gitstate.store.layout import STATE_FILE, state_path
+from gitstate.store.states import free_folder, read_stored
 from gitstate.store.vault import Vault
-from gitstate.store.worktree import Checkout, is_inside, read_working, set_aside
+from gitstate.store.worktree import is_inside, read_working, set_aside
 
 T = TypeVar("T")
 
@@ -105,11 +98,10 @@ class Transaction:
     def commit(self, files: Mapping[str, State | None], subject: str, trigger: str, when: float | None = None) -> None:
         """Commit states by path; None removes the path."""
         objects = self.vault.objects
-        entries: dict[str, trees.Entry | None] = dict.fromkeys(files)
-        for path, state in files.items():
-            if state is not None:
-                remember_parsed(data := dump(state), state)
-                entries[path] = trees.Entry(trees.FILE, objects.add(BLOB, data))
+        entries = {
+            path: None if state is None else trees.Entry(trees.FILE, objects.add(BLOB, dump(state)))
+            for path, state in files.items()
+        }
         self.vault.written |= {path: entry.id for path, entry in entries.items() if entry}
         if (tree := trees.edit(objects, self.tree, entries)) != self.tree:
             self.commit_tree(tree, [self.head] if self.head else [], subject, trigger, when)
@@ -140,76 +132,9 @@ def write(vault: Vault, change: Callable[[Transaction], T]) -> tuple[T, Transact
                 follow_to(vault, transaction.start)
             try:
                 result = change(transaction)
-                if _publish(transaction):
+                landing = Landing(vault, transaction.branch, transaction.start, transaction.warnings)
+                if transaction.head is None or landing.publish(transaction.head, transaction.superseded):
                     return result, transaction
             finally:
                 vault.objects.pending.clear()
     raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
-
-
-def _publish(transaction: Transaction) -> bool:
-    vault, start, head = transaction.vault, transaction.start, transaction.head
-    repo, tree = vault.repo, transaction.tree
-    stale = made_stale(vault.objects, start, head)
-    for path, ids in transaction.superseded.items():
-        stale[path] = stale.get(path, []) + ids
-    if head is None or tree is None or (head == start and not stale):
-        return True
-    record = Record(head, stale)
-    written = sum(len(data) for kind, data in vault.objects.pending.values() if kind == BLOB)
-    # Held throughout: a `git commit` from an index that lacks this save would revert it.
-    with repo.lock("index") as index_lock, repo.lock(transaction.branch) as branch_lock:
-        if repo.idle_branch() != transaction.branch or repo.ref(transaction.branch) != start:
-            return False
-        with Batch() as batch:
-            with vault.objects.flushing(batch):
-                write_journal(vault.layout.journal, [*vault.unfinished, record], batch)
-                branch_lock.fill(refs.ref_content(head), batch)
-                checkout = Checkout(vault.layout, repo, tree, stale, index_lock, batch)
-        _move_branch(transaction, head, branch_lock)
-        # The save is safe. Nothing below may fail it.
-        with _or_later(transaction, record), Batch() as batch:
-            with _or_later(transaction, record):
-                checkout.publish(batch)
-            if vault.is_ready:
-                _update_catalog(vault, head, list(transaction.superseded), written)
-            batch.finish()
-            if not vault.unfinished:
-                clear_journal(vault.layout.journal)
-    return True
-
-
-@contextmanager
-def _or_later(transaction: Transaction, record: Record) -> Iterator[None]:
-    """On failure, leave the record in the journal for recovery to finish."""
-    try:
-        yield
-    except OSError as error:
-        transaction.vault.unfinished.append(record)
-        transaction.warnings.append(f"The commit is safe, but its working file will be written later: {error}.")
-
-
-def _move_branch(transaction: Transaction, head: str, lock: LockFile) -> None:
-    repo, start, author = transaction.vault.repo, transaction.start, transaction.vault.settings.author
-    try:
-        with Batch() as batch:
-            lock.publish(batch)
-            with suppress(OSError):
-                for ref in (transaction.branch, "HEAD") if head != start else ():
-                    refs.log_move(repo.git_dir, ref, start, head, author, "gitstate")
-    except OSError as error:
-        if head == start or repo.ref(transaction.branch) != head:
-            raise
-        transaction.warnings.append(f"The commit was made, but a power cut now could undo it: {error}.")
-
-
-def _update_catalog(vault: Vault, head: str, touched: list[str], written: int) -> None:
-    try:
-        with vault.catalog.changing():
-            follow_to(vault, head)
-            notice_edits(vault, [(path, None) for path in touched if folder_of(path)])
-            note_unpacked(vault.catalog, written)
-            vault.wants_upkeep |= is_packing_due(vault.catalog) or vault.settings.syncs_itself
-    except (OSError, sqlite3.Error, GitstateError):
-        vault.close()  # the next call follows HEAD, or rebuilds the catalog
-        vault.wants_upkeep = True

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from gitstate import disk
@@ -30,6 +30,8 @@ class Vault:
         self.read_only = False
         self.unfinished: list[Record] = []
         self.wants_upkeep = False
+        # A server makes this a list, and runs what is put in it once its reply is out.
+        self.postponed: list[Callable[[Vault], None]] | None = None
         # By path, the blob that this process last wrote, which is known to hold no secret.
         self.written: dict[str, str] = {}
         self.last_sweep = float("-inf")

@@ -75,7 +75,7 @@ class Checkout:
             stamp = disk.stamp(layout.file(path))
             current = blob_id(read_working(layout, path))
             if current is None or current in stale[path] + stale.get(self._respelled.get(path, ""), []):
-                staged = f"{layout.cache}/checkout-{len(self._moves)}"
+                staged = layout.staged("file", len(self._moves))
                 self._moves[path] = stamp, staged if entry else None
                 if entry:
                     batch.write(staged, repo.objects.read(entry.id))

@@ -184,8 +184,8 @@ def finish_purge(vault: Vault) -> None:
         remove_backups(vault)
         vault.discard_catalog()
         for name in disk.names_in(layout.cache):
-            if name.startswith(("checkout-", "backup", "folder-", "sync.json", "report.html")):
-                disk.remove(f"{layout.cache}/{name}")
+            if not name.endswith(("lock", ".request")) and os.path.isfile(path := f"{layout.cache}/{name}"):
+                disk.remove(path)
         if not vault.unfinished:
             disk.replace(layout.journal, b"\n")
         disk.remove(_marker(vault))

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import random
 import shutil
@@ -8,11 +9,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import count
+from queue import SimpleQueue
 
 import pytest
 
 from gitstate import GitstateError, Store
 from gitstate.clients.doctor import examine, mend
+from gitstate.disk import batch
 from tests.faults import Disk, before_each_step, killed_at, needs_fork
 from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, git
 
@@ -149,8 +152,13 @@ def test_a_file_held_open_delays_only_that_file(store, states):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("names_survive", [False, True])
-def test_a_power_cut_at_every_flush(tmp_path, names_survive):
+@pytest.mark.parametrize("has_helpers", [False, True])
+def test_a_power_cut_at_every_flush(tmp_path, monkeypatch, names_survive, has_helpers):
     save(home := tmp_path / "live", "old")
+    if not has_helpers:  # each flush then comes as late as it can
+        monkeypatch.setattr(batch, "_HELPERS", 0)
+        monkeypatch.setattr(batch, "_helpers", [])
+        monkeypatch.setattr(batch, "_jobs", SimpleQueue())
     cuts, is_cutting = [], False
 
     def cut():
@@ -169,9 +177,43 @@ def test_a_power_cut_at_every_flush(tmp_path, names_survive):
         with before_each_step(watch):
             save(home, "new")
         cut()
-    assert len(cuts) > 8
+    assert len(cuts) > 12
     for after in cuts:
         assert_recovers(after, ["old"], "new", is_acknowledged=after == cuts[-1])
+
+
+def test_a_save_while_python_exits(states):
+    program = "import atexit, gitstate; atexit.register(lambda: gitstate.Store().save('p', current_focus='last'))"
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+    assert committed(states, "p")["current_focus"] == "last"
+    assert_healthy(states)
+
+
+def test_a_transaction_of_many_files_keeps_few_open(tmp_path, states):
+    pytest.importorskip("resource")
+    projects = [{"project_name": f"p{number}"} for number in range(400)]
+    (export := tmp_path / "export.json").write_text(json.dumps({"gitstate_export": 1, "projects": projects}))
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))"
+    program = f"{limit}; import gitstate; gitstate.Store(background=False).import_from({str(export)!r})"
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+    assert len(git(states, "ls-files").split()) == 400
+    assert_healthy(states)
+
+
+def test_a_server_killed_as_it_replies_leaves_nothing_behind(states):
+    for number in range(7):
+        with Store(background=False) as store:
+            store.vault.postponed = []  # and never run
+            version = store.save("p", technical_decisions=[f"choice{number}"]).version
+        commits = git(states, "log", "-5", "--format=%H").split()
+        backups = sorted(states.glob("p/backup_*.json"), reverse=True)
+        assert [json.loads(path.read_bytes()) for path in backups] == [committed(states, "p", at) for at in commits]
+        assert_healthy(states)
+    assert store.vault.postponed
+    with Store(background=False) as store:
+        assert store.load("p").version == store.history("p").versions[0].version == version
+        assert store.search("choice6").hits[0].added
+    assert sorted(states.glob("p/backup_*.json"), reverse=True) == backups
 
 
 def truncate(path):

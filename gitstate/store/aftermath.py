@@ -1,0 +1,65 @@
+"""What follows a commit that is already safe: the backups, the catalog, and asking for upkeep."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from gitstate.disk.batch import create_ahead
+from gitstate.errors import GitstateError
+from gitstate.git import trees
+from gitstate.git.commits import Commit, tree_of
+from gitstate.store.background import is_packing_due, note_unpacked
+from gitstate.store.backups import refresh_backups
+from gitstate.store.following import follow_to, notice_edits
+from gitstate.store.layout import folder_of
+from gitstate.store.revisions import Revision, history_is_complete, rank_for
+from gitstate.store.vault import Vault
+
+_STAGED_BY_A_SAVE = {"object": 4, "file": 1, "backup": 1}
+
+
+def update_derived(vault: Vault, start: str | None, commit: Commit, touched: list[str], written: int) -> None:
+    """Never fails. Only the catalog can be postponed: whoever uses it follows HEAD first, so nobody can tell."""
+    if not vault.is_ready:
+        return
+    with _or_by_the_next_call(vault):
+        vault.wants_upkeep |= vault.settings.syncs_itself
+        if vault.postponed is not None and not touched and _back_up_plain_save(vault, start, commit):
+            vault.postponed.append(partial(_after_the_reply, written=written))
+        else:
+            _update_catalog(vault, commit.id, touched, written)
+
+
+def _back_up_plain_save(vault: Vault, start: str | None, commit: Commit) -> bool:
+    """Returns False, having done nothing, unless one commit rewrote one project's file."""
+    if commit.parents != (start,) or not history_is_complete(vault.catalog):
+        return False
+    match trees.changed_files(vault.objects, tree_of(vault.objects, start), commit.tree):
+        case [(path, old, new)] if old and new and folder_of(path) and (rank := rank_for(vault.catalog, commit)):
+            refresh_backups(vault, path, Revision(commit.id, rank, commit.time, old.id, new.id))
+            return True
+    return False
+
+
+def _after_the_reply(vault: Vault, written: int) -> None:
+    create_ahead([vault.layout.staged(kind, n) for kind, count in _STAGED_BY_A_SAVE.items() for n in range(count)])
+    with _or_by_the_next_call(vault), vault.locked():
+        _update_catalog(vault, vault.repo.head(), [], written)
+
+
+def _update_catalog(vault: Vault, head: str | None, touched: list[str], written: int) -> None:
+    with vault.catalog.changing():
+        follow_to(vault, head)
+        notice_edits(vault, [(path, None) for path in touched if folder_of(path)])
+        note_unpacked(vault.catalog, written)
+        vault.wants_upkeep |= is_packing_due(vault.catalog)
+
+
+@contextmanager
+def _or_by_the_next_call(vault: Vault) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error, GitstateError):
+        vault.close()  # the next call follows HEAD, or rebuilds the catalog
+        vault.wants_upkeep = True
