@@ -43,9 +43,9 @@ def _back_up_plain_save(vault: Vault, start: str | None, commit: Commit) -> bool
 
 
 def _after_the_reply(vault: Vault, written: int) -> None:
-    create_ahead([vault.layout.staged(kind, n) for kind, count in _STAGED_BY_A_SAVE.items() for n in range(count)])
     with _or_by_the_next_call(vault), vault.locked():
         _update_catalog(vault, vault.repo.head(), [], written)
+    create_ahead([vault.layout.staged(kind, n) for kind, count in _STAGED_BY_A_SAVE.items() for n in range(count)])
 
 
 def _update_catalog(vault: Vault, head: str | None, touched: list[str], written: int) -> None:
