@@ -18,7 +18,7 @@ from gitstate.model.text import quoted
 from gitstate.store import folders, projects, versions
 from gitstate.store.background import Background
 from gitstate.store.catalog import Row
-from gitstate.store.catching_up import Progress, catch_up
+from gitstate.store.catching_up import Progress, catch_up, index_history
 from gitstate.store.following import sweep
 from gitstate.store.handoffs import keep_handoff, read_handoff
 from gitstate.store.history import PAGE_OF_HISTORY, Difference, History, difference, history
@@ -131,7 +131,7 @@ class Store:
 
     def _with_history(self, work: Callable[[Vault], T], *, writes: bool = False) -> T:
         def indexed(vault: Vault) -> T:
-            catch_up(vault, self._most_to_index, self._progress)
+            index_history(vault, self._most_to_index, self._progress)
             return work(vault)
 
         return self._run(indexed, writes=writes)
@@ -296,8 +296,11 @@ class Store:
         """Items of every project, or of one, present and past."""
         from gitstate.store.search import search
 
-        self._fresh(lambda _: None)
-        return self._with_history(lambda vault: search(vault, query, project_name, _checked(page)))
+        def work(vault: Vault) -> "Results":
+            catch_up(vault, self._most_to_index, self._progress)
+            return search(vault, query, project_name, _checked(page))
+
+        return self._fresh(work)
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
         """Name a version. Returns its id."""
@@ -422,16 +425,9 @@ class Store:
 
     def set_remote(self, url: str, *, allow_public: bool = False) -> "Synced":
         """Check a remote, make it the store's, and sync."""
-        from gitstate.sync.engine import sync_turn
-        from gitstate.sync.remote import set_remote
+        from gitstate.sync.engine import join
 
-        def work(vault: Vault) -> list[str]:
-            with sync_turn(vault):
-                return set_remote(vault, url, allow_public=allow_public)
-
-        notes = self._run(work, creates=True)
-        synced = self.sync()
-        return synced._replace(notes=notes + synced.notes)
+        return self._run(lambda vault: join(vault, url, allow_public=allow_public), creates=True)
 
     def remove_remote(self) -> None:
         from gitstate.sync.remote import forget_remote

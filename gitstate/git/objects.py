@@ -129,6 +129,18 @@ class Objects:
             raise SyncFailure(f"The remote sent data that is not valid git: {error}") from error
         disk.flush_folder(f"{self.folder}/pack")
 
+    def take_over(self, other: "Objects") -> None:
+        """Durably move in all the objects of a folder on the same file system."""
+        other.close()
+        # A pack's index goes last: readers ignore a pack that has none.
+        for name in sorted(disk.names_in(f"{other.folder}/pack"), key=lambda name: name.endswith(".idx")):
+            disk.make_folder(f"{self.folder}/pack")
+            disk.rename(f"{other.folder}/pack/{name}", f"{self.folder}/pack/{name}")
+            disk.flush_folder(f"{self.folder}/pack")
+        for oid in other.loose_ids():
+            self.add(*other.typed(oid))
+        self.flush()
+
     def starting_with(self, prefix: str) -> list[str]:
         return [oid.decode() for oid in self.packs.iter_prefix(prefix.encode()) if len(oid) == 40]
 

@@ -6,11 +6,17 @@ from operator import length_hint
 
 from gitstate.store.following import follow, indexing_lock, is_behind
 from gitstate.store.indexing import clear_history, index_commits, list_items, unindexed
+from gitstate.store.revisions import history_is_complete
 from gitstate.store.rows import for_a_while, settle_backups, settle_search
 from gitstate.store.vault import Vault
 
 Progress = Callable[[int, int], None]  # done, total
 _SLICE_SECONDS = 0.05
+
+
+def index_history(vault: Vault, most: float = float("inf"), progress: Progress | None = None) -> bool:
+    """Like `catch_up`, for a caller that needs revisions but not search."""
+    return history_is_complete(vault.catalog) or catch_up(vault, most, progress)
 
 
 def catch_up(vault: Vault, most: float = float("inf"), progress: Progress | None = None) -> bool:

@@ -12,7 +12,7 @@ from gitstate.model.state import State
 from gitstate.model.text import quoted
 from gitstate.store.backups import lacks_backups, refresh_backups
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
-from gitstate.store.catching_up import catch_up
+from gitstate.store.catching_up import index_history
 from gitstate.store.following import follow, notice_edits, sweep
 from gitstate.store.layout import state_path
 from gitstate.store.revisions import history_is_complete, revisions
@@ -125,7 +125,7 @@ def read_project(vault: Vault, row: Row) -> Project:
                 refresh_backups(vault, row.path)
         return Project(stored.state[model.NAME], version_of(vault, row), stored.state)
     if stored.problem and not stored.committed[model.UPDATED]:
-        catch_up(vault)
+        index_history(vault)
     with vault.locked():  # the file may be ahead of the row only because a save is under way
         follow(vault)
         notice_edits(vault, [(row.path, row.stamp)])

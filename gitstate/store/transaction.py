@@ -16,7 +16,7 @@ from gitstate.model.state import FORMER_NAMES, NAME, UPDATED, State, dump, same_
 from gitstate.model.text import one_line
 from gitstate.model.times import now
 from gitstate.store.catalog import Row
-from gitstate.store.catching_up import catch_up
+from gitstate.store.catching_up import index_history
 from gitstate.store.following import follow_to
 from gitstate.store.landing import Landing
 from gitstate.store.layout import STATE_FILE, state_path
@@ -68,7 +68,7 @@ class Transaction:
         """A project's state, with any hand edit committed first."""
         blob = self.blob(path)
         stored = read_stored(self.vault, path, blob)
-        if stored.problem and not stored.committed[UPDATED] and catch_up(self.vault):
+        if stored.problem and not stored.committed[UPDATED] and index_history(self.vault):
             stored = read_stored(self.vault, path, blob)
         if not stored.in_step:
             self.supersede(path, stored.differing)

@@ -11,7 +11,7 @@ from gitstate.model.names import escape_first, folder_for, name_key
 from gitstate.model.state import DELETED, EMPTY, NAME, UPDATED, State
 from gitstate.model.text import counted, quoted
 from gitstate.model.times import parse_moment
-from gitstate.store.catching_up import catch_up
+from gitstate.store.catching_up import index_history
 from gitstate.store.layout import deleted_path, folder_of, state_path
 from gitstate.store.projects import VERSION_LENGTH, Project, find, not_found
 from gitstate.store.revisions import RANK_BITS, Revision, commit_at_time, revisions
@@ -133,7 +133,7 @@ def resolve(vault: Vault, family: Family, version: str, most_to_index: float) ->
     moment = None if back else parse_moment(version, end_of_day=True)
     if not back and moment is None:
         raise NotFound(f"There is no version {quoted(version)}. {_FORMS}")
-    if not catch_up(vault, most_to_index):
+    if not index_history(vault, most_to_index):
         raise StoreBusy("History is still being indexed. Use a commit id, or try again in a minute.")
     if back:
         return _saves_ago(vault, family, int(back[1] or 1))

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
@@ -60,8 +60,9 @@ def sync_turn(vault: Vault) -> Iterator[None]:
 class Exchange:
     """A conversation with the remote."""
 
-    def __init__(self, vault: Vault, url: str, transport: Transport, *, rejoin: bool) -> None:
+    def __init__(self, vault: Vault, url: str, transport: Transport, *, rejoin: bool, fetched: Sequence[str]) -> None:
         self.vault, self.url, self.transport, self.rejoin = vault, url, transport, rejoin
+        self._fetched = fetched
         self.configured = remote.configured_branch(vault)
         self.advertised = Advertised({}, None)
         self.notes: list[str] = []
@@ -91,6 +92,7 @@ class Exchange:
                 and (parents := read_commit(vault.objects, offered[-1]).parents)
             ):
                 offered.append(parents[0])
+        offered += self._fetched
 
         def wanted(advertised: Advertised) -> list[str]:
             tip = advertised.refs.get(remote.choose_branch(self.configured, advertised))
@@ -167,14 +169,21 @@ class Exchange:
         return sum(len(commit.parents) < 2 for commit in commits)
 
 
-def with_remote(vault: Vault, work: Callable[[Exchange], T], *, rejoin: bool = False, is_purging: bool = False) -> T:
+def with_remote(
+    vault: Vault,
+    work: Callable[[Exchange], T],
+    *,
+    rejoin: bool = False,
+    is_purging: bool = False,
+    fetched: Sequence[str] = (),
+) -> T:
     """Pull, then run `work`, and both again for as long as the remote moves in between. Records the outcome."""
     if not (url := remote_url(vault)):
         raise SyncFailure("No remote is set, so nothing leaves this machine. Set one with `gitstate remote URL`.")
     note_attempt(vault.layout, started=time.time())
     try:
         with closing(remote.connect(vault, url)) as transport:
-            exchange = Exchange(vault, url, transport, rejoin=rejoin)
+            exchange = Exchange(vault, url, transport, rejoin=rejoin, fetched=fetched)
             attempts = read_attempts(vault.layout)
             # Only where the last sync worked: a host may count failed logins.
             if attempts.succeeded and not attempts.failures and unpushed(vault):
@@ -216,6 +225,14 @@ def send(exchange: Exchange) -> Synced:
 def sync(vault: Vault, *, rejoin: bool = False) -> Synced:
     with sync_turn(vault):
         return with_remote(vault, send, rejoin=rejoin)
+
+
+def join(vault: Vault, url: str, *, allow_public: bool) -> Synced:
+    """Check a remote, make it the store's, and sync."""
+    with sync_turn(vault):
+        notes, fetched = remote.set_remote(vault, url, allow_public=allow_public)
+        synced = with_remote(vault, send, fetched=fetched)
+    return synced._replace(notes=notes + synced.notes)
 
 
 def summarize(vault: Vault, old: str | None, new: str | None) -> dict[str, str]:

@@ -102,8 +102,11 @@ def fetched_apart(vault: Vault, url: str, branch: str | None) -> Iterator[tuple[
             yield objects, transport.fetch(objects, [], lambda advertised: _tip_or_any(branch, advertised))
 
 
-def set_remote(vault: Vault, url: str, *, allow_public: bool) -> list[str]:
-    """Check a remote and make it the store's. One that fails a check leaves no trace."""
+def set_remote(vault: Vault, url: str, *, allow_public: bool) -> tuple[list[str], list[str]]:
+    """Check a remote and make it the store's. One that fails a check leaves no trace.
+
+    Returns notes, and the commits whose whole history was downloaded for the check and kept.
+    """
     url = url.strip()
     if not url or not url.isprintable() or url.startswith("-"):
         raise BadInput("Give the remote's SSH or HTTPS address, or the path of a bare repository.")
@@ -112,9 +115,15 @@ def set_remote(vault: Vault, url: str, *, allow_public: bool) -> list[str]:
     configured = configured_branch(vault)
     is_new = _fingerprint(url) != _fingerprint(remote_url(vault))
     with fetched_apart(vault, url, configured) as (objects, advertised):
-        for tip in _tip_or_any(configured, advertised):
+        tips = _tip_or_any(configured, advertised)
+        for tip in tips:
             check_content(objects, tip, without_credentials(url))
-    notes = [] if allow_public else _check_privacy(vault, url)
+        notes = [] if allow_public else _check_privacy(vault, url)
+        # Of a store that shares history with the remote, the sync fetches only what is missing.
+        is_unrelated = not (head := vault.repo.head()) or not objects.find(head)
+        kept = [tip for tip in tips if is_unrelated and not vault.objects.find(tip)]
+        if kept:
+            vault.objects.take_over(objects)
     if is_new:
         forget_remote(vault)
     with vault.locked():
@@ -129,7 +138,7 @@ def set_remote(vault: Vault, url: str, *, allow_public: bool) -> list[str]:
                 _CHECKED: _fingerprint(url),
             }
         )
-    return notes
+    return notes, kept
 
 
 def _tip_or_any(configured: str | None, advertised: Advertised) -> list[str]:

@@ -11,6 +11,7 @@ from gitstate import Store
 from gitstate.errors import SyncFailure
 from gitstate.model.text import tokens
 from gitstate.sync.engine import Exchange
+from gitstate.sync.transports.base import Transport
 from tests.faults import killed_at, needs_fork
 from tests.support import (
     TOKEN,
@@ -60,6 +61,23 @@ def test_the_promise(url, origin, machine, new_server):
     git(origin, "fsck", "--strict")
     laptop.save("app", current_focus="release")
     assert "Conflicts" not in laptop.briefing("app")
+
+
+@pytest.mark.parametrize("saves", [2, 30])
+def test_a_second_machine_downloads_history_once(machine, url, monkeypatch, saves):
+    laptop = machine("laptop")
+    for number in range(saves):
+        laptop.save("p", current_focus=str(number))
+    version, downloads, fetch = laptop.set_remote(url).version, [], Transport.fetch
+
+    def counted_fetch(transport, objects, haves, choose):
+        return fetch(transport, objects, haves, lambda refs: downloads.extend(choose(refs)) or choose(refs))
+
+    monkeypatch.setattr(Transport, "fetch", counted_fetch)
+    desktop = machine("desktop", url)
+    assert downloads == [git(laptop.home, "rev-parse", "HEAD")]
+    assert desktop.load("p").version == version and commit_count(desktop.home) == saves
+    assert_healthy(desktop.home)
 
 
 def test_a_second_machine_with_projects_of_its_own(machine, origin):
