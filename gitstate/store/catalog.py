@@ -77,9 +77,7 @@ class Catalog:
         self._inode = os.stat(path).st_ino if path else 0
         try:
             # Being derived, it may lose its last changes in a power cut.
-            self._db.executescript(
-                "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=1000; PRAGMA journal_size_limit=0;"
-            )
+            self._db.executescript("PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=0;")
             self.is_usable: bool = self.value("PRAGMA user_version") == _SCHEMA_VERSION
         except sqlite3.Error:
             self.close()
@@ -105,6 +103,10 @@ class Catalog:
 
     def close(self) -> None:
         self._db.close()
+
+    def empty_log(self) -> None:
+        """Fold SQLite's write-ahead log into the file, which spares the saves from doing so."""
+        self.all("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(sql, values)

@@ -15,7 +15,8 @@ from gitstate.model.times import now
 from gitstate.store.adoption import read_old_project, state_folders
 from gitstate.store.catalog import DELETED as DELETED_STATUS
 from gitstate.store.catching_up import Progress
-from gitstate.store.projects import VERSION_LENGTH, find
+from gitstate.store.projects import find
+from gitstate.store.revisions import VERSION_LENGTH
 from gitstate.store.saving import Saved
 from gitstate.store.transaction import Transaction
 

@@ -5,6 +5,7 @@ from hashlib import blake2b
 from gitstate.git.commits import Commit
 from gitstate.model.terms import index_terms
 from gitstate.store.catalog import Catalog
+from gitstate.store.revisions import VERSION_LENGTH
 
 UNPLACED, CURRENT, PAST = 0, 1, 2
 INDEXES = {CURRENT: "current_terms", PAST: "past_terms"}
@@ -60,7 +61,7 @@ def note_left(catalog: Catalog, key: str, item: Item, commit: Commit, rank: int,
         "UPDATE items SET left_at = ?, left_rank = ?, last_seen = ? WHERE digest = ? AND coalesce(left_rank, 0) < ?",
         commit.time,
         rank,
-        bytes.fromhex(last_seen),
+        bytes.fromhex(last_seen[:VERSION_LENGTH]),
         digest(key, item),
         # A merge only repeats a removal that one of its sides made, if any did.
         rank if len(commit.parents) == 1 else 1,

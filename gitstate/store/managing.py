@@ -14,8 +14,8 @@ from gitstate.model.times import now
 from gitstate.store import catalog
 from gitstate.store.folders import Folder
 from gitstate.store.layout import deleted_path, folder_of
-from gitstate.store.projects import VERSION_LENGTH, find, find_live
-from gitstate.store.revisions import Revision
+from gitstate.store.projects import find, find_live
+from gitstate.store.revisions import VERSION_LENGTH, Revision
 from gitstate.store.saving import Saved
 from gitstate.store.states import state_or_none
 from gitstate.store.transaction import Transaction, write

@@ -15,12 +15,11 @@ from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
 from gitstate.store.catching_up import index_history
 from gitstate.store.following import follow, notice_edits, sweep
 from gitstate.store.layout import state_path
-from gitstate.store.revisions import history_is_complete, revisions
+from gitstate.store.revisions import VERSION_LENGTH, history_is_complete, revisions
 from gitstate.store.states import read_stored
 from gitstate.store.validation import fate_of_deleted, nearest_names
 from gitstate.store.vault import Vault
 
-VERSION_LENGTH = 10
 PAGE_OF_PROJECTS = 40
 
 

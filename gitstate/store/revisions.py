@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gitstate.git.commits import Commit
 from gitstate.store.catalog import Catalog
 
+VERSION_LENGTH = 10
 RANK_BITS = 20  # the low bits count commits within one second
 
 

@@ -12,7 +12,8 @@ from gitstate.model.times import now
 from gitstate.store import catalog
 from gitstate.store.catalog import Row
 from gitstate.store.folders import identify, rival, with_folder
-from gitstate.store.projects import VERSION_LENGTH, find, not_found, version_of
+from gitstate.store.projects import find, not_found, version_of
+from gitstate.store.revisions import VERSION_LENGTH
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.validation import check_new_name
 from gitstate.store.vault import Vault

@@ -10,7 +10,7 @@ from gitstate.model.times import format_time
 from gitstate.store.catalog import DELETED, Catalog
 from gitstate.store.following import is_behind, sweep
 from gitstate.store.items import CURRENT, INDEXES, digest, project_term
-from gitstate.store.projects import VERSION_LENGTH
+from gitstate.store.revisions import VERSION_LENGTH
 from gitstate.store.vault import Vault
 from gitstate.store.versions import family_of
 

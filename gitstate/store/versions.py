@@ -13,8 +13,8 @@ from gitstate.model.text import counted, quoted
 from gitstate.model.times import parse_moment
 from gitstate.store.catching_up import index_history
 from gitstate.store.layout import deleted_path, folder_of, state_path
-from gitstate.store.projects import VERSION_LENGTH, Project, find, not_found
-from gitstate.store.revisions import RANK_BITS, Revision, commit_at_time, revisions
+from gitstate.store.projects import Project, find, not_found
+from gitstate.store.revisions import RANK_BITS, VERSION_LENGTH, Revision, commit_at_time, revisions
 from gitstate.store.states import named, parse, state_or_none
 from gitstate.store.vault import Vault
 

@@ -16,8 +16,8 @@ from gitstate.model.names import is_portable, name_key
 from gitstate.model.state import EMPTY, FORMER_NAMES, NAME, State
 from gitstate.model.text import quoted
 from gitstate.store.layout import folder_of
-from gitstate.store.projects import VERSION_LENGTH, conflicted
-from gitstate.store.revisions import rank_of
+from gitstate.store.projects import conflicted
+from gitstate.store.revisions import VERSION_LENGTH, rank_of
 from gitstate.store.states import named, state_or_none
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault

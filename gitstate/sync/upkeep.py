@@ -31,6 +31,7 @@ def pack(vault: Vault, *, force: bool = False) -> None:
             if force or is_packing_due(vault.catalog) or needs_compacting(vault.objects):
                 with vault.locked():
                     vault.catalog.put("unpacked", 0)
+                    vault.catalog.empty_log()
                 compact(vault.objects)
         finally:
             lock.release()

@@ -11,7 +11,7 @@ from gitstate.model import state as model
 from gitstate.model.changes import NOUNS
 from gitstate.model.times import now
 from gitstate.store.overview import Overview, ProjectOverview
-from gitstate.store.projects import VERSION_LENGTH
+from gitstate.store.revisions import VERSION_LENGTH
 
 _MOST_ITEMS = 300
 _MOST_CHANGES = 20
