@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 from gitstate import disk
@@ -104,9 +104,9 @@ class Catalog:
     def close(self) -> None:
         self._db.close()
 
-    def empty_log(self) -> None:
-        """Fold SQLite's write-ahead log into the file, which spares the saves from doing so."""
-        self.all("PRAGMA wal_checkpoint(TRUNCATE)")
+    def fold_log(self) -> None:
+        """Copy SQLite's write-ahead log into the file, which spares the saves that. The next write truncates it."""
+        self.all("PRAGMA wal_checkpoint(PASSIVE)")
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(sql, values)
@@ -126,12 +126,19 @@ class Catalog:
         if self._meta is not None:
             self._meta[key] = value
 
+    def changing(self) -> AbstractContextManager[None]:
+        return self._transaction("IMMEDIATE")
+
+    def reading(self) -> AbstractContextManager[None]:
+        """One view of the catalog, whatever other processes write meanwhile. Nothing in the block may write."""
+        return self._transaction("DEFERRED")
+
     @contextmanager
-    def changing(self) -> Iterator[None]:
+    def _transaction(self, kind: str) -> Iterator[None]:
         if self._db.in_transaction:
             yield
             return
-        self.run("BEGIN IMMEDIATE")
+        self.run(f"BEGIN {kind}")
         try:
             with self._db:
                 self._meta = dict(self.all("SELECT key, value FROM meta"))

@@ -6,12 +6,14 @@ from operator import length_hint
 
 from gitstate.store.following import follow, indexing_lock, is_behind
 from gitstate.store.indexing import clear_history, index_commits, list_items, unindexed
+from gitstate.store.items import merge_some
 from gitstate.store.revisions import history_is_complete
 from gitstate.store.rows import for_a_while, settle_backups, settle_search
 from gitstate.store.vault import Vault
 
 Progress = Callable[[int, int], None]  # done, total
 _SLICE_SECONDS = 0.05
+_LET_OTHERS_IN = 0.003
 
 
 def index_history(vault: Vault, most: float = float("inf"), progress: Progress | None = None) -> bool:
@@ -42,6 +44,14 @@ def catch_up(vault: Vault, most: float = float("inf"), progress: Progress | None
     return True
 
 
+def merge_search_indexes(vault: Vault) -> None:
+    has_more = True
+    while has_more:
+        with vault.locked(), vault.catalog.changing():
+            has_more = merge_some(vault.catalog)
+        time.sleep(_LET_OTHERS_IN)
+
+
 def _settle_a_slice(vault: Vault) -> None:
     with vault.locked(), vault.catalog.changing():
         settle_backups(vault, _SLICE_SECONDS)
@@ -62,7 +72,7 @@ def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
     # Current items come first, so that search is of use meanwhile.
     while catalog.all("SELECT 1 FROM unsettled LIMIT 1"):
         _settle_a_slice(vault)
-        time.sleep(0.003)
+        time.sleep(_LET_OTHERS_IN)
     while remaining := length_hint(left):
         with vault.locked(), catalog.changing():
             if catalog.path and catalog.was_replaced():
@@ -72,7 +82,7 @@ def _index_round(vault: Vault, most: float, progress: Progress | None) -> bool:
                 list(list_items(vault))  # now, while the commit's states are in memory
         if progress:
             progress(len(commits) - remaining, len(commits))
-        time.sleep(0.003)
+        time.sleep(_LET_OTHERS_IN)
     if not vault.read_only:
         vault.reopen_if_replaced()
         follow(vault)

@@ -9,6 +9,8 @@ from gitstate.store.revisions import VERSION_LENGTH
 
 UNPLACED, CURRENT, PAST = 0, 1, 2
 INDEXES = {CURRENT: "current_terms", PAST: "past_terms"}
+_MOST_UNMERGED = 1000
+_PAGES_A_STEP = 100
 
 Item = tuple[str, str]  # field, text
 
@@ -97,6 +99,24 @@ def place_items(catalog: Catalog, key: str, current: set[Item]) -> None:
             moves.append((added.lastrowid or 0, item[1], UNPLACED, CURRENT))
     for number, text, source, target in sorted(moves):  # FTS5 is quick only in rising order
         _move(catalog, number, key, text, source, target)
+    catalog.put("unmerged", (catalog.get("unmerged") or 0) + len(moves))
+
+
+def is_merging_due(catalog: Catalog) -> bool:
+    """Each write adds a piece to a full-text index, and a search looks in every piece."""
+    return bool((catalog.get("unmerged") or 0) >= _MOST_UNMERGED)
+
+
+def merge_some(catalog: Catalog) -> bool:
+    """Take a short step towards one piece for each index. Returns whether there may be more to do."""
+    before = catalog.value("SELECT total_changes()")
+    for table in INDEXES.values():
+        catalog.run(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", -_PAGES_A_STEP)
+    # The statements count as one change each; more are the pages merged.
+    if catalog.value("SELECT total_changes()") - before > len(INDEXES):
+        return True
+    catalog.put("unmerged", 0)
+    return False
 
 
 def clear_items(catalog: Catalog) -> None:

@@ -1,6 +1,8 @@
 """Searching every project and its past."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from math import log
 from typing import NamedTuple
 
@@ -44,8 +46,8 @@ def _phrase(term: str) -> str:
     return f'"{term}"'  # terms hold only letters and digits, so none is ever syntax
 
 
-def _scores(catalog: Catalog, words: list[list[str]], keys: list[str], window: int) -> dict[int, float]:
-    """By item, the summed rarity of the query's words that it holds."""
+def _scores(catalog: Catalog, words: list[list[str]], keys: list[str], window: int) -> list[dict[int, float]]:
+    """For the present, then the past: by item, the summed rarity of the query's words that it holds."""
     scope = f" AND ({' OR '.join(_phrase(project_term(key)) for key in keys)})" if keys else ""
     newest = catalog.value("SELECT max(id) FROM items") or 0
     total = max(newest, 100)
@@ -55,8 +57,8 @@ def _scores(catalog: Catalog, words: list[list[str]], keys: list[str], window: i
         query = "SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rowid DESC LIMIT ?"
         return [[n for (n,) in catalog.all(query.format(table), expression, window)] for table in INDEXES.values()]
 
-    scores: dict[int, float] = defaultdict(float)
-    found: list[tuple[int, float, list[str]]] = []
+    scores: list[dict[int, float]] = [defaultdict(float) for _ in INDEXES]
+    found: list[tuple[float, list[str]]] = []
     is_capped = False
     for terms in words:
         windows = matching(terms)
@@ -65,24 +67,35 @@ def _scores(catalog: Catalog, words: list[list[str]], keys: list[str], window: i
             len(ids) if len(ids) < window else window * max(1, total / max(1, newest - ids[-1])) for ids in windows
         )
         if count:
-            weight = log(1 + total / count)
-            found.append((max(map(len, windows)), weight, terms))
-            is_capped |= found[-1][0] == window
-            for number in windows[0] + windows[1]:
-                scores[number] += weight
+            found.append((weight := log(1 + total / count), terms))
+            is_capped |= max(map(len, windows)) == window
+            for of_place, ids in zip(scores, windows, strict=True):
+                for number in ids:
+                    of_place[number] += weight
     if is_capped and len(found) > 1:
         # An old item with several of the words is outside the windows of the common ones.
-        found.sort(key=lambda word: -word[1])
+        found.sort(key=lambda word: -word[0])
         for size in sorted({2, len(found)}):
-            together = sum(weight for _, weight, _ in found[:size])
-            numbers = [
-                number for ids in matching([term for *_, terms in found[:size] for term in terms]) for number in ids
-            ]
-            if not numbers:
+            together = sum(weight for weight, _ in found[:size])
+            if not any(windows := matching([term for _, terms in found[:size] for term in terms])):
                 break
-            for number in numbers:
-                scores[number] = max(scores[number], together)
+            for of_place, ids in zip(scores, windows, strict=True):
+                for number in ids:
+                    of_place[number] = max(of_place[number], together)
     return scores
+
+
+def _ranked(catalog: Catalog, query: str, scores: list[dict[int, float]]) -> Iterator[int]:
+    """Lazily, so that the past's items are not read if the present's fill the page."""
+    cutoff = max(max(of_place.values(), default=0) for of_place in scores) * _SHARE_OF_BEST
+    for of_place in scores:
+        numbers = ",".join(str(number) for number, score in of_place.items() if score >= cutoff)
+        rows = catalog.all(
+            f"SELECT id, instr(lower(text), ?) > 0, coalesce(added, 1e12) FROM items WHERE id IN ({numbers})",
+            query.strip().lower(),
+        )
+        ranks = [(has_phrase, round(of_place[number], 6), added, number) for number, has_phrase, added in rows]
+        yield from (rank[-1] for rank in sorted(ranks, reverse=True))
 
 
 def search(vault: Vault, query: str, name: str | None, page: int) -> Results:
@@ -91,26 +104,13 @@ def search(vault: Vault, query: str, name: str | None, page: int) -> Results:
     if not query.strip():
         raise BadInput("The query is empty. Give a word or a question.")
     sweep(vault)
-    is_complete = not is_behind(vault)
-    catalog = vault.catalog
+    catalog, end = vault.catalog, page * PAGE_OF_RESULTS
     keys = family_of(vault, name).keys if name else []
-    scores = _scores(catalog, query_terms(query), keys, page * PAGE_OF_RESULTS + _LOOKAHEAD)
-    cutoff = max(scores.values(), default=0) * _SHARE_OF_BEST
-    numbers = ",".join(str(number) for number, score in scores.items() if score >= cutoff)
-    literal = query.strip().lower()
-    candidates = catalog.all(
-        f"SELECT id, place, instr(lower(text), ?) > 0, coalesce(added, 1e12) FROM items WHERE id IN ({numbers})",
-        literal,
-    )
-    candidates.sort(key=lambda row: (row[1], -row[2], -round(scores[row[0]], 6), -row[3], -row[0]))
-    hits = []
-    for number, *_ in candidates:
-        if hit := _hit(catalog, number):
-            hits.append(hit)
-            if len(hits) > page * PAGE_OF_RESULTS:
-                break
-    shown = hits[(page - 1) * PAGE_OF_RESULTS : page * PAGE_OF_RESULTS]
-    return Results(query, shown, page, len(hits) > page * PAGE_OF_RESULTS, is_complete)
+    with catalog.reading():
+        scores = _scores(catalog, query_terms(query), keys, end + _LOOKAHEAD)
+        found = filter(None, (_hit(catalog, number) for number in _ranked(catalog, query, scores)))
+        hits = list(islice(found, end + 1))
+        return Results(query, hits[end - PAGE_OF_RESULTS : end], page, len(hits) > end, not is_behind(vault))
 
 
 def _hit(catalog: Catalog, number: int) -> Hit | None:

@@ -9,7 +9,8 @@ from gitstate import disk
 from gitstate.errors import GitstateError
 from gitstate.git.packing import compact, needs_compacting
 from gitstate.store.background import is_packing_due, packing_lock, request_path, upkeep_lock
-from gitstate.store.catching_up import Progress, catch_up
+from gitstate.store.catching_up import Progress, catch_up, merge_search_indexes
+from gitstate.store.items import is_merging_due
 from gitstate.store.layout import Layout
 from gitstate.store.opening import run
 from gitstate.store.problems import log_problem
@@ -30,15 +31,22 @@ def pack(vault: Vault, *, force: bool = False) -> None:
         try:
             if force or is_packing_due(vault.catalog) or needs_compacting(vault.objects):
                 with vault.locked():
+                    vault.catalog.fold_log()
                     vault.catalog.put("unpacked", 0)
-                    vault.catalog.empty_log()
                 compact(vault.objects)
         finally:
             lock.release()
 
 
+def _index(vault: Vault) -> None:
+    catch_up(vault)
+    if is_merging_due(vault.catalog):
+        merge_search_indexes(vault)
+
+
 def tidy_up(vault: Vault, progress: Progress | None = None) -> None:
     catch_up(vault, progress=progress)
+    merge_search_indexes(vault)
     pack(vault, force=True)
 
 
@@ -80,7 +88,7 @@ def serve_requests(vault: Vault) -> None:
                 if _is_being_written(layout) and time.monotonic() - last_tidied < _LONGEST_BURST:
                     come_back = True
                 else:
-                    attempt(catch_up)
+                    attempt(_index)
                     attempt(pack)
                     last_tidied = time.monotonic()
                 if come_back or os.path.exists(request_path(layout)):
