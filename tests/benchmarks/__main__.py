@@ -7,9 +7,17 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+from tests.benchmarks.disk import disk
+from tests.benchmarks.growth import growth
 from tests.benchmarks.harness import install_peer
-from tests.benchmarks.sections import SECTIONS
+from tests.benchmarks.history import history
+from tests.benchmarks.processes import processes
+from tests.benchmarks.sync import sync
+from tests.benchmarks.tools import tools
 from tests.support import ROOT, clean_environment
+
+# Each gets a scratch folder of its own.
+SECTIONS = {section.__name__: section for section in (tools, processes, history, disk, sync, growth)}
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {', '.join(unknown)}. The sections are {', '.join(SECTIONS)}.")

@@ -8,11 +8,15 @@ import sys
 import time
 from pathlib import Path
 
-from gitstate import disk
+from gitstate import Store
+from gitstate.disk.batch import Batch
+from tests.benchmarks.workload import Workload
 from tests.support import ROOT, Server
 
 PEER = ROOT / ".cache/peer"
 PEER_VERSION = "0.14.1"
+PROGRAM = str(Path(sys.executable).with_name("gitstate"))
+ROUNDS = 200
 
 
 def install_peer():
@@ -38,8 +42,27 @@ def empty_server():
     return Server([sys.executable, Path(__file__).with_name("empty_server.py")])
 
 
-def gitstate_server(home):
-    return Server(env={"GITSTATE_HOME": str(home)})
+def gitstate_server(home, folder=None):
+    return Server(env={"GITSTATE_HOME": str(home)}, cwd=folder)
+
+
+def filled(folder, projects):
+    """The same projects in a store, by real saves, and in the peer."""
+    folder.mkdir(exist_ok=True)
+    work = Workload(projects)
+    with Store(folder / "store", background=False) as store, Peer(folder / "peer") as peer:
+        for name in work.names:
+            store.save(name, **work.live_fields(name), force=True)
+            peer.keep(name, work.live_fields(name))
+        store.upkeep()
+    return work
+
+
+def seconds(job, expected=""):
+    start = time.perf_counter()
+    answer = str(job())
+    assert expected.lower() in answer.lower(), f"the answer was {answer[:300]!r}, without {expected!r}"
+    return time.perf_counter() - start
 
 
 def interleaved(rounds, **jobs):
@@ -58,9 +81,16 @@ def interleaved(rounds, **jobs):
 
 def bare_flushes(folder):
     """Only the disk work of a durable commit with a clean status: four objects, the ref, the file and the index."""
-    for number, name in enumerate([*(os.urandom(8).hex() for _ in range(4)), "ref", "state", "index"]):
-        disk.make_folder(parent := f"{folder}/floor/{number}")
-        disk.replace(f"{parent}/{name}", bytes(2000))
+    names = [*(os.urandom(8).hex() for _ in range(4)), "ref", "state", "index"]
+    with Batch() as batch:
+        for number in range(len(names)):
+            os.makedirs(f"{folder}/floor/{number}", exist_ok=True)
+            batch.write(f"{folder}/floor/new-{number}", bytes(2000))
+        for stage in (range(4), [4], [5, 6]):
+            batch.finish()
+            for number in stage:
+                batch.rename(f"{folder}/floor/new-{number}", f"{folder}/floor/{number}/{names[number]}")
+                batch.add_folder(f"{folder}/floor/{number}")
     return ""
 
 
@@ -77,23 +107,51 @@ def memory(server):
     return int(status.split("VmHWM:")[1].split()[0]) / 1000
 
 
+def _shown(value, unit):
+    """The figure to compare, and its text. A list of times is shown as p50 / p95, and compared at p50."""
+    if not isinstance(value, list):
+        return value, f"{value:,.{0 if value >= 100 else 2}f} {unit}"
+    middle, high = statistics.median(value), statistics.quantiles(value, n=20, method="inclusive")[-1]
+    digits = 0 if middle >= 30 else 2
+    return middle, f"{middle:.{digits}f} / {high:.{digits}f} {unit}"
+
+
+def _verdict(ratio, limit):
+    return "" if limit is None else f"{limit}×" + (" **missed**" if ratio > limit else "")
+
+
+def _start_table(title, columns):
+    print(f"\n## {title}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+
+
 def heading(title):
-    print(f"\n### {title}\n\n| Measure | gitstate | Against | Its figure | Ratio | Must reach |\n{'|---' * 6}|")
+    _start_table(title, ["Measure", "gitstate", "Against", "Its figure", "Ratio", "Must reach"])
 
 
 def row(measure, ours, against, theirs, limit=None, unit="ms"):
-    """Lists of times are shown as p50 / p95, and compared at p50."""
+    (mine, my_text), (other, other_text) = _shown(ours, unit), _shown(theirs, unit)
+    cells = [measure, my_text, against, other_text, f"{mine / other:.2f}×", _verdict(mine / other, limit)]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
-    def shown(value):
-        if not isinstance(value, list):
-            return value, f"{value:,.{0 if value >= 100 else 2}f} {unit}"
-        middle, high = statistics.median(value), statistics.quantiles(value, n=20, method="inclusive")[-1]
-        digits = 0 if middle >= 30 else 2
-        return middle, f"{middle:.{digits}f} / {high:.{digits}f} {unit}"
 
-    (mine, my_text), (other, other_text) = shown(ours), shown(theirs)
-    verdict = "" if limit is None else f"{limit}×" + (" **missed**" if mine / other > limit else "")
-    print(f"| {measure} | {my_text} | {against} | {other_text} | {mine / other:.2f}× | {verdict} |", flush=True)
+class Matrix:
+    """A table with a row for each measure and a column for each size."""
+
+    def __init__(self, title):
+        self.title, self.rows = title, {}
+
+    def add(self, measure, size, ours, theirs, limit=None, unit="ms"):
+        mine, text = _shown(ours, unit)
+        if theirs is not ours:
+            ratio = mine / _shown(theirs, unit)[0]
+            text += f", {ratio:.2f}×" + (f" (must {_verdict(ratio, limit)})" if limit else "")
+        self.rows.setdefault(measure, {})[size] = text
+
+    def print(self):
+        sizes = list(next(iter(self.rows.values())))
+        _start_table(self.title, ["Measure", *(f"{size:,}" for size in sizes)])
+        for measure, cells in self.rows.items():
+            print(f"| {' | '.join([measure, *(cells[size] for size in sizes)])} |", flush=True)
 
 
 def with_home(home):

@@ -1,0 +1,152 @@
+"""Every command and hook, and the server's start, as whole processes."""
+
+import json
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from tests.benchmarks.harness import (
+    PROGRAM,
+    Matrix,
+    Peer,
+    empty_server,
+    filled,
+    gitstate_server,
+    heading,
+    interleaved,
+    row,
+    run_process,
+    seconds,
+    with_home,
+)
+from tests.support import eventually, upkeep_is_idle, work_repository
+
+PROCESS_ROUNDS = 10
+
+
+class Terminal:
+    """Runs gitstate on a store, in a repository that is linked to the workload's first project."""
+
+    def __init__(self, work, home):
+        self.work, self.home, self.name = work, home, work.names[0]
+        self.project = work_repository(Path(f"{home}-code/project"), "git@example.com:me/project.git")
+        self.run = partial(run_process, env=with_home(home), cwd=self.project)
+        self.run([PROGRAM, "save", self.name, "--focus", "Linked"])
+
+    def hook(self, event, expected="", **fields):
+        text = json.dumps({"hook_event_name": event, "cwd": str(self.project), "session_id": "one"} | fields)
+        return lambda _: (partial(self.run, [sys.executable, "-P", "-m", "gitstate", "hook"], text), expected)
+
+    def command(self, *arguments, expected="", first=None):
+        """`first` is an untimed job that prepares for it."""
+
+        def job(number):
+            if first:
+                first(number)[0]()
+            filled_in = (each.format(n=number, un="un" * (number % 2)) for each in arguments)
+            return partial(self.run, [PROGRAM, *filled_in]), expected
+
+        return job
+
+    def jobs(self):
+        """Each command's and hook's job for `interleaved`."""
+        name, hook, command = self.name, self.hook, self.command
+
+        def edit(number):
+            path = str(self.project / f"{os.urandom(4).hex()}.py")
+            return hook("PostToolUse", tool_name="Write", tool_input={"file_path": path})(number)
+
+        def after_an_edit(event):
+            def job(number):
+                edit(number)[0]()
+                return hook(event, last_assistant_message="Done.", compact_summary="Done.")(number)
+
+            return job
+
+        def creating(spare):
+            return command("save", spare, "--decision", "A spare project", "--force")
+
+        def importing(number):
+            state = {"project_name": name, "technical_decisions": [f"Imported {number}"]}
+            (file := self.project / "import.json").write_text(json.dumps(state))
+            return command("import", str(file), expected=name)(number)
+
+        return {
+            "session-start hook": hook("SessionStart", "Linked"),
+            "per-edit hook": edit,
+            "per-prompt hook": hook("UserPromptSubmit"),
+            **{f"{event} hook, with a commit": after_an_edit(event) for event in ("Stop", "PreCompact", "SessionEnd")},
+            "PostCompact hook": hook("PostCompact", compact_summary="Done."),
+            "`save`": command("save", name, "--decision", "Number {n}", expected="Saved"),
+            "`checkpoint`": command("checkpoint", name, "milestone", "Number {n}", expected="Saved"),
+            **{
+                f"`{each}`": command(each, name, expected=name)
+                for each in ("load", "summary", "validate", "log", "diff", "export")
+            },
+            **{f"`{each}`": command(each, expected="projects") for each in ("list", "status")},
+            "`search`": command("search", "number", expected="number"),
+            "`tag`": command("tag", name, "v{n}", expected="Tagged"),
+            "`restore`": command("restore", name, "~1", expected="Saved"),
+            "`import`": importing,
+            "`rename`": command("rename", "old {n}", "new {n}", expected="Saved", first=creating("old {n}")),
+            "`archive`, `unarchive`": command("{un}archive", name, expected="Saved"),
+            "`merge`": command("merge", "spare {n}", "new {n}", expected="Saved", first=creating("spare {n}")),
+            "`delete`": command("delete", "new {n}", expected="Saved"),
+            "`link`": command("link", name, expected="linked"),
+            "`config`": command("config", expected="threshold"),
+            "`remote`": command("remote", expected="remote"),
+            "`install`, `uninstall`": command("{un}install", "code", expected=".claude"),
+            "`upkeep`": command("upkeep", first=command("save", name, "--focus", "Linked {n}")),
+        }
+
+    def long_jobs(self):
+        """Those that read all of history, to be timed once."""
+        self.run([PROGRAM, "save", self.name, "--decision", "To be purged"])
+        return {
+            "`report`": self.command("report", "-o", str(self.project / "report.html"), expected="report.html"),
+            "`doctor`": self.command("doctor", expected="history whole"),
+            "`purge`": self.command("purge", "--text", "To be purged", "--yes", expected="Erased from"),
+        }
+
+    def once(self, job):
+        eventually(partial(upkeep_is_idle, self.home), 900)
+        call, expected = job(0)
+        return seconds(call, expected)
+
+
+def _first_answer(start, tool, **arguments):
+    with start() as server:
+        return server.call(tool, **arguments)
+
+
+def _starts(terminal, peer_folder):
+    heading("Starting, at 1,000 projects")
+    name, ours, peer = terminal.name, partial(gitstate_server, terminal.home), partial(Peer, peer_folder)
+    times = interleaved(
+        20,
+        ours=lambda _: (partial(_first_answer, ours, "load_project_state", project_name=name), "Linked"),
+        empty=lambda _: (partial(_first_answer, empty_server, "nothing"), "ok"),
+        peer=lambda _: (partial(_first_answer, peer, "context_get", key=name), "current_focus"),
+        hook=terminal.hook("SessionStart", "Linked"),
+    )
+    row("session-start hook", times["hook"], "peer, start to first load", times["peer"], 0.5)
+    row("server, start to first load", times["ours"], "empty SDK server", times["empty"], 1.1)
+    row("server, start to first load", times["ours"], "peer", times["peer"])
+
+
+def processes(folder):
+    table = Matrix("Commands and hooks against `python -c pass`, by projects")
+    for projects in (10, 100, 1000):
+        terminal = Terminal(filled(here := folder / str(projects), projects), here / "store")
+        if projects == 1000:
+            _starts(terminal, here / "peer")
+        for measure, job in terminal.jobs().items():
+            times = interleaved(
+                PROCESS_ROUNDS, ours=job, floor=lambda _: (partial(run_process, [sys.executable, "-c", "pass"]), "")
+            )
+            table.add(measure, projects, times["ours"], times["floor"], 4 if measure.startswith("per-") else None)
+            eventually(partial(upkeep_is_idle, terminal.home))
+        for measure, job in terminal.long_jobs().items():
+            table.add(f"{measure}, once", projects, taken := terminal.once(job), taken, unit="s")
+    table.print()
