@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from gitstate.errors import BadInput, GitstateError
+from gitstate.errors import BadInput
 from gitstate.model import state as model
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Patch
@@ -18,7 +18,7 @@ from gitstate.model.text import quoted
 from gitstate.store import folders, projects, versions
 from gitstate.store.background import Background
 from gitstate.store.catalog import Row
-from gitstate.store.catching_up import Progress, catch_up, index_history
+from gitstate.store.catching_up import Progress, index_history
 from gitstate.store.following import sweep
 from gitstate.store.handoffs import keep_handoff, read_handoff
 from gitstate.store.history import PAGE_OF_HISTORY, Difference, History, difference, history
@@ -63,6 +63,7 @@ class Store:
         background: start a short-lived process to sync, pack and index when that is due.
         patience: seconds to wait for another process's lock.
         wait_for_history: if false, calls that need history answer with what is indexed, and say so.
+        postpone: saves return before the catalog is updated; call `finish_postponed` when idle.
         progress: called with (done, total) during long work.
     """
 
@@ -77,8 +78,10 @@ class Store:
         patience: float = 30,
         wait_for_history: bool = True,
         progress: Progress | None = None,
+        postpone: bool = False,
     ) -> None:
         self.vault = Vault(Layout(home), client, patience)
+        self.vault.postpones = postpone
         self._folder = None if folder is None else os.fspath(folder)
         self._is_person = is_person
         self._background = Background(self.vault.layout) if background else None
@@ -117,11 +120,6 @@ class Store:
             finally:
                 if self.vault.wants_upkeep:
                     self._request_upkeep()
-
-    def _run_postponed(self) -> None:
-        while self.vault.postponed:
-            with suppress(GitstateError):
-                self._run(self.vault.postponed.pop(0), writes=True, follows=False)
 
     def _request_upkeep(self) -> None:
         self.vault.wants_upkeep = False
@@ -188,6 +186,8 @@ class Store:
         from gitstate.store.saving import Request, save
 
         request = Request(name, patch, force, base_version or "", self._is_person, self._folder)
+        if request.base_version.strip() and not versions.is_commit_id(request.base_version):
+            self._with_history(lambda _: None)  # now, because the save would do it holding the lock
         return self._run(lambda vault: save(vault, request, self._seen), creates=True, follows=False)
 
     # Reading
@@ -296,11 +296,9 @@ class Store:
         """Items of every project, or of one, present and past."""
         from gitstate.store.search import search
 
-        def work(vault: Vault) -> "Results":
-            catch_up(vault, self._most_to_index, self._progress)
-            return search(vault, query, project_name, _checked(page))
-
-        return self._fresh(work)
+        return self._fresh(
+            lambda vault: search(vault, query, project_name, _checked(page), self._most_to_index, self._progress)
+        )
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
         """Name a version. Returns its id."""
@@ -496,7 +494,8 @@ class Store:
                 )
             return importing.import_states(transaction, states, self._progress)
 
-        return self._run(lambda vault: write(vault, change)[0], creates=True)
+        results, transaction = self._run(lambda vault: write(vault, change), creates=True)
+        return [first._replace(notes=transaction.warnings + first.notes) for first in results[:1]] + results[1:]
 
     def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":
         """What `purge` would remove."""
@@ -514,6 +513,13 @@ class Store:
         return self._with_history(
             lambda vault: purge(vault, choose_target(vault, text, project_name), self._progress), writes=True
         )
+
+    def finish_postponed(self) -> None:
+        """With `postpone`, do what the last saves left for later. Otherwise the next call does it."""
+        if self.vault.postponed_bytes:
+            from gitstate.store.aftermath import finish_postponed
+
+            self._run(finish_postponed, writes=True, follows=False)
 
     def upkeep(self) -> None:
         """Index history, rebuild the backups and pack now, instead of in the background."""

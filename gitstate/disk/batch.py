@@ -70,7 +70,7 @@ class Batch:
     def rename(self, source: str, target: str) -> None:
         """Freeing the replaced file's blocks can wait for the drive, so a helper holds it open and closes it."""
         replaced = None
-        if sys.platform != "win32" and _helpers:
+        if sys.platform != "win32" and _helpers and _jobs.qsize() < _MOST_OPEN // 4:
             with suppress(OSError):
                 replaced = os.open(target, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1
+from itertools import islice
 from typing import IO, TYPE_CHECKING
 
 from gitstate import disk
@@ -128,6 +129,11 @@ class Objects:
         except Exception as error:  # dulwich has no one type for malformed data
             raise SyncFailure(f"The remote sent data that is not valid git: {error}") from error
         disk.flush_folder(f"{self.folder}/pack")
+
+    def has_most_of(self, other: "Objects") -> bool:
+        """Judged from a sample. Ids are hashes, so the first few are as good as any."""
+        sample = [oid.decode() for oid in islice(other.packs, 32)]
+        return sum(bool(self.find(oid)) for oid in sample) * 2 > len(sample)
 
     def take_over(self, other: "Objects") -> None:
         """Durably move in all the objects of a folder on the same file system."""

@@ -157,7 +157,7 @@ def changed_files(objects: Objects, old: str | None, new: str | None) -> Sequenc
         before, after = (side if side and side.mode != FOLDER else None for side in sides)
         if before or after:
             changed.append(Difference(path, before, after))
-    return changed
+    return tuple(changed)
 
 
 def files(objects: Objects, tree: str | None) -> dict[str, Entry]:

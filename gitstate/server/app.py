@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 from urllib.parse import quote, unquote
 
@@ -170,17 +171,23 @@ async def _retry_syncs(store: Store) -> None:
             store.retry_sync()
 
 
+def _after_a_reply(store: Store) -> None:
+    try:
+        store.finish_postponed()
+    except Exception:  # the next call meets the same fault, and has someone to tell
+        logging.getLogger(__name__).exception("Updating the catalog failed")
+
+
 async def _serve(server: Server[Any], store: Store) -> None:
     retrying = asyncio.create_task(_retry_syncs(store))
-    store.vault.postponed = []
-    output = Output(store._run_postponed)
+    output = Output(partial(_after_a_reply, store))
     async with stdio_server(cast(Any, Lines()), cast(Any, output)) as (incoming, refusals), refusals:
         await server.run(incoming, output, server.create_initialization_options())
     retrying.cancel()
 
 
 def run(*, offer_tools: bool) -> None:
-    with Store(client="mcp", folder=_working_folder(), wait_for_history=False) as store:
+    with Store(client="mcp", folder=_working_folder(), wait_for_history=False, postpone=True) as store:
         handlers = Handlers(store)
         server: Server[Any] = Server("gitstate", version=__version__)
         if offer_tools:

@@ -3,9 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from gitstate.disk.batch import create_ahead
 from gitstate.errors import GitstateError
 from gitstate.git import trees
 from gitstate.git.commits import Commit, tree_of
@@ -14,9 +12,8 @@ from gitstate.store.backups import refresh_backups
 from gitstate.store.following import follow_to, notice_edits
 from gitstate.store.layout import folder_of
 from gitstate.store.revisions import Revision, history_is_complete, rank_for
+from gitstate.store.staging import prepare_for_a_save
 from gitstate.store.vault import Vault
-
-_STAGED_BY_A_SAVE = {"object": 4, "file": 1, "backup": 1}
 
 
 def update_derived(vault: Vault, start: str | None, commit: Commit, touched: list[str], written: int) -> None:
@@ -25,27 +22,29 @@ def update_derived(vault: Vault, start: str | None, commit: Commit, touched: lis
         return
     with _or_by_the_next_call(vault):
         vault.wants_upkeep |= vault.settings.syncs_itself
-        if vault.postponed is not None and not touched and _back_up_plain_save(vault, start, commit):
-            vault.postponed.append(partial(_after_the_reply, written=written))
+        if vault.postpones and not touched and _back_up_plain_save(vault, start, commit):
+            vault.postponed_bytes += written
         else:
             _update_catalog(vault, commit.id, touched, written)
 
 
 def _back_up_plain_save(vault: Vault, start: str | None, commit: Commit) -> bool:
     """Returns False, having done nothing, unless one commit rewrote one project's file."""
-    if commit.parents != (start,) or not history_is_complete(vault.catalog):
-        return False
-    match trees.changed_files(vault.objects, tree_of(vault.objects, start), commit.tree):
-        case [(path, old, new)] if old and new and folder_of(path) and (rank := rank_for(vault.catalog, commit)):
-            refresh_backups(vault, path, Revision(commit.id, rank, commit.time, old.id, new.id))
-            return True
+    with vault.catalog.reading():
+        if commit.parents != (start,) or not history_is_complete(vault.catalog):
+            return False
+        match trees.changed_files(vault.objects, tree_of(vault.objects, start), commit.tree):
+            case [(path, old, new)] if old and new and folder_of(path) and (rank := rank_for(vault.catalog, commit)):
+                refresh_backups(vault, path, Revision(commit.id, rank, commit.time, old.id, new.id))
+                return True
     return False
 
 
-def _after_the_reply(vault: Vault, written: int) -> None:
+def finish_postponed(vault: Vault) -> None:
+    written, vault.postponed_bytes = vault.postponed_bytes, 0
     with _or_by_the_next_call(vault), vault.locked():
         _update_catalog(vault, vault.repo.head(), [], written)
-    create_ahead([vault.layout.staged(kind, n) for kind, count in _STAGED_BY_A_SAVE.items() for n in range(count)])
+    prepare_for_a_save(vault.layout)
 
 
 def _update_catalog(vault: Vault, head: str | None, touched: list[str], written: int) -> None:

@@ -4,11 +4,13 @@ import os
 import re
 import time
 from contextlib import suppress
+from itertools import islice
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.store.layout import is_deleted_path
 from gitstate.store.revisions import RANK_BITS, Revision, revisions
+from gitstate.store.staging import staged
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import is_inside, set_aside
 
@@ -33,7 +35,7 @@ def _name(revision: Revision) -> str:
 
 def _wanted(vault: Vault, path: str, *unindexed: Revision) -> dict[str, str]:
     latest = [*unindexed, *revisions(vault.catalog, vault.catalog.family(path), KEPT_BACKUPS * 2)]
-    return dict([(_name(revision), revision.new) for revision in latest if revision.new][:KEPT_BACKUPS])
+    return dict(islice(((_name(revision), revision.new) for revision in latest if revision.new), KEPT_BACKUPS))
 
 
 def _is_plain_file(path: str) -> bool:
@@ -54,13 +56,15 @@ def refresh_backups(vault: Vault, path: str, *unindexed: Revision) -> None:
             if not is_our_backup(name):
                 set_aside(vault.layout, f"{os.path.basename(folder)}/{name}", disk.read(f"{folder}/{name}") or b"")
         for name in sorted(wanted.keys() - present):
-            data, staged = vault.objects.read(wanted[name]), vault.layout.staged("backup", 0)
+            data = vault.objects.read(wanted[name])
             if outdated and _is_plain_file(spare := f"{folder}/{outdated[-1]}"):
                 # Reusing a file costs a fraction of making one and freeing another.
-                os.replace(spare, staged := vault.layout.staged("backup", 1))
-            disk.write(staged, data, flags=0, durable=False)
-            os.truncate(staged, len(data))
-            os.replace(staged, f"{folder}/{name}")
+                os.replace(spare, temporary := staged(vault.layout, "reused", 0))
+            else:
+                temporary = staged(vault.layout, "backup", 0)
+            disk.write(temporary, data, flags=0, durable=False)
+            os.truncate(temporary, len(data))
+            os.replace(temporary, f"{folder}/{name}")
         for name in outdated:
             disk.remove(f"{folder}/{name}")
         if not wanted:

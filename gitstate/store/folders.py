@@ -13,7 +13,7 @@ from gitstate.git.ancestry import commits_between
 from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
 from gitstate.model.addresses import repository_identity
-from gitstate.model.state import ACTIONS, CODE, DECISIONS, LINKED, SAVED_FROM, TEXTS, State
+from gitstate.model.state import ACTIONS, CODE, DECISIONS, LINKED, SAVED_FROM, TEXTS, State, tidy
 from gitstate.model.text import counted, one_line
 from gitstate.store.catalog import ACTIVE, Row
 from gitstate.store.settings import remembered
@@ -137,7 +137,7 @@ def with_folder(vault: Vault, state: State, path: str, folder: Folder, now: str)
     """The state, linked to the folder that it was saved from."""
     owners = {identity: _owner(vault, identity) for identity in folder.identities}
     fresh = {identity: now for identity, row in owners.items() if row is None or row.path != path}
-    return state | {SAVED_FROM: state.get(SAVED_FROM, {}) | fresh, CODE: folder.code() or state.get(CODE, {})}
+    return tidy(state | {SAVED_FROM: state.get(SAVED_FROM, {}) | fresh, CODE: folder.code() or state.get(CODE, {})})
 
 
 def belongs_to(state: State, folder: Folder) -> bool:

@@ -13,6 +13,7 @@ from gitstate.git.objects import BLOB
 from gitstate.store.aftermath import update_derived
 from gitstate.store.journal import Record, clear_journal, write_journal
 from gitstate.store.recovery import made_stale
+from gitstate.store.staging import staged
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import Checkout
 
@@ -39,14 +40,14 @@ class Landing(NamedTuple):
         with repo.lock("index") as index_lock, repo.lock(self.branch) as branch_lock:
             if repo.idle_branch() != self.branch or repo.ref(self.branch) != self.start:
                 return False
-            with Batch() as batch, vault.objects.flushing(batch, partial(layout.staged, "object")):
+            with Batch() as batch, vault.objects.flushing(batch, partial(staged, layout, "object")):
                 write_journal(layout.journal, [*vault.unfinished, record], batch)
                 branch_lock.fill(refs.ref_content(head), batch)
                 checkout = Checkout(layout, repo, commit.tree, record.stale, index_lock, batch)
             self._move_branch(head, branch_lock)
             # The save is safe. Nothing below may fail it.
             with self._or_later(record), Batch() as batch:
-                with self._or_later(record):
+                with self._or_later(record):  # caught here too, so that the catalog still follows
                     checkout.publish(batch)
                 update_derived(vault, self.start, commit, list(superseded), written)
                 batch.finish()

@@ -16,10 +16,6 @@ class Layout:
         self.notes = f"{self.kept}/notes"
         self.ready_marker = f"{self.kept}/id"
 
-    def staged(self, kind: str, number: int) -> str:
-        """Where the holder of the store's lock writes a file before it gets its name."""
-        return f"{self.cache}/staged-{kind}-{number}"
-
     def file(self, path: str) -> str:
         return f"{self.home}/{path}"
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitstate.model.changes import Change, changes_between, headline
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch, apply_patch, check_size
-from gitstate.model.state import ARCHIVED, BYPASSED, DELETED, EMPTY, NAME, UPDATED, State, same_content, tidy, without
+from gitstate.model.state import ARCHIVED, BYPASSED, DELETED, EMPTY, NAME, UPDATED, State, same_content, without
 from gitstate.model.text import quoted
 from gitstate.model.times import now
 from gitstate.store import catalog
@@ -59,7 +59,6 @@ def save(vault: Vault, request: Request, seen: dict[str, State]) -> Saved:
 def _caller(vault: Vault, request: Request, row: Row | None, seen: dict[str, State]) -> Caller:
     if row and request.base_version.strip():
         family = family_of(vault, request.name)
-        # The lock is held, so a version that needs more of history indexed is refused instead of waited for.
         base = state_at(vault, family, resolve(vault, family, request.base_version, 0), request.name) or EMPTY
         return Caller(base, base, request.is_person)
     return Caller(seen.get(row.key, EMPTY) if row else EMPTY, is_person=request.is_person)
@@ -101,7 +100,7 @@ def _apply(transaction: Transaction, request: Request, row: Row | None, caller: 
                 notes.append(f"This folder stays linked to {quoted(owner.name)}; `gitstate link` changes that.")
         elif folder:
             after = with_folder(vault, after, path, folder, moment)
-        after = tidy(after | {UPDATED: moment})
+        after = after | {UPDATED: moment}
         check_size(before, after)
     changes = changes_between(before, after)
     if changed:

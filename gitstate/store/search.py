@@ -10,7 +10,8 @@ from gitstate.errors import BadInput
 from gitstate.model.terms import query_terms
 from gitstate.model.times import format_time
 from gitstate.store.catalog import DELETED, Catalog
-from gitstate.store.following import is_behind, sweep
+from gitstate.store.catching_up import Progress, catch_up
+from gitstate.store.following import sweep
 from gitstate.store.items import CURRENT, INDEXES, digest, project_term
 from gitstate.store.revisions import VERSION_LENGTH
 from gitstate.store.vault import Vault
@@ -98,19 +99,22 @@ def _ranked(catalog: Catalog, query: str, scores: list[dict[int, float]]) -> Ite
         yield from (rank[-1] for rank in sorted(ranks, reverse=True))
 
 
-def search(vault: Vault, query: str, name: str | None, page: int) -> Results:
+def search(
+    vault: Vault, query: str, name: str | None, page: int, most_to_index: float, progress: Progress | None
+) -> Results:
     if len(query) > LONGEST_QUERY:
         raise BadInput(f"The query has {len(query):,} characters; the limit is {LONGEST_QUERY:,}.")
     if not query.strip():
         raise BadInput("The query is empty. Give a word or a question.")
     sweep(vault)
+    is_complete = catch_up(vault, most_to_index, progress)
     catalog, end = vault.catalog, page * PAGE_OF_RESULTS
     keys = family_of(vault, name).keys if name else []
     with catalog.reading():
         scores = _scores(catalog, query_terms(query), keys, end + _LOOKAHEAD)
         found = filter(None, (_hit(catalog, number) for number in _ranked(catalog, query, scores)))
         hits = list(islice(found, end + 1))
-        return Results(query, hits[end - PAGE_OF_RESULTS : end], page, len(hits) > end, not is_behind(vault))
+        return Results(query, hits[end - PAGE_OF_RESULTS : end], page, len(hits) > end, is_complete)
 
 
 def _hit(catalog: Catalog, number: int) -> Hit | None:

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from functools import cached_property
 
 from gitstate import disk
 from gitstate.errors import BadInput, StoreFailure
@@ -129,7 +130,7 @@ class Settings:
     def syncs_itself(self) -> bool:
         return self.has_remote and self.is_on("autoSync")
 
-    @property
+    @cached_property
     def machine(self) -> str:
         if sys.platform == "win32":
             host = os.environ.get("COMPUTERNAME", "")
@@ -137,7 +138,7 @@ class Settings:
             host = os.uname().nodename
         return self.text("machine") or host.removesuffix(".local") or "unknown"
 
-    @property
+    @cached_property
     def author(self) -> str:
         return self._values.get("user") or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitstate import disk
@@ -30,8 +30,9 @@ class Vault:
         self.read_only = False
         self.unfinished: list[Record] = []
         self.wants_upkeep = False
-        # A server makes this a list, and runs what is put in it once its reply is out.
-        self.postponed: list[Callable[[Vault], None]] | None = None
+        # Whether saves leave the catalog's update for later, and the size of the states that wait for it.
+        self.postpones = False
+        self.postponed_bytes = 0
         # By path, the blob that this process last wrote, which is known to hold no secret.
         self.written: dict[str, str] = {}
         self.last_sweep = float("-inf")

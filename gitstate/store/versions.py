@@ -121,13 +121,17 @@ def _saves_ago(vault: Vault, family: Family, steps: int) -> str:
     return saves[steps].commit
 
 
+def is_commit_id(version: str) -> bool:
+    return bool(re.fullmatch("[0-9a-fA-F]{4,40}", version.strip()))
+
+
 def resolve(vault: Vault, family: Family, version: str, most_to_index: float) -> str:
     """The commit that a version names. Raises NotFound or BadInput."""
     version = version.strip()
-    is_id = re.fullmatch("[0-9a-fA-F]{4,40}", version)
+    is_id = is_commit_id(version)
     if is_id and len(version) >= VERSION_LENGTH and (commit := _by_prefix(vault, version.lower())):
         return commit
-    if commit := _tagged(vault, family, version) or (is_id and _by_prefix(vault, version.lower())):
+    if commit := _tagged(vault, family, version) or (_by_prefix(vault, version.lower()) if is_id else None):
         return commit
     back = SAVES_AGO.fullmatch(version)
     moment = None if back else parse_moment(version, end_of_day=True)

@@ -14,6 +14,7 @@ from gitstate.git.objects import blob_id
 from gitstate.git.repository import Repository
 from gitstate.model.names import is_contained, is_portable, name_key
 from gitstate.store.layout import Layout
+from gitstate.store.staging import staged
 
 
 def is_inside(layout: Layout, path: str) -> bool:
@@ -57,7 +58,7 @@ class Checkout:
         self, layout: Layout, repo: Repository, tree: str, stale: dict[str, list[str]], index: LockFile, batch: Batch
     ) -> None:
         """`index` is the held lock of git's index. The batch must be flushed before `publish`."""
-        self._layout, self._index = layout, index
+        self._layout, self._repo, self._tree, self._index = layout, repo, tree, index
         entries = {path: trees.lookup(repo.objects, tree, path) for path in stale}
         self._entries = {
             path: entry if entry and entry.mode != trees.FOLDER else None for path, entry in entries.items()
@@ -68,25 +69,30 @@ class Checkout:
         removed = {name_key(path): path for path, entry in self._entries.items() if not entry}
         twins = ((path, removed.get(name_key(path))) for path, entry in self._entries.items() if entry and removed)
         self._respelled = {path: old for path, old in twins if old and is_same_file(layout, path, old)}
-        statuses = {}
+        # Dated a moment back, so that an edit within the same clock tick still changes a file's stamp.
+        self._times = (time.time() - 1,) * 2
+        self._statuses: dict[str, os.stat_result] = {}
         for path, entry in self._entries.items():
             if not is_inside(layout, path) or (entry and not entry.is_file) or path in self._respelled.values():
                 continue
             stamp = disk.stamp(layout.file(path))
             current = blob_id(read_working(layout, path))
             if current is None or current in stale[path] + stale.get(self._respelled.get(path, ""), []):
-                staged = layout.staged("file", len(self._moves))
-                self._moves[path] = stamp, staged if entry else None
-                if entry:
-                    batch.write(staged, repo.objects.read(entry.id))
-                    # Dated a moment back, so that an edit within the same clock tick still changes the file's stamp.
-                    os.utime(staged, (time.time() - 1,) * 2)
-                    statuses[path] = os.stat(staged)
-        changes = {path: (entry, statuses.get(path)) for path, entry in self._entries.items()}
-        index.fill(repo.index.edited(changes, lambda: trees.files(repo.objects, tree)), batch)
+                self._moves[path] = stamp, self._stage(path, entry.id, batch) if entry else None
+        self._fill_index(batch)
+
+    def _stage(self, path: str, blob: str, batch: Batch) -> str:
+        batch.write(temporary := staged(self._layout, "file", len(self._moves)), self._repo.objects.read(blob))
+        os.utime(temporary, self._times)
+        self._statuses[path] = os.stat(temporary)
+        return temporary
+
+    def _fill_index(self, batch: Batch) -> None:
+        changes = {path: (entry, self._statuses.get(path)) for path, entry in self._entries.items()}
+        self._index.fill(self._repo.index.edited(changes, lambda: trees.files(self._repo.objects, self._tree)), batch)
 
     def publish(self, batch: Batch) -> None:
-        folders = set()
+        folders, is_index_right = set(), True
         for path, old in self._respelled.items():
             os.rename(
                 *(
@@ -94,19 +100,26 @@ class Checkout:
                     for each in (old, path)
                 )
             )
-        for path, (stamp, staged) in sorted(self._moves.items(), key=lambda move: move[1][1] is not None):
+        for path, (stamp, temporary) in sorted(self._moves.items(), key=lambda move: move[1][1] is not None):
             target = self._layout.file(path)
             folder = os.path.dirname(target)
             if disk.stamp(target) != stamp and os.path.lexists(target):
                 continue  # edited by hand this very moment
             folders.add(folder)
-            if staged:
+            if temporary:
                 disk.make_folder(folder)
-                batch.rename(staged, target)
+                os.utime(temporary, self._times)  # on Windows and NFS, closing the file may have dated it anew
+                batch.rename(temporary, target)
+                # A rename sets the change time, which git compares to the second.
+                if int((status := os.stat(target)).st_ctime) != int(self._statuses[path].st_ctime):
+                    self._statuses[path], is_index_right = status, False
             elif not os.path.isdir(target):
                 disk.remove(target)
                 with suppress(OSError):
                     os.removedirs(folder)
         for folder in folders:
             batch.add_folder(folder if os.path.isdir(folder) else self._layout.home)
+        if not is_index_right:
+            self._fill_index(batch)
+            batch.finish()
         self._index.publish(batch)

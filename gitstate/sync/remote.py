@@ -119,9 +119,8 @@ def set_remote(vault: Vault, url: str, *, allow_public: bool) -> tuple[list[str]
         for tip in tips:
             check_content(objects, tip, without_credentials(url))
         notes = [] if allow_public else _check_privacy(vault, url)
-        # Of a store that shares history with the remote, the sync fetches only what is missing.
-        is_unrelated = not (head := vault.repo.head()) or not objects.find(head)
-        kept = [tip for tip in tips if is_unrelated and not vault.objects.find(tip)]
+        # A store that has most of it would hold it twice; its sync fetches only what is missing.
+        kept = [] if vault.objects.has_most_of(objects) else tips
         if kept:
             vault.objects.take_over(objects)
     if is_new:

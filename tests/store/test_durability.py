@@ -17,7 +17,7 @@ from gitstate import GitstateError, Store
 from gitstate.clients.doctor import examine, mend
 from gitstate.disk import batch
 from tests.faults import Disk, before_each_step, killed_at, needs_fork
-from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, git
+from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, eventually, git
 
 
 def save(home, text, name="p"):
@@ -191,25 +191,46 @@ def test_a_save_while_python_exits(states):
 
 def test_a_transaction_of_many_files_keeps_few_open(tmp_path, states):
     pytest.importorskip("resource")
-    projects = [{"project_name": f"p{number}"} for number in range(400)]
-    (export := tmp_path / "export.json").write_text(json.dumps({"gitstate_export": 1, "projects": projects}))
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))"
-    program = f"{limit}; import gitstate; gitstate.Store(background=False).import_from({str(export)!r})"
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
-    assert len(git(states, "ls-files").split()) == 400
+    program = f"""if True:
+        import gitstate, json, os, resource, threading, time
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+        close = os.close
+        os.close = lambda file: threading.current_thread().daemon and time.sleep(0.05) or close(file)
+        for decision in ("created", "replaced"):
+            projects = [dict(project_name=f"p{{n}}", technical_decisions=[decision]) for n in range(300)]
+            export = json.dumps(dict(gitstate_export=1, projects=projects))
+            assert not gitstate.Store({str(states)!r}, background=False).import_from(export.encode())[0].notes
+    """
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+    assert committed(states, "p299")["technical_decisions"] == ["created", "replaced"]
     assert_healthy(states)
+
+
+def test_a_copy_made_of_hard_links_shares_no_save(new_store, states, tmp_path):
+    store = new_store(postpone=True)
+    for focus in ("first", "second"):
+        store.save("p", current_focus=focus)
+    store.finish_postponed()
+    eventually((states / ".git/gitstate/staged-backup-0").exists)
+    store.close()
+    shutil.copytree(states, copy := tmp_path / "copy", copy_function=os.link)
+    for home in (states, copy):
+        save(home, home.name)
+    for home in (states, copy):
+        assert committed(home, "p")["technical_decisions"] == [home.name]
+        assert git(home, "status", "--porcelain") == ""
+        git(home, "fsck", "--strict", "--no-reflogs")  # the two share their reflogs, as they would under git
 
 
 def test_a_server_killed_as_it_replies_leaves_nothing_behind(states):
     for number in range(7):
-        with Store(background=False) as store:
-            store.vault.postponed = []  # and never run
+        with Store(background=False, postpone=True) as store:
             version = store.save("p", technical_decisions=[f"choice{number}"]).version
         commits = git(states, "log", "-5", "--format=%H").split()
         backups = sorted(states.glob("p/backup_*.json"), reverse=True)
         assert [json.loads(path.read_bytes()) for path in backups] == [committed(states, "p", at) for at in commits]
         assert_healthy(states)
-    assert store.vault.postponed
+    assert store.vault.postponed_bytes
     with Store(background=False) as store:
         assert store.load("p").version == store.history("p").versions[0].version == version
         assert store.search("choice6").hits[0].added

@@ -5,7 +5,7 @@ import pytest
 
 from gitstate.errors import BadInput, NotFound, SimilarName
 from gitstate.model.times import parse_time
-from gitstate.store import following
+from gitstate.store import following, items
 from tests.support import assert_healthy, commit_count, committed, git
 
 
@@ -271,3 +271,26 @@ def test_a_cold_start_does_not_wait_for_history(new_store, states, monkeypatch):
     assert results.hits and not results.is_complete
     store.upkeep()
     assert len(store.history("p").versions) == 9 and store.search("step").is_complete
+
+
+def test_a_save_waits_for_the_history_that_its_base_version_needs(new_store, states, monkeypatch):
+    for step in range(8):
+        new_store().save("p", added_actions=[f"step {step}"])
+    shutil.rmtree(states / ".git/gitstate")
+    monkeypatch.setattr(following, "_INLINE_COMMITS", 2)
+    (store := new_store()).save("p", next_actions=["new plan"], base_version="~1")
+    assert set(store.load("p").next_actions) == {"new plan", "step 7"}
+
+
+def test_merging_the_search_indexes_changes_no_answer(store, monkeypatch):
+    monkeypatch.setattr(items, "_PAGES_A_STEP", 1)
+    for step in range(30):
+        store.save("p", current_focus=f"step {step} " + " ".join(f"w{step}x{n}" for n in range(200)))
+        before = store.search("step w3x7")
+
+    def pieces():
+        return store.vault.catalog.value("SELECT count(DISTINCT segid) FROM past_terms_idx")
+
+    assert pieces() > 1
+    store.upkeep()
+    assert pieces() == 1 and store.search("step w3x7") == before and before.hits

@@ -3,10 +3,12 @@
 import json
 import re
 import shutil
+import time
 
 import pytest
 
 from gitstate.errors import StoreBusy
+from tests.faults import before_each_step
 from tests.support import assert_healthy, commit_count, committed, edit, git
 
 
@@ -155,3 +157,25 @@ def test_the_users_own_merge_or_lock_refuses_the_write(new_store, states):
         assert store.load("p").current_focus == ""
         (states / ".git" / name).unlink()
     assert_healthy(states)
+
+
+def test_git_trusts_its_index_after_a_save_that_spans_two_seconds(store, states):
+    store.save("p", current_focus="first")
+    delays = [1.05]
+
+    def slow_drive(_, name, arguments):
+        if name == "replace" and arguments[1].endswith("heads/main"):
+            time.sleep(delays.pop())
+
+    with before_each_step(slow_drive):
+        store.save("p", current_focus="second")
+    assert not delays and git(states, "diff-files") == ""
+    git(states, "reset", "--keep", "HEAD~1")
+    assert store.load("p").current_focus == "first"
+
+
+def test_the_first_search_after_a_hand_edit_finds_it(store, states):
+    store.save("p")
+    edit(states, "p", current_focus="typed by hand")
+    results = store.search("typed")
+    assert results.is_complete and [hit.text for hit in results.hits] == ["typed by hand"]
