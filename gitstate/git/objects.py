@@ -20,7 +20,7 @@ COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 _TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
 _TYPES = {name: kind for kind, name in _TYPE_NAMES.items()}
 _LARGEST_CACHED = 200_000
-_READS_BETWEEN_RELEASES = 150
+_READS_BETWEEN_RELEASES = 100
 
 
 def _with_header(kind: int, data: bytes) -> bytes:
