@@ -209,7 +209,7 @@ def _ids_in(pack: str) -> list[str]:
         index.close()
 
 
-def compact(objects: Objects) -> None:
+def compact(objects: Objects, *, keep_folders: bool = False) -> None:
     """Pack the loose objects together with the smallest packs, so that pack sizes at least double."""
     loose = [oid for oid in objects.loose_ids() if objects.read_loose(oid)][:LARGEST_PACK]
     ids, absorbed = set(loose), []
@@ -225,10 +225,10 @@ def compact(objects: Objects) -> None:
     tips = sorted(commits, key=lambda oid: (-read_commit(objects, oid).order, oid))
     ordered = parents_first(objects, tips, lambda oid: oid not in commits)
     kept = pack_objects(objects, ids, ordered)
-    discard(objects, loose, [pack for pack in absorbed if pack != kept])
+    discard(objects, loose, [pack for pack in absorbed if pack != kept], keep_folders=keep_folders)
 
 
-def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str]) -> None:
+def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str], *, keep_folders: bool = False) -> None:
     objects.close()
     for pack in packs:
         with suppress(PermissionError):  # mapped by another process on Windows; the next run takes it
@@ -239,7 +239,7 @@ def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str]) -> Non
     for folder in (objects.folder, f"{objects.folder}/pack"):
         for name in disk.names_in(folder):
             with suppress(OSError):
-                if len(name) == 2:
+                if len(name) == 2 and not keep_folders:
                     os.rmdir(f"{folder}/{name}")
                 elif (
                     name.startswith("tmp_") and os.stat(f"{folder}/{name}").st_mtime < time.time() - _ABANDONED_SECONDS

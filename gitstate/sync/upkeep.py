@@ -23,6 +23,8 @@ _LONGEST_WAIT = 10
 _PAUSE = 0.5
 # Indexing and packing would slow a run of saves, so they wait for a pause in it, up to this long.
 _LONGEST_BURST = 5
+# The loose objects' empty folders take 1 MB. A store with this many projects keeps them, so that saves need make none.
+_PROJECTS_TO_KEEP_FOLDERS = 50
 
 
 def pack(vault: Vault, *, force: bool = False) -> None:
@@ -33,7 +35,8 @@ def pack(vault: Vault, *, force: bool = False) -> None:
                 with vault.locked():
                     vault.catalog.fold_log()
                     vault.catalog.put("unpacked", 0)
-                compact(vault.objects)
+                projects = vault.catalog.value("SELECT count(*) FROM projects")
+                compact(vault.objects, keep_folders=projects >= _PROJECTS_TO_KEEP_FOLDERS)
         finally:
             lock.release()
 

@@ -17,7 +17,7 @@ from tests.benchmarks.tools import tools
 from tests.support import ROOT, clean_environment
 
 # Each gets a scratch folder of its own.
-SECTIONS = {section.__name__: section for section in (tools, processes, history, disk, sync, growth)}
+SECTIONS = {section.__name__: section for section in (tools, processes, disk, sync, growth, history)}
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {', '.join(unknown)}. The sections are {', '.join(SECTIONS)}.")

@@ -85,6 +85,9 @@ def history(folder):
 
     terminals = {size: Terminal(works[size], folder / str(size)) for size in SIZES}
     _compare(table, folder, PROCESS_ROUNDS, {size: terminal.jobs() for size, terminal in terminals.items()})
+    table.print()
+
+    table = Matrix("Commands that read all of history, by commits")
     for size, terminal in terminals.items():
         for measure, job in terminal.long_jobs().items():
             table.add(f"{measure}, once", size, taken := terminal.once(job), taken, unit="s")
