@@ -66,7 +66,6 @@ _SHAPES = (
     ),
 )
 _HINTS = [(hint.encode(), index) for index, (_, hints, _) in enumerate(_SHAPES) for hint in hints]
-_BOUNDARY = "\n\0\n"  # no shape can span it
 
 
 @cache
@@ -76,12 +75,20 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(f"{edge}(?:{pattern})")
 
 
+def _hints_in(text: str, hints: list[tuple[bytes, int]]) -> list[tuple[bytes, int]]:
+    lowered = text.encode(errors="replace").lower()
+    return [hint for hint in hints if hint[0] in lowered]
+
+
 def redact(text: str, found: list[str] | None = None) -> str:
     """The text with a marker in place of each secret. The secrets' kinds are appended to `found`."""
-    lowered = text.encode(errors="replace").lower()
-    for index in sorted({index for hint, index in _HINTS if hint in lowered}):
+    return _redact(text, _HINTS, [] if found is None else found)
+
+
+def _redact(text: str, hints: list[tuple[bytes, int]], found: list[str]) -> str:
+    for index in sorted({index for _, index in _hints_in(text, hints)}):
         kind, _, pattern = _SHAPES[index]
-        text = _compiled(pattern).sub(partial(_marked, kind, [] if found is None else found), text)
+        text = _compiled(pattern).sub(partial(_marked, kind, found), text)
     return text
 
 
@@ -107,7 +114,11 @@ def _labelled_texts(value: Any) -> list[str]:
 def secrets_in(value: Any) -> list[str]:
     """The kinds of secret that a text or a JSON value holds."""
     found: list[str] = []
-    redact(_BOUNDARY.join(_labelled_texts(value)), found)
+    texts = _labelled_texts(value)
+    # One look at all of them rules out most shapes, and a pattern then reads only the texts that have its hint.
+    if hints := _hints_in("\n".join(texts), _HINTS):
+        for text in texts:
+            _redact(text, hints, found)
     return found
 
 
