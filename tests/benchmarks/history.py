@@ -30,6 +30,11 @@ SIZES = (1000, 10_000, 100_000)
 _MUST_STAY_FLAT = ("load", "load at a version", "history", "search", "question", "save")
 
 
+def _stop_workers(homes):
+    for worker in gitstate_processes(homes):
+        os.kill(worker, signal.SIGKILL)
+
+
 def _cold_start(folder, work):
     """Leaves the largest store as a clone that the background has indexed."""
     cold, name = folder / str(SIZES[-1]), work.names[-1]
@@ -44,8 +49,7 @@ def _cold_start(folder, work):
         if arguments[0] == "save":
             taken = seconds(partial(eventually, partial(upkeep_is_idle, clone), 900))
             print(f"| indexing it in the background | {taken:.0f} s | | | | |")
-        for worker in gitstate_processes([clone]):
-            os.kill(worker, signal.SIGKILL)
+        _stop_workers([clone])
     shutil.rmtree(cold)
     clone.rename(cold)
 
@@ -92,3 +96,4 @@ def history(folder):
         for measure, job in terminal.long_jobs().items():
             table.add(f"{measure}, once", size, taken := terminal.once(job), taken, unit="s")
     table.print()
+    _stop_workers([terminal.home for terminal in terminals.values()])
