@@ -30,9 +30,7 @@ def note_unpacked(catalog: Catalog, state_bytes: int) -> None:
 def is_packing_due(catalog: Catalog) -> bool:
     """A store with many projects can carry more loose objects, and costs more to pack."""
     commits = (catalog.get("unpacked") or 0) / _BYTES_A_COMMIT
-    return commits >= _FEWEST_COMMITS_TO_PACK and bool(
-        commits >= _FEWEST_COMMITS_TO_PACK + catalog.value("SELECT count(*) FROM projects") / 5
-    )
+    return commits >= _FEWEST_COMMITS_TO_PACK and commits >= _FEWEST_COMMITS_TO_PACK + catalog.project_count() / 5
 
 
 def upkeep_lock(layout: Layout) -> disk.Lock:

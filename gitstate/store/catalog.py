@@ -149,6 +149,10 @@ class Catalog:
     def projects(self, clauses: str, *values: object) -> list[Row]:
         return list(map(Row._make, self.all(f"SELECT projects.* FROM projects {clauses}", *values)))
 
+    def project_count(self) -> int:
+        """Archived and deleted ones included."""
+        return int(self.value("SELECT count(*) FROM projects"))
+
     def named(self, key: str, spelling: str = "") -> Row | None:
         """The project that has, or last had, a name."""
         rows = self.projects(

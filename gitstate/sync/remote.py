@@ -38,10 +38,10 @@ def upstream_key(vault: Vault) -> str:
 
 def configured_branch(vault: Vault) -> str | None:
     """The remote branch that the local one follows. Raises SyncFailure on a side branch, which stays private."""
-    vault.repo.idle_branch()
+    branch = vault.repo.idle_branch()
     configured = read_config(_config_path(vault)).get(f"{upstream_key(vault)}.merge")
-    if not configured and vault.repo.branch() not in _USUAL_BRANCHES:
-        raise SyncFailure(f"The store is on {vault.repo.branch()}, which has no upstream. Run `git switch main` there.")
+    if not configured and branch not in _USUAL_BRANCHES:
+        raise SyncFailure(f"The store is on {branch}, which has no upstream. Run `git switch main` there.")
     return configured
 
 

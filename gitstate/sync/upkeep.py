@@ -35,8 +35,7 @@ def pack(vault: Vault, *, force: bool = False) -> None:
                 with vault.locked():
                     vault.catalog.fold_log()
                     vault.catalog.put("unpacked", 0)
-                projects = vault.catalog.value("SELECT count(*) FROM projects")
-                compact(vault.objects, keep_folders=projects >= _PROJECTS_TO_KEEP_FOLDERS)
+                compact(vault.objects, keep_folders=vault.catalog.project_count() >= _PROJECTS_TO_KEEP_FOLDERS)
         finally:
             lock.release()
 
