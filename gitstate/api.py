@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from gitstate.store.search import Results
     from gitstate.store.transaction import Transaction
     from gitstate.sync.engine import Synced
-    from gitstate.sync.purge import Purged, PurgePlan
+    from gitstate.sync.purge import Purged
+    from gitstate.sync.survey import PurgePlan
 
 T = TypeVar("T")
 
@@ -48,6 +49,19 @@ def _checked(page: int) -> int:
     if not 1 <= page <= _LAST_PAGE:
         raise BadInput(f"Pages are numbered from 1 to {_LAST_PAGE:,}, so there is no page {page}.")
     return page
+
+
+def _own_copy(project: Project) -> Project:
+    """Caches share a state, and the caller may change what it is given."""
+    from copy import deepcopy
+
+    return project._replace(state=deepcopy(project.state))
+
+
+def _log_warning(message: str) -> None:
+    import logging
+
+    logging.getLogger("gitstate").warning(message)
 
 
 class Store:
@@ -65,6 +79,7 @@ class Store:
         wait_for_history: if false, calls that need history answer with what is indexed, and say so.
         postpone: saves return before the catalog is updated; call `finish_postponed` when idle.
         progress: called with (done, total) during long work.
+        warn: called with what must be said before anything leaves the machine. With None, nothing leaves then.
     """
 
     def __init__(
@@ -79,6 +94,7 @@ class Store:
         wait_for_history: bool = True,
         progress: Progress | None = None,
         postpone: bool = False,
+        warn: Callable[[str], None] | None = _log_warning,
     ) -> None:
         self.vault = Vault(Layout(home), client, patience)
         self.vault.postpones = postpone
@@ -87,6 +103,7 @@ class Store:
         self._background = Background(self.vault.layout) if background else None
         self._most_to_index = float("inf") if wait_for_history else _COMMITS_WORTH_WAITING_FOR
         self._progress = progress
+        self._warn = warn
         self._turn = threading.RLock()
         # By project, the texts and actions that this caller has been shown or has sent.
         self._seen: dict[str, State] = {}
@@ -200,13 +217,14 @@ class Store:
             self._seen[name_key(project.name)] = project.state
             return project
 
-        return self._run(work)
+        return _own_copy(self._run(work))
 
     def peek(self, project_name: str) -> Project:
         """A project, without its counting as having been seen."""
-        return self._fresh(
+        project = self._fresh(
             lambda vault: self._warned(projects.read_project(vault, projects.find_live(vault, project_name)))
         )
+        return _own_copy(project)
 
     def briefing(
         self, project_name: str | None = None, *, at: str | None = None, max_tokens: int = DEFAULT_TOKENS, page: int = 1
@@ -421,29 +439,38 @@ class Store:
 
     # Other machines
 
-    def set_remote(self, url: str, *, allow_public: bool = False) -> "Synced":
-        """Check a remote, make it the store's, and sync."""
+    def set_remote(
+        self, url: str, *, allow_public: bool = False, confirm: Callable[[list[str]], bool] | None = None
+    ) -> "Synced":
+        """Check a remote, make it the store's, and sync. `confirm` is asked whether the named projects may go there."""
         from gitstate.sync.engine import join
 
-        return self._run(lambda vault: join(vault, url, allow_public=allow_public), creates=True)
+        return self._run(
+            lambda vault: join(vault, url, allow_public=allow_public, warn=self._warn, confirm=confirm), creates=True
+        )
 
     def remove_remote(self) -> None:
         from gitstate.sync.remote import forget_remote
 
         self._run(forget_remote, writes=True)
 
-    def sync(self, *, rejoin: bool = False) -> "Synced":
-        """Fetch, merge and push. Returns only once the remote has every save. `rejoin` accepts a rewritten remote."""
-        from gitstate.sync.engine import sync
+    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> "Synced":
+        """Fetch, merge and push. Returns only once the remote has every save.
 
-        return self._run(lambda vault: sync(vault, rejoin=rejoin), writes=True)
+        `rejoin` accepts a rewritten remote. `allow_secrets` pushes commits that seem to hold one.
+        """
+        from gitstate.sync.engine import sync
+        from gitstate.sync.exchange import Options
+
+        options = Options(rejoin=rejoin, allow_secrets=allow_secrets, warn=self._warn)
+        return self._run(lambda vault: sync(vault, options), writes=True)
 
     def retry_sync(self) -> None:
         """Start a background sync if saves are waiting and the back-off has passed."""
 
         def work(vault: Vault) -> None:
             if vault.settings.syncs_itself and not remote_status.read_attempts(vault.layout).retry_in:
-                vault.wants_upkeep |= bool(remote_status.unpushed(vault))
+                vault.wants_upkeep |= remote_status.has_something_to_push(vault)
 
         self._run(work)
 
@@ -499,20 +526,16 @@ class Store:
 
     def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":
         """What `purge` would remove."""
-        from gitstate.sync.purge import choose_target, plan_purge
+        from gitstate.sync.purge import plan_purge
 
-        return self._with_history(
-            lambda vault: plan_purge(vault, choose_target(vault, text, project_name), self._progress)
-        )
+        return self._run(lambda vault: plan_purge(vault, text, project_name, self._progress), writes=True)
 
     def purge(self, *, text: str | None = None, project_name: str | None = None) -> "Purged":
         """Erase a text or a project from all of history, here and on the remote. This cannot be undone."""
-        from gitstate.sync.purge import choose_target, purge
+        from gitstate.sync.purge import purge
 
         self._seen.clear()
-        return self._with_history(
-            lambda vault: purge(vault, choose_target(vault, text, project_name), self._progress), writes=True
-        )
+        return self._run(lambda vault: purge(vault, text, project_name, self._progress, self._warn), writes=True)
 
     def finish_postponed(self) -> None:
         """With `postpone`, do what the last saves left for later. Otherwise the next call does it."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from gitstate.api import Store
 from gitstate.cli import elsewhere, machines, projects, setup  # noqa: F401 (importing registers the commands)
 from gitstate.cli.commands import build_parser
-from gitstate.cli.output import Outcome, ProgressBar, present, report_error
+from gitstate.cli.output import Outcome, ProgressBar, present, report_error, warn
 from gitstate.errors import GitstateError
 
 
@@ -22,7 +22,10 @@ def main(arguments: list[str]) -> int:
     with suppress(OSError):
         folder = os.getcwd()
     try:
-        with ProgressBar() as progress, Store(client="cli", folder=folder, is_person=True, progress=progress) as store:
+        with (
+            ProgressBar() as progress,
+            Store(client="cli", folder=folder, is_person=True, progress=progress, warn=warn) as store,
+        ):
             outcome: Outcome = options.run(store, options)
         present(outcome, as_json=options.json)
     except BrokenPipeError:  # such as `| head`

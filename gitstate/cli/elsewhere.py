@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from gitstate import disk
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
-from gitstate.cli.output import Outcome, present
+from gitstate.cli.output import Outcome, ask, has_terminal, present
 from gitstate.errors import BadInput
 from gitstate.model.changes import headline
 from gitstate.model.text import counted, one_line, some
 
 if TYPE_CHECKING:
-    from gitstate.sync.purge import PurgePlan
+    from gitstate.sync.survey import PurgePlan
 
 _OUTPUT = Argument("-o", "--output", metavar="FILE", help="where to write")
 _AFTERWARDS = (
@@ -98,15 +98,10 @@ def _secret_text(given: str) -> str:
 
 
 def _confirm() -> None:
-    if not sys.stdin.isatty() and not sys.stdout.isatty():
+    if not has_terminal():
         raise BadInput("Nothing was erased: there is no terminal to ask on. Add --yes to go ahead.")
-    print("This rewrites history here and on the remote, and cannot be undone. Erase? [y/N] ", end="", flush=True)
-    # Standard input may be the pipe that gave the text.
-    with open(
-        os.dup(0) if sys.stdin.isatty() else "CON" if os.name == "nt" else "/dev/tty", errors="replace"
-    ) as terminal:
-        if terminal.readline().strip().lower() not in ("y", "yes"):
-            raise BadInput("Nothing was erased.")
+    if not ask("This rewrites history here and on the remote, and cannot be undone. Erase?"):
+        raise BadInput("Nothing was erased.")
 
 
 @command(
@@ -137,7 +132,8 @@ def purge(store: Store, options: Options) -> Outcome:
     remote = [f"Replaced the history of {result.remote}. Other machines drop it at their next sync."] * bool(
         result.remote
     )
-    return Outcome("\n".join([f"Erased from {_extent(result.plan)}.", *remote, *result.notes, _AFTERWARDS]))
+    erased = [] if result.plan.is_empty else [f"Erased from {_extent(result.plan)}."]
+    return Outcome("\n".join([*erased, *remote, *result.notes, _AFTERWARDS]))
 
 
 def _extent(plan: "PurgePlan") -> str:

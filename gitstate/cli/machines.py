@@ -1,9 +1,17 @@
 """Commands for the remote."""
 
+import sys
+
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
-from gitstate.cli.output import Outcome
+from gitstate.cli.output import Outcome, ask
+from gitstate.model.text import counted, one_line
 from gitstate.views import replies
+
+
+def _may_leave(names: list[str]) -> bool:
+    listed = "".join(f"\n  {one_line(name)}" for name in names)
+    return ask(f"This sends {counted(len(names), 'project')} to the remote, with all history:{listed}\nSend?")
 
 
 @command(
@@ -11,6 +19,7 @@ from gitstate.views import replies
     Argument("url", nargs="?", metavar="URL", help="an SSH or HTTPS address, or the path of a bare repository"),
     Argument("--allow-public", action="store_true", help="use it even if anyone can read it"),
     Argument("--remove", action="store_true", help="stop syncing; nothing is deleted"),
+    Argument("--yes", action="store_true", help="do not ask before the projects are sent"),
 )
 def remote(store: Store, options: Options) -> Outcome:
     """Set the private remote and sync with it, or show it.
@@ -20,21 +29,24 @@ def remote(store: Store, options: Options) -> Outcome:
     if options.remove:
         store.remove_remote()
     elif options.url is not None:
-        synced = store.set_remote(options.url, allow_public=options.allow_public)
+        confirm = _may_leave if sys.stdin.isatty() and not options.yes else None
+        synced = store.set_remote(options.url, allow_public=options.allow_public, confirm=confirm)
         return Outcome(replies.synced(synced), synced)
     url = store.status().remote
     return Outcome(url or "No remote is set.", {"remote": url})
 
 
 @command(
-    "sync", Argument("--rejoin", action="store_true", help="merge with a remote whose history was rewritten or emptied")
+    "sync",
+    Argument("--rejoin", action="store_true", help="merge with a remote whose history was rewritten or emptied"),
+    Argument("--allow-secrets", action="store_true", help="push commits although they seem to hold a secret"),
 )
 def sync(store: Store, options: Options) -> Outcome:
     """Fetch, merge and push now.
 
     Example: gitstate sync
     """
-    synced = store.sync(rejoin=options.rejoin)
+    synced = store.sync(rejoin=options.rejoin, allow_secrets=options.allow_secrets)
     return Outcome(replies.synced(synced), synced)
 
 

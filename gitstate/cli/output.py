@@ -63,6 +63,22 @@ def report_error(message: str, *, as_json: bool) -> None:
     print(f"gitstate: {one_line(message, 2000)}", file=sys.stderr)
 
 
+def warn(message: str) -> None:
+    print(f"Warning: {one_line(message, 2000)}", file=sys.stderr, flush=True)
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() or sys.stdout.isatty()
+
+
+def ask(question: str) -> bool:
+    """On the terminal, even if standard input is a pipe."""
+    print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    source = os.dup(0) if sys.stdin.isatty() else "CON" if os.name == "nt" else "/dev/tty"
+    with open(source, errors="replace") as terminal:
+        return terminal.readline().strip().lower() in ("y", "yes")
+
+
 class ProgressBar:
     """Appears only on a terminal, and only once the work has taken a while."""
 

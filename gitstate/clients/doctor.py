@@ -28,7 +28,7 @@ from gitstate.store.worktree import rebuild_index
 from gitstate.sync import remote
 from gitstate.sync.erasing import finish_purge, is_unfinished
 from gitstate.sync.incoming import commit_hand_edits
-from gitstate.sync.status import remote_url
+from gitstate.sync.route import Route
 
 _REPAIR = "Run `gitstate doctor --repair`."
 _HANDSHAKE_SECONDS = 30
@@ -48,7 +48,7 @@ def _history_damage(store: Store) -> str:
         return "the branch's ref is destroyed"
     if head is None and refs.logged_commits(vault.layout.git_dir, vault.repo.branch()):
         return "the branch's ref is missing"
-    damaged = repair.damaged_objects(vault.objects, head)
+    damaged = repair.damaged_objects(vault.objects, [head] if head else [])
     return f"{counted(len(damaged), 'object')} missing or corrupt, such as {min(damaged)}" if damaged else ""
 
 
@@ -56,6 +56,11 @@ def _check_store(store: Store) -> Iterator[Finding]:
     vault = store.vault
     if not os.path.exists(vault.layout.git_dir) and not store.projects().total:
         yield Finding("store", f"{store.home} will be created by the first save")
+        return
+    if vault.is_partial:
+        yield Finding(
+            "store", "it is a shallow or partial clone, and lacks part of its history", "Run `gitstate sync`."
+        )
         return
     if damage := _history_damage(store):
         yield Finding("store", damage, _REPAIR)
@@ -217,10 +222,13 @@ def mend(store: Store) -> list[str]:
     if not os.path.exists(vault.layout.git_dir):
         return []
     disk.make_folder(vault.layout.cache)
+    if vault.is_partial and vault.settings.has_remote:
+        store.sync()
     if _history_damage(store):
         with ExitStack() as stack:
-            url = remote_url(vault)
-            donor = stack.enter_context(remote.fetched_apart(vault, url, None))[0] if url else None
+            donor = None
+            if vault.settings.has_remote:
+                donor, _ = stack.enter_context(remote.fetched_apart(vault, Route(vault), None))
             done += repair.repair(vault, donor)
     os.chmod(store.home, 0o700)
     remove_backups(vault)

@@ -1,6 +1,7 @@
 """Commit objects."""
 
 import time
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -92,5 +93,19 @@ def peel(objects: Objects, oid: str) -> str | None:
     """The commit that an id names, through annotated tags; None if it names something else."""
     kind, data = objects.typed(oid)
     if kind == TAG:
-        return peel(objects, data[len("object ") :][:40].decode())
+        return peel(objects, _tagged_object(data))
     return oid if kind == COMMIT else None
+
+
+def _tagged_object(tag: bytes) -> str:
+    return tag.removeprefix(b"object ")[:40].decode()
+
+
+def annotated_tags(objects: Objects, ids: Iterable[str]) -> list[str]:
+    """The tag objects among the ids, and the tags that those name."""
+    found = []
+    for oid in ids:
+        kind, data = objects.typed(oid)
+        if kind == TAG:
+            found += [oid, *annotated_tags(objects, [_tagged_object(data)])]
+    return list(dict.fromkeys(found))

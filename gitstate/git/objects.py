@@ -49,7 +49,19 @@ class Objects:
         self._recent: dict[str, tuple[int, bytes]] = {}
         self._packs: DiskObjectStore | None = None
         # The commits whose parents a shallow clone lacks.
-        self.shallow = set((disk.read(f"{os.path.dirname(folder)}/shallow") or b"").decode().split())
+        self.shallow = self.read_shallow_marks()
+
+    def read_shallow_marks(self) -> set[str]:
+        return set((disk.read(f"{os.path.dirname(self.folder)}/shallow") or b"").decode().split())
+
+    @contextmanager
+    def without_shallow_marks(self) -> Iterator[None]:
+        """Let commits name their parents, whether those are here or not."""
+        self.shallow = set()
+        try:
+            yield
+        finally:
+            self.shallow = self.read_shallow_marks()
 
     @property
     def packs(self) -> "DiskObjectStore":
@@ -76,6 +88,8 @@ class Objects:
         """Drop all that is held in memory, so that reads show what is on disk."""
         self.close()
         self._recent.clear()
+        if self.shallow:
+            self.shallow = self.read_shallow_marks()
 
     def loose_path(self, oid: str) -> str:
         return f"{self.folder}/{oid[:2]}/{oid[2:]}"

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, read_commit, tree_of
+from gitstate.git.commits import Commit, annotated_tags, read_commit, tree_of
 from gitstate.git.deltas import pack_records
 from gitstate.git.objects import COMMIT, Objects, object_id
 from gitstate.git.trees import FOLDER, Difference, Entry, differences
@@ -69,9 +69,9 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
     ]
 
 
-def thin_pack(objects: Objects, commits: list[Commit]) -> tuple[int, Iterator["UnpackedObject"]]:
-    """The count and records of a pack for a reader who has the commits' other ancestors."""
-    groups = lineages(objects, commits)
+def thin_pack(objects: Objects, commits: list[Commit], tips: list[str]) -> tuple[int, Iterator["UnpackedObject"]]:
+    """The count and records of a pack for a reader who has the commits' other ancestors. `tips` may be tags."""
+    groups = [*lineages(objects, commits), Lineage(annotated_tags(objects, tips))]
     records = chain.from_iterable(pack_records(objects, *group) for group in groups)
     return sum(len(group.versions) for group in groups), records
 
@@ -140,9 +140,9 @@ def spill(objects: Objects) -> None:
         objects.pending.clear()
 
 
-def copy_commits(source: Objects, destination: Objects, commits: list[Commit]) -> None:
-    """Durably copy what commits bring to a repository that has their other ancestors."""
-    groups = [group.versions for group in lineages(source, commits)]
+def copy_commits(source: Objects, destination: Objects, commits: list[Commit], tips: list[str]) -> None:
+    """Durably copy what commits bring to a repository that has their other ancestors. `tips` may be tags."""
+    groups = [annotated_tags(source, tips), *(group.versions for group in lineages(source, commits))]
     if sum(map(len, groups)) > _MOST_COPIED_LOOSE:
         write_pack(source, [group[::-1] for group in groups], destination)
     else:
@@ -162,20 +162,24 @@ def all_ids(objects: Objects) -> set[str]:
     return {oid.decode() for oid in objects.packs if len(oid) == 40}
 
 
-def keep_only(objects: Objects, commits: list[Commit], others: Collection[str]) -> None:
-    """Replace every object by one pack of the commits (parents first), what they hold, and `others`."""
+def keep_only(objects: Objects, reachable: Callable[[], tuple[list[Commit], set[str]]]) -> None:
+    """Replace every object by one pack of the reachable commits, what they hold, and the reachable tags."""
     folder = f"{objects.folder}/pack"
     loose = list(objects.loose_ids())
-    ids = {oid for group in lineages(objects, commits) for oid in group.versions}.union(others)
+    # Derived indexes and temporary files name or hold the old objects too.
+    doomed = [f"{folder}/{name}" for name in disk.names_in(folder)]
+    doomed += [f"{objects.folder}/{name}" for name in disk.names_in(objects.folder) if name.startswith("tmp_")]
+    commits, tags = reachable()  # after the listing, so that what git adds meanwhile is in neither
+    ids = {oid for group in lineages(objects, commits) for oid in group.versions}.union(tags)
     kept = pack_objects(objects, ids, commits)
     objects.forget()
-    # Derived indexes and temporary files name or hold the old objects too. A pack's index goes before the pack.
-    doomed = [f"{folder}/{name}" for name in disk.names_in(folder) if not f"{folder}/{name}".startswith(kept)]
-    doomed += [f"{objects.folder}/{name}" for name in disk.names_in(objects.folder) if name.startswith("tmp_")]
-    for path in sorted(doomed, key=lambda path: not path.endswith(".idx")):
-        disk.remove(path)
+    for path in sorted(doomed, key=lambda path: not path.endswith(".idx")):  # a pack's index goes before the pack
+        if os.path.isdir(path):
+            disk.remove_tree(path)
+        elif not path.startswith(kept):
+            disk.remove(path)
     shutil.rmtree(f"{objects.folder}/info/commit-graphs", ignore_errors=True)
-    for name in ("commit-graph", "packs"):
+    for name in ("commit-graph", "packs", "alternates"):
         disk.remove(f"{objects.folder}/info/{name}")
     discard(objects, loose, [])
 

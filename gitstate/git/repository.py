@@ -1,10 +1,13 @@
 """One repository: its objects, refs, index and configuration."""
 
 import os
+from collections.abc import Iterable
 
 from gitstate import disk
 from gitstate.errors import StoreBusy
 from gitstate.git import refs
+from gitstate.git.ancestry import parents_first
+from gitstate.git.commits import Commit, annotated_tags, peel
 from gitstate.git.config import write_config
 from gitstate.git.index import Index
 from gitstate.git.lockfile import LockFile
@@ -46,6 +49,16 @@ class Repository:
     def set_ref(self, ref: str, commit: str) -> None:
         if (old := self.ref(ref)) != commit:
             self.swap(ref, old, commit)
+
+    def tips(self) -> dict[str, str]:
+        """What each ref points to."""
+        return {ref: oid for ref in refs.ref_names(self.git_dir) if (oid := self.ref(ref))}
+
+    def reachable(self, also: Iterable[str] = ()) -> tuple[list[Commit], set[str]]:
+        """The commits that any ref reaches, parents first, and the annotated tags."""
+        tips = [*self.tips().values(), *also]
+        commits = parents_first(self.objects, filter(None, (peel(self.objects, oid) for oid in tips)), lambda _: False)
+        return commits, set(annotated_tags(self.objects, tips))
 
     def configure(self, values: dict[str, str | None]) -> None:
         write_config(f"{self.git_dir}/config", values, self.lock("config"))

@@ -20,7 +20,7 @@ class Address(NamedTuple):
 
 def parse_address(url: str) -> Address:
     if found := _URL.fullmatch(url):
-        scheme = found["scheme"].lower().removeprefix("git+")
+        scheme = found["scheme"].lower().removeprefix("git+").removesuffix("+git")
         return Address(scheme, found["user"] or "", found["host"], found["port"] or "", found["path"] or "")
     if found := _SCP.fullmatch(url):
         return Address("ssh", found["user"] or "", found["host"], "", found["path"])

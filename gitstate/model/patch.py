@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitstate.errors import BadInput
 from gitstate.model.merge import merge_lists
-from gitstate.model.redact import redact, secrets_in
+from gitstate.model.redact import holds_secrets, redact
 from gitstate.model.removals import Removals, removal_key
 from gitstate.model.state import (
     ACTIONS,
@@ -72,7 +72,7 @@ class Patch(NamedTuple):
                 _check_length(text, name)
         if (size := sum(map(len, texts))) > 2 * LARGEST_STATE:
             raise _too_large(size)
-        if not secrets_in(texts):
+        if not holds_secrets(texts):
             return Patch._make(fields.values())
         return Patch._make(
             redact(value, secrets) if isinstance(value, str) else unique(redact(text, secrets) for text in value)
@@ -178,7 +178,7 @@ def _latest_files(files: list[str], touched: Sequence[str]) -> list[str]:
     merged = unique([*files, *touched])
     if not touched or len(merged) <= KEPT_FILES:
         return merged
-    kept = set(unique([*reversed(touched), *reversed(files)])[:KEPT_FILES])
+    kept = set(unique([*reversed(touched), *reversed(files)])[: max(KEPT_FILES, len(touched))])
     return [path for path in merged if path in kept]
 
 

@@ -13,6 +13,7 @@ from gitstate.git.ancestry import commits_between
 from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
 from gitstate.model.addresses import repository_identity
+from gitstate.model.redact import redact
 from gitstate.model.state import ACTIONS, CODE, DECISIONS, LINKED, SAVED_FROM, TEXTS, State, tidy
 from gitstate.model.text import counted, one_line
 from gitstate.store.catalog import ACTIVE, Row
@@ -150,7 +151,7 @@ def drift(state: State, folder: Folder) -> str:
     if not then.get("commit") or not now or then == now:
         return ""
     parts = [] if then["commit"] == now["commit"] else [_distance(folder, then["commit"], now["commit"])]
-    if then.get("branch") != now["branch"]:
+    if then.get("branch") != now["branch"] and then.get("branch") != redact(now["branch"]):
         parts.append("now on a detached HEAD" if now["branch"] == "HEAD" else f"now on `{one_line(now['branch'])}`")
     return f"The code has moved on since this was saved: {', '.join(parts)}." if parts else ""
 

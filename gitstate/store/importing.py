@@ -8,7 +8,7 @@ from gitstate.model.changes import changes_between, headline
 from gitstate.model.merge import combine
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch, apply_patch, check_limits
-from gitstate.model.redact import redact_state
+from gitstate.model.redact import redact, redact_state
 from gitstate.model.state import ACTIONS, DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
 from gitstate.model.text import quoted
 from gitstate.model.times import now
@@ -52,7 +52,7 @@ def import_states(transaction: Transaction, states: list[State], progress: Progr
     for done, incoming in enumerate(states):
         check_limits(incoming)
         incoming = redact_state(model.without(incoming, DELETED))
-        name = clean_name(incoming[NAME])
+        name = clean_name(redact(incoming[NAME]))
         row = find(transaction.vault, name)
         if row and row.status == DELETED_STATUS:
             results.append(Saved(row.name, "", False, [], [f"Skipped {quoted(row.name)}, which was deleted here."]))

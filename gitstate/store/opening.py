@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from gitstate import disk
-from gitstate.errors import NotFound, StoreBusy, StoreFailure
+from gitstate.errors import DamagedStore, NotFound, StoreBusy, StoreFailure
 from gitstate.model.text import some
 from gitstate.store.background import own_command
 from gitstate.store.following import follow
@@ -108,6 +108,12 @@ def run(vault: Vault, work: Callable[[], T], *, writes: bool, creates: bool = Fa
             vault.close()
             vault.read_only = True
             return attempt(writes=False, creates=False)
+    except DamagedStore as error:
+        if not vault.settings.is_partial_clone:
+            raise
+        raise StoreFailure(
+            "The store is a partial clone, and lacks that part of its history. Run `gitstate sync`."
+        ) from error
     except (OSError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "strerror", None) or error
         outcome = "Nothing was saved, and the previous state is intact" if writes else "It was not changed"

@@ -24,7 +24,7 @@ PAGE_OF_PROJECTS = 40
 
 
 class Project(NamedTuple):
-    """A project at one version. Treat `state`, the parsed file, as read-only."""
+    """A project at one version. `state` is the parsed file."""
 
     name: str
     version: str
@@ -130,7 +130,9 @@ def read_project(vault: Vault, row: Row) -> Project:
         notice_edits(vault, [(row.path, row.stamp)])
         row = find_live(vault, row.name)
         stored = read_stored(vault, row.path, row.blob)
-        project = Project(stored.state[model.NAME], version_of(vault, row), redact_state(stored.state))
+        project = Project(
+            stored.state[model.NAME], version_of(vault, row), redact_state(stored.state, stored.committed)
+        )
     if stored.problem:
         outcome = "This is the last good version" if stored.committed[model.UPDATED] else "There is no good version"
         return project.warned(f"{stored.problem}. {outcome}; the broken bytes are kept.")

@@ -3,23 +3,13 @@
 from gitstate import disk
 from gitstate.errors import StoreBusy
 from gitstate.git import refs
-from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, peel, read_commit
-from gitstate.git.objects import TAG
+from gitstate.git.commits import read_commit
 from gitstate.git.packing import keep_only
 from gitstate.store.background import packing_lock
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import rebuild_index
 
-_GIT_SCRATCH = ("ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "AUTO_MERGE", "info/refs")
-
-
-def reachable(vault: Vault) -> tuple[list[Commit], set[str]]:
-    """The commits that any ref reaches, and the annotated tags."""
-    objects = vault.objects
-    tips = [oid for ref in refs.ref_names(vault.layout.git_dir) if (oid := vault.repo.ref(ref))]
-    commits = parents_first(objects, filter(None, (peel(objects, oid) for oid in tips)), lambda _: False)
-    return commits, {oid for oid in tips if objects.typed(oid)[0] == TAG}
+GIT_SCRATCH = ("ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "AUTO_MERGE", "info/refs")
 
 
 def keep_stashes(vault: Vault) -> None:
@@ -37,9 +27,9 @@ def keep_reachable(vault: Vault) -> None:
         raise StoreBusy("The store is being packed, so the old objects are still there. Try again.")
     try:
         disk.remove_tree(f"{layout.git_dir}/logs")
-        for name in _GIT_SCRATCH:
+        for name in GIT_SCRATCH:
             disk.remove(f"{layout.git_dir}/{name}")
         rebuild_index(repo)
-        keep_only(vault.objects, *reachable(vault))
+        keep_only(vault.objects, repo.reachable)
     finally:
         packing_turn.release()

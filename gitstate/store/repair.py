@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -31,13 +31,13 @@ def _entries(objects: Objects, oid: str) -> set[bytes]:
     return {raw for raw in trees.split_entries(data) if not raw.startswith(b"160000")} if kind == TREE else set()
 
 
-def damaged_objects(objects: Objects, head: str | None) -> set[str]:
+def damaged_objects(objects: Objects, tips: Iterable[str]) -> set[str]:
     """The objects that history needs and that are missing or corrupt. What lies behind one cannot be seen."""
     objects.forget()
     damaged: set[str] = set()
     seen: set[str] = set()
     previous: set[bytes] = set()
-    stack = [(COMMIT, head)] if head else []
+    stack = [(COMMIT, tip) for tip in tips]
     while stack:
         kind, oid = stack.pop()
         if oid in seen:
@@ -104,7 +104,12 @@ class Salvage:
         self._logged_before = {later: earlier for later, earlier in pairwise(log) if later != earlier}
         self._is_whole = cache(self._check_tree)
         self._new_ids: dict[str, str | None] = {}
-        self.dropped = 0
+        self._left_out: set[str] = set()
+        self.after_gaps: list[str] = []  # the new ids of the commits that lost a parent
+
+    @property
+    def dropped(self) -> int:
+        return len(self._left_out)
 
     def _check_tree(self, oid: str) -> bool:
         if not _is_sound(self._objects, oid):
@@ -127,10 +132,12 @@ class Salvage:
             kept = unique(self._new_ids.get(parent) or "" for parent in parents)
             if not commit or not self._is_whole(commit.tree):
                 self._new_ids[oid] = kept[0] if kept else None
-                self.dropped += 1
+                self._left_out.add(oid)
             else:
-                is_same = kept == list(parents)
-                self._new_ids[oid] = oid if is_same else amend_commit(objects, oid, commit.tree, kept, commit.message)
+                new = oid if kept == list(parents) else amend_commit(objects, oid, commit.tree, kept, commit.message)
+                self._new_ids[oid] = new
+                if not self._left_out.isdisjoint(parents):
+                    self.after_gaps.append(new)
         return self._new_ids[tip]
 
 
@@ -142,12 +149,13 @@ def repair(vault: Vault, donor: Objects | None) -> list[str]:
         raise StoreBusy("Another gitstate process is using the store. Try again.")
     try:
         head = restore_branch(vault)
-        damaged = damaged_objects(objects, head)
+        tips = [head] if head else []
+        damaged = damaged_objects(objects, tips)
         if not damaged:
             return ["Pointed the branch at its last known commit."]
         shutil.copytree(objects.folder, f"{layout.kept}/damaged/{time.time_ns()}")
         while damaged and restore_objects(vault, damaged, donor):
-            damaged = damaged_objects(objects, head)
+            damaged = damaged_objects(objects, tips)
             done = ["Restored objects from the working files, the backups or the remote."]
         keep_stashes(vault)
         salvage = Salvage(vault)

@@ -11,7 +11,7 @@ from gitstate.errors import DamagedStore, NewerFormat
 from gitstate.model import state as model
 from gitstate.model.changes import searchable_items
 from gitstate.model.names import name_key
-from gitstate.model.redact import redact, redact_state
+from gitstate.model.redact import redact_state
 from gitstate.model.state import EMPTY, NAME
 from gitstate.model.text import one_line
 from gitstate.store import catalog as statuses
@@ -40,7 +40,7 @@ def _effective(vault: Vault, path: str, blob: str | None) -> Stored:
     """A project's state for the catalog, which one unreadable project must not stop."""
     try:
         stored = read_stored(vault, path, blob)
-        return stored if stored.in_step else stored._replace(state=redact_state(stored.state))
+        return stored if stored.in_step else stored._replace(state=redact_state(stored.state, stored.committed))
     except (NewerFormat, DamagedStore) as error:
         return Stored(EMPTY, named(path, EMPTY), problem=str(error))
 
@@ -91,7 +91,7 @@ def record(vault: Vault, path: str, blob: str | None) -> None:
             blob,
             status,
             state[model.UPDATED],
-            one_line(redact(state[model.FOCUS][:2000]), 90) if is_sound else "(its file needs attention: load it)",
+            one_line(state[model.FOCUS], 90) if is_sound else "(its file needs attention: load it)",
             len(state[model.ACTIONS]),
             len(state.get(model.CONFLICTS, ())),
             stamp if is_settled and is_sound else None,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gitstate.model.changes import Change, changes_between, headline
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch, apply_patch, check_size
+from gitstate.model.redact import redact_state
 from gitstate.model.state import ARCHIVED, BYPASSED, DELETED, EMPTY, NAME, UPDATED, State, same_content, without
 from gitstate.model.text import quoted
 from gitstate.model.times import now
@@ -47,7 +48,7 @@ def save(vault: Vault, request: Request, seen: dict[str, State]) -> Saved:
     def change(transaction: Transaction) -> tuple[Saved, Caller]:
         row = find(vault, request.name)
         caller = _caller(vault, request, row, seen)
-        return _apply(transaction, request, row, caller), caller
+        return _apply(transaction, request, row, caller, was_redacted=bool(secrets)), caller
 
     (saved, caller), transaction = write(vault, change)
     seen[name_key(saved.name)] = caller.after(request.patch)
@@ -64,7 +65,7 @@ def _caller(vault: Vault, request: Request, row: Row | None, seen: dict[str, Sta
     return Caller(seen.get(row.key, EMPTY) if row else EMPTY, is_person=request.is_person)
 
 
-def _apply(transaction: Transaction, request: Request, row: Row | None, caller: Caller) -> Saved:
+def _apply(transaction: Transaction, request: Request, row: Row | None, caller: Caller, *, was_redacted: bool) -> Saved:
     vault, name, patch = transaction.vault, request.name, request.patch
     notes = []
     files: dict[str, State | None] = {}
@@ -73,7 +74,8 @@ def _apply(transaction: Transaction, request: Request, row: Row | None, caller: 
         path, before = row.path, transaction.state(row.path)
         if row.key != name_key(name):
             notes.append(f"{quoted(name)} is a former name of {quoted(row.name)}.")
-        base = before
+        # An item may have been saved before its secret was known as one. Redacted, it matches its resent form.
+        base = redact_state(before) if was_redacted else before
     else:
         if any(patch) and not any(patch._replace(completed_actions=(), retired_decisions=())):
             raise not_found(vault, name)

@@ -11,6 +11,10 @@ from gitstate import disk
 from gitstate.errors import BadInput, StoreFailure
 from gitstate.store.layout import Layout
 
+TYPE_CHECKING = False  # hooks cannot afford to import `typing`
+if TYPE_CHECKING:
+    from gitstate.git.config import Config
+
 
 def _switch(text: str) -> bool:
     if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
@@ -66,7 +70,7 @@ def check_setting(name: str, value: str) -> None:
 
 
 def remembered(layout: Layout, name: str, sources: list[str], compute: Callable[[], dict[str, str]]) -> dict[str, str]:
-    """`compute()`, cached on disk until one of the source files changes. It spares a hook dulwich's import."""
+    """`compute()`, cached on disk until one of the source files changes. It spares a hook the parser's import."""
     path = f"{layout.cache}/{name}.json"
     stamps = [disk.stamp(source) for source in sources]
     try:
@@ -87,23 +91,25 @@ class Settings:
     """A snapshot of the store's configuration."""
 
     def __init__(self, layout: Layout) -> None:
-        self._path = f"{layout.git_dir}/config"
+        self._git_dir, self._path = layout.git_dir, f"{layout.git_dir}/config"
+        self._config: Config | None = None
         self.stamp = disk.stamp(self._path)
-        sources = [self._path, os.path.expanduser("~/.gitconfig")]
-        self._values = remembered(layout, "settings", sources, self._read) if self.stamp else {}
+        self._values = remembered(layout, "settings", [self._path], self._read) if self.stamp else {}
         if unsupported := self._values.get("unsupported"):
             raise StoreFailure(f"{layout.home} uses git's {unsupported}, which gitstate cannot write safely.")
 
     def _read(self) -> dict[str, str]:
-        from gitstate.git.config import read_config, user_identity
+        from gitstate.git.config import read_config
 
         config = read_config(self._path)
         values = {key: value for key, value in config.items() if key.startswith("gitstate.")}
         for key, supported in (("extensions.objectformat", "sha1"), ("extensions.refstorage", "files")):
             if config.get(key, supported) != supported:
                 values["unsupported"] = f"{config[key]} format"
+        if "extensions.partialclone" in config or config.get("remote.origin.promisor") == "true":
+            values["partial"] = "true"
         # The address itself may hold a password, so it stays out of the cache.
-        return values | {"remote": "set" if config.get("remote.origin.url") else "", "user": user_identity(self._path)}
+        return values | {"remote": "set" if config.get("remote.origin.url") else ""}
 
     def unchecked(self, name: str) -> str:
         return self._values.get(f"gitstate.{name.lower()}", SETTINGS[name][0])
@@ -127,6 +133,10 @@ class Settings:
         return bool(self._values.get("remote"))
 
     @property
+    def is_partial_clone(self) -> bool:
+        return "partial" in self._values
+
+    @property
     def syncs_itself(self) -> bool:
         return self.has_remote and self.is_on("autoSync")
 
@@ -138,9 +148,18 @@ class Settings:
             host = os.uname().nodename
         return self.text("machine") or host.removesuffix(".local") or "unknown"
 
-    @cached_property
+    @property
     def author(self) -> str:
-        return self._values.get("user") or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
+        """The user's git identity, if there is one. A config that git would refuse must not stop saves."""
+        from gitstate.git.config import Config
+
+        try:
+            if self._config is None or self._config.is_outdated():
+                self._config = Config(self._git_dir)
+            identity = self._config.identity()
+        except (StoreFailure, OSError):
+            identity = ""
+        return identity or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
 
     def excludes(self, folder: str) -> bool:
         inside = os.path.join(os.path.normcase(os.path.realpath(folder)), "")

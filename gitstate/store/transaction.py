@@ -38,6 +38,7 @@ class Transaction:
         self.start = self.head = vault.repo.ref(self.branch)
         self.warnings: list[str] = []
         self.superseded: dict[str, list[str]] = {}
+        self._committed: dict[str, State] = {}
 
     @property
     def tree(self) -> str | None:
@@ -72,8 +73,9 @@ class Transaction:
             stored = read_stored(self.vault, path, blob)
         if not stored.in_step:
             self.supersede(path, stored.differing)
-        is_our_own = stored.in_step and blob and self.vault.written.get(path) == blob
-        state = stored.state if is_our_own else redact_state(stored.state)
+        if not stored.problem:
+            self._committed[path] = stored.committed
+        state = redact_state(stored.state, self._committed.get(path))
         if formers := state.get(FORMER_NAMES):  # a copied folder names a project that is still there
             own = [name for name in formers if not os.path.exists(self.vault.layout.file(state_path(folder_for(name))))]
             state = state if own == formers else tidy(state | {FORMER_NAMES: own})
@@ -84,7 +86,7 @@ class Transaction:
                 self.commit({path: state}, f"{state[NAME]}: back to the last good version", "repair")
         if not same_content(state, stored.committed):
             state = state | {UPDATED: now()}
-            changes = headline(changes_between(redact_state(stored.committed), state))
+            changes = headline(changes_between(stored.committed, state))
             subject = f"{state[NAME]}: edited by hand{', ' if changes else ''}{changes}"
             moved_from = {} if blob else self._abandoned_paths(state)
             self.commit({**moved_from, path: state}, subject, "hand edit")
@@ -96,13 +98,13 @@ class Transaction:
         return {path: None for path in paths if self.blob(path) and read_working(self.vault.layout, path) is None}
 
     def commit(self, files: Mapping[str, State | None], subject: str, trigger: str, when: float | None = None) -> None:
-        """Commit states by path; None removes the path."""
+        """Commit states by path; None removes the path. Whatever is new in them is redacted, wherever it came from."""
         objects = self.vault.objects
-        entries = {
-            path: None if state is None else trees.Entry(trees.FILE, objects.add(BLOB, dump(state)))
-            for path, state in files.items()
-        }
-        self.vault.written |= {path: entry.id for path, entry in entries.items() if entry}
+        entries: dict[str, trees.Entry | None] = dict.fromkeys(files)
+        for path, state in files.items():
+            if state is not None:
+                self._committed[path] = redact_state(state, self._committed.get(path))
+                entries[path] = trees.Entry(trees.FILE, objects.add(BLOB, dump(self._committed[path])))
         if (tree := trees.edit(objects, self.tree, entries)) != self.tree:
             self.commit_tree(tree, [self.head] if self.head else [], subject, trigger, when)
 

@@ -33,8 +33,6 @@ class Vault:
         # Whether saves leave the catalog's update for later, and the size of the states that wait for it.
         self.postpones = False
         self.postponed_bytes = 0
-        # By path, the blob that this process last wrote, which is known to hold no secret.
-        self.written: dict[str, str] = {}
         self.last_sweep = float("-inf")
         self._lock = disk.Lock(f"{layout.cache}/lock")
         self._is_locked = False
@@ -52,6 +50,11 @@ class Vault:
         return self._settings
 
     @property
+    def is_partial(self) -> bool:
+        """Whether this is a shallow or partial clone."""
+        return bool(self.objects.shallow) or self.settings.is_partial_clone
+
+    @property
     def catalog(self) -> Catalog:
         if self._catalog is None:
             self._catalog = Catalog.create(None) if self.read_only else self._open_catalog()
@@ -61,18 +64,29 @@ class Vault:
         if existing := self._existing_catalog():
             return existing
         with self.locked():
-            return self._existing_catalog() or Catalog.create(f"{self.layout.cache}/catalog.db")
+            if existing := self._existing_catalog():
+                return existing
+            catalog = Catalog.create(f"{self.layout.cache}/catalog.db")
+            if marks := self._shallow_marks():
+                catalog.put("shallow", marks)
+            return catalog
+
+    def _shallow_marks(self) -> str | None:
+        return " ".join(sorted(self.objects.shallow)) or None
 
     def _existing_catalog(self) -> Catalog | None:
         if not os.path.exists(path := f"{self.layout.cache}/catalog.db"):
             return None
         catalog = Catalog(path)
-        if not catalog.is_usable:
-            catalog.close()
-        return catalog if catalog.is_usable else None
+        # `git fetch --unshallow` adds history below the commits that are indexed.
+        if catalog.is_usable and catalog.get("shallow") == self._shallow_marks():
+            return catalog
+        catalog.close()
+        return None
 
     def reopen_if_replaced(self) -> None:
-        if self._catalog and self._catalog.was_replaced():
+        was_deepened = self.objects.shallow and self.objects.shallow != self.objects.read_shallow_marks()
+        if was_deepened or (self._catalog and self._catalog.was_replaced()):
             self.close()
             self.objects.forget()
 

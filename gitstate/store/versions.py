@@ -8,6 +8,7 @@ from gitstate.errors import BadInput, BrokenState, NewerFormat, NotFound, StoreB
 from gitstate.git import refs, trees
 from gitstate.git.commits import peel, read_commit
 from gitstate.model.names import escape_first, folder_for, name_key
+from gitstate.model.redact import redact
 from gitstate.model.state import DELETED, EMPTY, NAME, UPDATED, State
 from gitstate.model.text import counted, quoted
 from gitstate.model.times import parse_moment
@@ -51,7 +52,9 @@ def tag_ref(name: str, label: str) -> str:
 def add_tag(vault: Vault, family: Family, label: str, commit: str) -> None:
     ref = tag_ref(family.name, label)
     if not refs.is_valid_ref(ref) or not re.fullmatch(r"\w[\w.+-]{0,59}", label) or len(ref.encode()) > 240:
-        raise BadInput(f"{quoted(label)} cannot be a tag. Use up to 60 letters, digits, dots and hyphens.")
+        raise BadInput(f"{quoted(redact(label))} cannot be a tag. Use up to 60 letters, digits, dots and hyphens.")
+    if redact(label) != label:
+        raise BadInput("The label looks like a secret. Choose another.")
     if parse_moment(label, end_of_day=True) is not None:
         raise BadInput(f"{quoted(label)} already means a time. Choose another label.")
     with vault.locked():

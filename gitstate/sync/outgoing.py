@@ -6,8 +6,17 @@ from gitstate.errors import SyncFailure
 from gitstate.git import trees
 from gitstate.git.commits import Commit, tree_of
 from gitstate.git.objects import Objects
+from gitstate.model.names import name_key
 from gitstate.model.redact import redact, secrets_in
+from gitstate.model.state import EMPTY, NAME
 from gitstate.model.text import quoted
+from gitstate.model.user_text import user_texts
+from gitstate.store.layout import folder_of
+from gitstate.store.revisions import VERSION_LENGTH, revisions
+from gitstate.store.states import named
+from gitstate.store.vault import Vault
+
+_ALL = 2**31
 
 
 def file_content(data: bytes) -> object:
@@ -18,17 +27,55 @@ def file_content(data: bytes) -> object:
         return data.decode(json.detect_encoding(data), errors="replace")
 
 
-def check_for_secrets(objects: Objects, commits: list[Commit]) -> None:
-    """Every commit is read, because one amended with git still carries gitstate's trailers."""
+def _content(objects: Objects, blob: str | None) -> object:
+    return file_content(objects.read(blob)) if blob else None
+
+
+def _brought_in(objects: Objects, commit: Commit) -> dict[str, tuple[str, str]]:
+    """The secrets in a commit's message and in the texts that it adds, each with its kind and its place."""
+    found = {secret: (kind, "its message") for secret, kind in secrets_in(commit.message).items()}
+    parents = [tree_of(objects, parent) for parent in commit.parents] or [None]
+    for path, old, new in trees.changed_files(objects, parents[0], commit.tree):
+        if new and new.is_file and all(trees.file_id(objects, tree, path) != new.id for tree in parents[1:]):
+            earlier = _content(objects, old.id if old and old.is_file else None)
+            secrets = secrets_in(_content(objects, new.id), earlier)
+            if not old and not (folder_of(path) and commit.trailer("Trigger") not in ("", "hand edit")):
+                secrets |= secrets_in(path)  # a project that gitstate named had its name checked then
+            found |= {secret: (kind, quoted(redact(path))) for secret, kind in secrets.items()}
+    return found
+
+
+def _earlier_files(vault: Vault, commit: Commit, outgoing: set[str]) -> list[str]:
+    """The blobs that the commit's parents have in the places that it changes, then its projects' pushed versions."""
+    objects, blobs, keys = vault.objects, [], []
+    for parent in commit.parents:
+        for path, old, _ in trees.changed_files(objects, tree_of(objects, parent), commit.tree):
+            if old and old.is_file:
+                blobs.append(old.id)
+            if folder_of(path):
+                keys += vault.catalog.family(path) or [name_key(named(path, EMPTY)[NAME])]
+    versions = revisions(vault.catalog, keys, _ALL)
+    return blobs + [version.new for version in versions if version.new and version.commit not in outgoing]
+
+
+def check_for_secrets(vault: Vault, commits: list[Commit]) -> None:
+    """Raises SyncFailure if one of the commits brings in a secret. Their ancestors count as pushed.
+
+    Every commit is read, because one amended with git still carries gitstate's trailers. A secret that has been pushed
+    before stops nothing, so a release that knows more kinds of secret can go on with an older store.
+    """
+    objects, outgoing = vault.objects, {commit.id for commit in commits}
     for commit in commits:
-        parents = [tree_of(objects, parent) for parent in commit.parents]
-        places: dict[str, object] = {"its message": commit.message}
-        for path, _, new in trees.changed_files(objects, parents[0] if parents else None, commit.tree):
-            if new and new.is_file and all(trees.file_id(objects, tree, path) != new.id for tree in parents[1:]):
-                places[quoted(path)] = file_content(objects.read(new.id))
-        for place, content in places.items():
-            if kinds := secrets_in(content):
-                raise SyncFailure(
-                    f"Nothing was pushed: commit {commit.id[:10]} has a secret ({kinds[0]}) in {redact(place)}. "
-                    "Erase it with `gitstate purge --text`, then sync."
-                )
+        secrets = _brought_in(objects, commit)
+        for blob in _earlier_files(vault, commit, outgoing) if secrets else ():
+            earlier = "\0".join(text for text, _ in user_texts(_content(objects, blob)))
+            # A subject ends a long text with an ellipsis.
+            secrets = {secret: where for secret, where in secrets.items() if secret.rstrip("…") not in earlier}
+            if not secrets:
+                break
+        for kind, place in secrets.values():
+            version = commit.id[:VERSION_LENGTH]
+            raise SyncFailure(
+                f"Nothing was pushed: commit {version} has a secret ({kind}) in {place}; `git show {version}` in the "
+                "store shows it. Erase it with `gitstate purge --text`, or send it with `gitstate sync --allow-secrets`."
+            )

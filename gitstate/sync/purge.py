@@ -1,37 +1,31 @@
-"""Planning a purge, and making it here and on the remote."""
+"""Making a purge, here and on the remote."""
 
-import json
-import os
 from typing import NamedTuple
 
 from gitstate import disk
-from gitstate.errors import BadInput, NotFound, SyncFailure
-from gitstate.git import packing, refs, trees
+from gitstate.errors import BadInput, NotFound, StoreFailure, SyncFailure
 from gitstate.git.commits import tree_of
-from gitstate.git.objects import BLOB, TREE
 from gitstate.model.names import name_key
-from gitstate.model.text import some
-from gitstate.store.catching_up import Progress
-from gitstate.store.pruning import reachable
+from gitstate.model.text import counted, some
+from gitstate.store.catching_up import Progress, index_history
+from gitstate.store.partial import make_whole
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
 from gitstate.store.versions import family_of
 from gitstate.sync import erasing
-from gitstate.sync.engine import Exchange, send, sync_turn, with_remote
+from gitstate.sync.engine import send, sync_turn, with_remote
+from gitstate.sync.exchange import Exchange, Options, connected
 from gitstate.sync.incoming import commit_hand_edits
-from gitstate.sync.rewriting import MARKER, RECORDS, Place, Rewriter, Target
+from gitstate.sync.privacy import Warn
+from gitstate.sync.records import purge_records, with_record
+from gitstate.sync.rewriting import Rewriter, Target, rewriter_for
+from gitstate.sync.scrubbing import MARKER
 from gitstate.sync.status import unpushed
+from gitstate.sync.survey import PurgePlan, survey
 from gitstate.sync.transports.base import Update
 
 SHORTEST_TEXT = 4
-
-
-class PurgePlan(NamedTuple):
-    versions: int
-    projects: list[str]
-    other_copies: int  # set-aside files, notes, tags, and objects outside history
-    places: list[Place]
-    examples: list[str]  # of texts as they will be
+_NOTHING = PurgePlan(0, [], 0, [], [])
 
 
 class Purged(NamedTuple):
@@ -40,125 +34,151 @@ class Purged(NamedTuple):
     notes: list[str]
 
 
-def choose_target(vault: Vault, text: str | None, name: str | None) -> Target:
-    if name is not None and text is None:
-        try:
-            return Target(names=tuple(family_of(vault, name).names))
-        except NotFound:  # an interrupted purge may have left copies of it
-            return Target(names=(name,))
-    if text is None or name is not None:
+def _check_request(text: str | None, name: str | None) -> None:
+    if (text is None) == (name is None):
         raise BadInput("Give either a text or a project to purge.")
-    text = text.strip()
-    if len(text) < SHORTEST_TEXT or text in MARKER or "\0" in text:
+    if text is not None and (len(text.strip()) < SHORTEST_TEXT or text.strip() in MARKER or "\0" in text):
         raise BadInput(f"The text to purge must have at least {SHORTEST_TEXT} characters, and not be part of {MARKER}.")
-    return Target(text)
 
 
-def _check_names_stay_distinct(vault: Vault, rewriter: Rewriter) -> None:
-    names = {
-        name_key(name): name for (name,) in vault.catalog.all("SELECT name FROM aliases UNION SELECT name FROM gone")
-    }
+def _target(vault: Vault, text: str | None, name: str | None) -> Target:
+    if text is not None:
+        return Target(text.strip())
+    try:
+        return Target(names=tuple(family_of(vault, name or "").names))
+    except NotFound:  # the remote or an interrupted purge may still hold it
+        return Target(names=(name or "",))
+
+
+def _check_names_stay_distinct(vault: Vault, text: str) -> None:
+    rows = vault.catalog.all("SELECT name FROM aliases UNION SELECT name FROM gone")
     scrubbed: dict[str, str] = {}
-    for name in names.values():
-        if (twin := scrubbed.setdefault(name_key(rewriter.scrub_text(name)), name)) != name:
+    for name in {name_key(name): name for (name,) in rows}.values():
+        if (twin := scrubbed.setdefault(name_key(name.replace(text, MARKER)), name)) != name:
             raise BadInput(
                 f"The projects {some([twin, name])} would end up with one name. Purge one with --project instead."
             )
 
 
-def plan_purge(vault: Vault, target: Target, progress: Progress | None = None) -> PurgePlan:
-    """Changes nothing. Raises NotFound if there is nothing to remove."""
-    objects = vault.objects
-    rewriter = Rewriter(objects, target)
-    _check_names_stay_distinct(vault, rewriter)
-    commits, _ = reachable(vault)
-    places: list[Place] = []
-    projects: set[str] = set()
-    versions = 0
-    for done, commit in enumerate(commits):
-        found, holders = rewriter.places_in(commit)
-        places += found
-        projects |= holders
-        versions += bool(holders)
-        if progress:
-            progress(done, len(commits))
-    edited = [vault.layout.file(row.path) for row in vault.catalog.projects("WHERE edited")]
-    files = {path: disk.read(path) or b"" for path in (*erasing.loose_files(vault), *edited)}
-    copies = sum(erasing.scrubbed_file(vault, rewriter, path, data) != data for path, data in files.items())
-    copies += sum(not erasing.kept_ref(rewriter, target, ref) for ref in refs.ref_names(vault.layout.git_dir))
+def _plan(vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress | None) -> PurgePlan:
+    if not make_whole(vault):
+        raise StoreFailure(
+            "The store is a shallow or partial clone, so a purge would miss part of its history. Nothing was changed. "
+            "Set its remote and run `gitstate sync` first."
+        )
+    index_history(vault, progress=progress)
     if target.text:
-        in_history = {oid for group in packing.lineages(objects, commits) for oid in group.versions}
-        strays = filter(None, map(objects.find, packing.all_ids(objects) - in_history))
-        copies += sum(kind != TREE and rewriter.scrub_bytes(data) != data for kind, data in strays)
-    if not versions and not copies and not erasing.is_unfinished(vault):
-        raise NotFound("Nothing in the store matches, so nothing was changed. The text must match exactly, case too.")
-    return PurgePlan(versions, sorted(projects), copies, places, list(rewriter.examples))
+        _check_names_stay_distinct(vault, target.text)
+    return survey(vault, target, remote_refs, progress)
+
+
+def _nothing_matches() -> NotFound:
+    return NotFound("Nothing in the store matches, so nothing was erased. The text must match exactly, case too.")
+
+
+def plan_purge(vault: Vault, text: str | None, name: str | None, progress: Progress | None) -> PurgePlan:
+    """Fetches, but changes nothing that a user can see. Raises NotFound if there is nothing to remove."""
+    _check_request(text, name)
+    remote_refs = {}
+    if vault.settings.has_remote:
+        with sync_turn(vault), connected(vault, Options(is_purging=True)) as exchange:
+            exchange.pull() if vault.is_partial else exchange.fetch()
+            remote_refs = exchange.rewritable_refs()
+    plan = _plan(vault, _target(vault, text, name), remote_refs, progress)
+    if plan.is_empty:
+        raise _nothing_matches()
+    return plan
 
 
 def _purged_history(vault: Vault, rewriter: Rewriter, plan: PurgePlan, start: str | None) -> str:
     """A commit's history without the content, and the purge's record on top. Stored, but no ref is moved."""
     objects = vault.objects
     scratch = Transaction(vault)
-    number = len(erasing.purge_records(objects, scratch.head)) + 1
+    number = len(purge_records(objects, scratch.head)) + 1
     scratch.head = start and rewriter.rewritten(start)
-    record = json.dumps({"places": [place._asdict() for place in plan.places]}, indent=2) + "\n"
-    entry = trees.Entry(trees.FILE, objects.add(BLOB, record.encode()))
-    tree = trees.edit(
-        objects, tree_of(objects, scratch.head), {f"{RECORDS}{number:06}-{os.urandom(4).hex()}.json": entry}
-    )
+    tree = with_record(objects, tree_of(objects, scratch.head), number, plan.places)
     scratch.commit_tree(tree, [scratch.head] if scratch.head else [], "Purge", "purge")
     objects.flush()
     return scratch.head or ""
 
 
-def purge(vault: Vault, target: Target, progress: Progress | None = None) -> Purged:
+def _replace_remote(exchange: Exchange, rewriter: Rewriter, tip: str) -> list[str]:
+    old = {ref: oid for ref, oid in exchange.rewritable_refs().items() if ref != exchange.branch}
+    new = rewriter.tips(old)
+    exchange.vault.objects.flush()
+    updates = {ref: Update(old.get(ref), new.get(ref)) for ref in old | new if old.get(ref) != new.get(ref)}
+    exchange.push(tip, updates)
+    exchange.prune()
+    others = [ref for ref in exchange.advertised.refs if ref.startswith("refs/") and not ref.endswith("^{}")]
+    others = [ref for ref in others if ref not in exchange.rewritable_refs()]
+    return [f"These refs on the remote are the host's own, and may still hold it: {some(others)}"] if others else []
+
+
+def _erase(vault: Vault, exchange: Exchange | None, target: Target, progress: Progress | None) -> Purged:
     """The remote is changed first, and only if nobody pushed since it was fetched.
 
     From then on this machine is like any other that finds a purge on the remote, so a crash loses nothing.
     """
+    write(vault, commit_hand_edits)
+    plan = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, progress)
+    if plan.is_empty:
+        return Purged(_NOTHING, "", [])
+    rewriter = rewriter_for(vault.objects, target, progress)
+    if exchange is None or exchange.tip is None:
+        erasing.apply_own_purge(vault, target, _purged_history(vault, rewriter, plan, vault.repo.head()), progress)
+        return Purged(plan, "", [])
+    # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
+    tip = _purged_history(vault, rewriter, plan, exchange.tip)
+    notes = _replace_remote(exchange, rewriter, tip)
+    erasing.apply_own_purge(vault, target, tip, progress)
+    exchange.remember(tip)
+    return Purged(plan, exchange.transport.shown, notes)
 
-    def erase(exchange: Exchange | None) -> Purged:
-        write(vault, commit_hand_edits)
-        plan = plan_purge(vault, target, progress)
-        rewriter = Rewriter(vault.objects, target, progress)
-        # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
-        published = exchange if exchange and exchange.tip else None
-        tip = _purged_history(vault, rewriter, plan, published.tip if published else vault.repo.head())
-        notes = _replace_remote(published, rewriter, target, tip) if published else []
-        erasing.apply_purges(vault, tip, progress, target)
-        if published:
-            published.remember(tip)
-        return Purged(plan, published.transport.shown if published else "", notes)
 
-    was_unfinished = erasing.is_unfinished(vault)
+def _look_again(vault: Vault, target: Target, progress: Progress | None) -> list[str]:
+    """Raises StoreFailure if the content is still there. Returns notes on where a purge does not reach."""
+    left = survey(vault, target, {}, progress)
+    if not left.is_empty:
+        raise StoreFailure(
+            f"History was rewritten, but it is still in {counted(left.versions, 'version')} and "
+            f"{counted(left.other_copies, 'other place')}. It may have been saved again meanwhile. Run the purge again."
+        )
+    if not target.text:
+        return []
+    signatures = {f"{commit.author}\n{commit.trailer('Machine')}" for commit in vault.repo.reachable()[0]}
+    notes = []
+    if any(target.text in signature for signature in signatures):
+        notes.append("It is also part of an author's or a machine's name in commits, which a purge leaves.")
+    if target.text in (disk.read(f"{vault.layout.git_dir}/config") or b"").decode(errors="replace"):
+        notes.append("It is also in the store's .git/config, which a purge leaves.")
+    return notes
+
+
+def purge(vault: Vault, text: str | None, name: str | None, progress: Progress | None, warn: Warn) -> Purged:
+    _check_request(text, name)
+    target = _target(vault, text, name)
+    # Taking the turn finishes an interrupted purge, and pulling applies those that reached the remote.
+    was_pending = erasing.is_unfinished(vault) and not survey(vault, target, {}, progress).is_empty
+
+    def erase_everywhere(exchange: Exchange) -> Purged:
+        nonlocal target, was_pending
+        was_pending |= any(map(target.is_the_same_as, exchange.purged))
+        target = _target(vault, text, name)  # the pull may have brought new names
+        return _erase(vault, exchange, target, progress)
+
     with sync_turn(vault):
-        start = erasing.purge_records(vault.objects, vault.repo.head())
-        try:
-            purged = with_remote(vault, erase, is_purging=True) if vault.settings.has_remote else erase(None)
-        except NotFound:
-            if not was_unfinished and start == erasing.purge_records(vault.objects, vault.repo.head()):
-                raise
-            return Purged(PurgePlan(0, [], 0, [], []), "", ["An earlier purge of this was finished."])
+        if vault.settings.has_remote:
+            purged = with_remote(vault, erase_everywhere, Options(is_purging=True, warn=warn))
+        else:
+            purged = _erase(vault, None, target, progress)
+        if purged.plan.is_empty and not was_pending:
+            raise _nothing_matches()
+        if purged.plan.is_empty:
+            purged.notes.append("An earlier purge of this was finished.")
+        purged.notes.extend(_look_again(vault, target, progress))
         if unpushed(vault):
             try:
-                with_remote(vault, send)
+                with_remote(vault, send, Options(warn=warn))
             except SyncFailure as error:
                 purged.notes.append(f"Your later saves are still to be pushed. {error}")
         return purged
-
-
-def _replace_remote(exchange: Exchange, rewriter: Rewriter, target: Target, tip: str) -> list[str]:
-    updates, untouched = {}, []
-    for ref, oid in exchange.advertised.refs.items():
-        if ref.startswith("refs/tags/") and not ref.endswith("^{}"):
-            commit = exchange.advertised.refs.get(f"{ref}^{{}}", oid)
-            if not erasing.kept_ref(rewriter, target, ref):
-                updates[ref] = Update(oid, None)
-            elif not rewriter.has_rewritten(commit):
-                untouched.append(ref)
-            elif rewriter.rewritten(commit) != commit:
-                updates[ref] = Update(oid, rewriter.rewritten(commit))
-        elif ref.startswith("refs/heads/") and ref != exchange.branch:
-            untouched.append(ref)
-    exchange.push(tip, updates, is_rewrite=True)
-    return [f"These refs on the remote were not examined and may hold it: {some(untouched)}"] if untouched else []

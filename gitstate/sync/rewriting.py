@@ -1,227 +1,222 @@
 """Rewriting history without a text or a project. Deterministic: every machine arrives at the same commits."""
 
-import json
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitstate.git import trees
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, amend_commit, read_commit, tree_of
+from gitstate.git.commits import Commit, amend_commit, tree_of
 from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
 from gitstate.git.packing import spill
 from gitstate.git.trees import Difference, Entry
 from gitstate.model import state as model
-from gitstate.model.names import folder_for, name_for, name_key
-from gitstate.model.removals import removal_key, short_digest
-from gitstate.model.state import EMPTY, NAME
-from gitstate.model.text import one_line
+from gitstate.model.names import name_key
+from gitstate.model.state import EMPTY, FORMER_NAMES, NAME, State
+from gitstate.model.user_text import map_user_text, user_texts
 from gitstate.store.catching_up import Progress
-from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
+from gitstate.store.layout import folder_of
 from gitstate.store.states import named, state_or_none
-from gitstate.sync.outgoing import file_content
+from gitstate.store.versions import tag_ref
+from gitstate.sync.scrubbing import MARKER, Scrubber
 
-MARKER = "[PURGED]"
 RECORDS = ".gitstate/purges/"
-_SHORTEST_FRAGMENT = 4
-_MOST_EXAMPLES = 10
-_MESSAGE = -1
-_DIGESTS = re.compile("sha256:[0-9a-f]+|[0-9a-f]{12}( [0-9a-f]{12})*")
 
-
-class Place(NamedTuple):
-    """Where purged content first appeared. It tells nothing to one who lacks the commit."""
-
-    commit: str
-    file: int  # among those that the commit changed, in order; -1 for the message
-    start: int = 0
-    length: int = 0  # 0 for the whole project of that file
+Tips = dict[str, str]  # by ref, what it points to
 
 
 class Target(NamedTuple):
     text: str = ""
     names: tuple[str, ...] = ()  # of one project
 
-
-def _changed(objects: Objects, commit: Commit) -> list[Difference]:
-    return list(
-        trees.changed_files(objects, tree_of(objects, commit.parents[0] if commit.parents else None), commit.tree)
-    )
-
-
-def _haystack(objects: Objects, path: str, entry: Entry | None) -> str:
-    if not entry or not entry.is_file or path.startswith(RECORDS):
-        return ""
-    return "\0".join([path, *model.texts_in(file_content(objects.read(entry.id)))])
+    def is_the_same_as(self, other: "Target") -> bool:
+        if self.text:
+            return self.text == other.text
+        return not set(map(name_key, self.names)).isdisjoint(map(name_key, other.names))
 
 
-def _project_name(objects: Objects, path: str, entry: Entry | None) -> str:
+def changed_by(objects: Objects, commit: Commit) -> list[Difference]:
+    parent = commit.parents[0] if commit.parents else None
+    return list(trees.changed_files(objects, tree_of(objects, parent), commit.tree))
+
+
+def project_name(objects: Objects, path: str, entry: Entry | None) -> str:
+    """Empty for a file that is no project's."""
     if not entry or not entry.is_file or not folder_of(path):
         return ""
     # Only a shortened folder name needs the file to be read.
     return str(named(path, ("%~" in path and state_or_none(objects, entry.id)) or EMPTY)[NAME])
 
 
-def target_at(objects: Objects, places: list[Place]) -> Target:
-    """What a purge removed, recovered from this machine's own old objects. Empty if it never had it."""
-    names = []
-    for place in places:
-        if (objects.find(place.commit) or (0,))[0] != COMMIT:
-            continue
-        commit = read_commit(objects, place.commit)
-        if place.file == _MESSAGE:
-            return Target(commit.message[place.start : place.start + place.length])
-        path, _, entry = _changed(objects, commit)[place.file]
-        if place.length:
-            return Target(_haystack(objects, path, entry)[place.start : place.start + place.length])
-        names.append(_project_name(objects, path, entry))
-    return Target(names=tuple(model.unique(names)))
-
-
-def with_later_names(objects: Objects, target: Target, head: str | None) -> Target:
-    """The target, with the names that this machine gave the project before it learned of the purge."""
-    names = list(target.names)
-    for commit in parents_first(objects, [head] if head and names else [], lambda _: False):
-        if commit.trailer("Trigger") == "rename":
-            changed = [
-                (_project_name(objects, path, old), _project_name(objects, path, new))
-                for path, old, new in _changed(objects, commit)
-            ]
-            if {name_key(old) for old, _ in changed} & set(map(name_key, names)):
-                names += [new for _, new in changed]
-    return target._replace(names=tuple(model.unique(names)))
-
-
 class Rewriter:
-    def __init__(self, objects: Objects, target: Target, progress: Progress | None = None) -> None:
-        self._objects, self._target, self._progress = objects, target, progress
-        self.keys = {name_key(name) for name in target.names}
-        self.examples: dict[str, None] = {}
-        self._digests: dict[str, str] = {}
-        self._new_ids: dict[str, str | None] = {}
+    """Copies history as it is. Subclasses say what changes."""
 
-    def scrub_text(self, text: str) -> str:
-        needle = self._target.text
-        if needle and needle in text:
-            scrubbed = text.replace(needle, MARKER)
-            if len(self.examples) < _MOST_EXAMPLES:
-                self.examples[one_line(scrubbed[max(0, scrubbed.index(MARKER) - 40) :], 100)] = None
-            # The record of its removal may hold a hash of it.
-            keys = removal_key(text), removal_key(scrubbed)
-            self._digests |= {keys[0]: keys[1], short_digest(keys[0]): short_digest(keys[1])}
-            return scrubbed
-        if self._digests and _DIGESTS.fullmatch(text):
-            return " ".join(self._digests.get(digest, digest) for digest in text.split(" "))
-        return text
+    def __init__(self, objects: Objects, progress: Progress | None = None) -> None:
+        self.objects, self._progress = objects, progress
+        self.new_ids: dict[str, str | None] = {}
 
-    def scrub_message(self, message: str, *, holds_content: bool) -> str:
-        """Other commits are left as they are: a machine that lacks the content could not rewrite them alike."""
-        if not self._target.text:
-            subject, newline, rest = message.partition("\n")
-            for name in self._target.names if holds_content else ():
-                subject = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", MARKER, subject)
-            return subject + newline + rest
-        message = message.replace(self._target.text, MARKER)
-        if holds_content:
-            # Subjects hold text squeezed onto one line and cut short, so the start of the text counts too.
-            squeezed = " ".join(self._target.text.split())
-            message = message.replace(squeezed, MARKER)
-            for length in range(min(len(squeezed), 400), _SHORTEST_FRAGMENT - 1, -1):
-                message = message.replace(f"{squeezed[:length]}…", f"{MARKER}…")
+    def entry(self, path: str, entry: Entry | None) -> Entry | None:
+        return entry
+
+    def path(self, path: str) -> str:
+        return path
+
+    def ref(self, ref: str) -> str | None:
+        """None if the ref must go. Ask only after the commits have been seen."""
+        return ref
+
+    def message(self, message: str, *, holds_content: bool) -> str:
         return message
 
-    def scrub_bytes(self, data: bytes) -> bytes:
-        needle = self._target.text
-        if not needle:
-            return data
-        try:
-            fields = json.loads(data)
-            scrubbed = self._scrub_json(fields)
-        except (ValueError, RecursionError):
-            for form in (json.dumps(needle)[1:-1], json.dumps(needle, ensure_ascii=False)[1:-1], needle):
-                for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
-                    data = data.replace(form.encode(encoding), MARKER.encode(encoding))
-            return data
-        return data if scrubbed == fields else model.dump(scrubbed)
+    def edits(self, commit: Commit, changed: list[Difference]) -> dict[str, Entry | None]:
+        """What the rewritten commit changes in its first parent."""
+        removals: dict[str, Entry | None] = {self.path(path): None for path, _, new in changed if not new}
+        return removals | {self.path(path): self.entry(path, new) for path, _, new in changed if new}
 
-    def _scrub_json(self, fields: Any) -> Any:
-        if not isinstance(fields, dict):
-            return model.map_texts(fields, self.scrub_text)
-        # The format's own keys are not the user's text.
-        return {
-            key if key in model.KEYS else self.scrub_text(key): model.map_texts(value, self.scrub_text)
-            for key, value in fields.items()
-        }
+    def holds_content(self, changed: list[Difference], edits: dict[str, Entry | None]) -> bool:
+        return edits != {path: new for path, _, new in changed}
 
-    def scrub_path(self, path: str) -> str:
-        if (folder := folder_of(path)) is None:
-            return self.scrub_text(path)
-        name = name_for(folder, "")
-        if (scrubbed := self.scrub_text(name)) == name:
-            return path
-        return (deleted_path if is_deleted_path(path) else state_path)(folder_for(scrubbed))
+    def drops_emptied_commits(self) -> bool:
+        return False
 
-    def _scrub_entry(self, path: str, entry: Entry | None) -> Entry | None:
-        if not entry or not entry.is_file or path.startswith(RECORDS):
-            return entry
-        if self.keys:
-            return None if name_key(_project_name(self._objects, path, entry)) in self.keys else entry
-        data = self._objects.read(entry.id)
-        scrubbed = self.scrub_bytes(data)
-        return entry if scrubbed == data else Entry(entry.mode, self._objects.add(BLOB, scrubbed))
-
-    def places_in(self, commit: Commit) -> tuple[list[Place], set[str]]:
-        """Where the commit brings in the content, and the files of its that hold any."""
-        objects, needle = self._objects, self._target.text
-        places, holders = [], set()
-        for number, (path, old, new) in enumerate(_changed(objects, commit)):
-            if self._scrub_entry(path, new) != new or (new and self.scrub_path(path) != path):
-                holders.add(_project_name(objects, path, new) or path)
-                if not needle and not old:
-                    places.append(Place(commit.id, number))
-                elif needle and needle not in _haystack(objects, path, old):
-                    start = _haystack(objects, path, new).find(needle)
-                    places += [Place(commit.id, number, start, len(needle))] * (start >= 0)
-        if needle and not holders and needle in commit.message:
-            places.append(Place(commit.id, _MESSAGE, commit.message.index(needle), len(needle)))
-            holders.add("commit messages")
-        objects.pending.clear()
-        return places, holders
-
-    def has_rewritten(self, commit: str) -> bool:
-        return commit in self._new_ids
+    def tips(self, tips: Tips) -> Tips:
+        """New objects are left pending."""
+        rewritten = {ref: self.rewritten(oid) for ref, oid in tips.items()}
+        return {name: oid for ref, oid in rewritten.items() if oid and (name := self.ref(ref))}
 
     def rewritten(self, oid: str) -> str | None:
         """What a commit or tag becomes; None if nothing of its history is left. New objects are left pending."""
-        kind, data = self._objects.typed(oid)
+        kind, data = self.objects.typed(oid)
         if kind == TAG:
-            _, target, rest = re.split(rb"[ \n]", data, maxsplit=2)
-            new = self.rewritten(target.decode())
-            return new and self._objects.add(TAG, b"object %s\n%s" % (new.encode(), self.scrub_bytes(rest)))
+            return self._rewritten_tag(data)
         if kind != COMMIT:
             return None
-        commits = parents_first(self._objects, [oid], self._new_ids.__contains__)
+        commits = parents_first(self.objects, [oid], self.new_ids.__contains__)
         for done, commit in enumerate(commits):
-            self._new_ids[commit.id] = self._rewrite(commit)
-            spill(self._objects)
+            self.new_ids[commit.id] = self._rewrite(commit)
+            spill(self.objects)
             if self._progress:
                 self._progress(done, len(commits))
-        return self._new_ids[oid]
+        return self.new_ids[oid]
+
+    def _rewritten_tag(self, data: bytes) -> str | None:
+        head, _, message = data.decode(errors="surrogateescape").partition("\n\n")
+        first, *others = head.split("\n")
+        if not (new := self.rewritten(first.removeprefix("object "))):
+            return None
+        lines = [f"object {new}"]
+        for line in others:
+            ref = self.ref(f"refs/tags/{line.removeprefix('tag ')}") if line.startswith("tag ") else None
+            lines.append(f"tag {ref.removeprefix('refs/tags/')}" if ref else line)
+        text = "\n".join([*lines, "", self.message(message, holds_content=False)])
+        return self.objects.add(TAG, text.encode(errors="surrogateescape"))
 
     def _rewrite(self, commit: Commit) -> str | None:
-        objects = self._objects
-        first = self._new_ids[commit.parents[0]] if commit.parents else None
-        parents = model.unique(self._new_ids[parent] or "" for parent in commit.parents)
-        changed = _changed(objects, commit)
-        edits: dict[str, Entry | None] = {self.scrub_path(path): None for path, _, new in changed if not new}
-        edits |= {self.scrub_path(path): self._scrub_entry(path, new) for path, _, new in changed if new}
-        holds_content = edits != {path: new for path, _, new in changed} or any(
-            name_key(_project_name(objects, path, old)) in self.keys for path, old, _ in changed
-        )
-        message = self.scrub_message(commit.message, holds_content=holds_content)
+        objects = self.objects
+        first = self.new_ids[commit.parents[0]] if commit.parents else None
+        parents = model.unique(self.new_ids[parent] or "" for parent in commit.parents)
+        changed = changed_by(objects, commit)
+        edits = self.edits(commit, changed)
+        holds_content = self.holds_content(changed, edits)
+        message = self.message(commit.message, holds_content=holds_content)
         if parents == list(commit.parents) and message == commit.message and not holds_content:
             return commit.id
         tree = trees.edit(objects, tree_of(objects, first), edits)
         is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.entries(objects, tree)
-        if self.keys and changed and len(parents) < 2 and is_empty:
-            return parents[0] if parents else None  # it held only the project, and so does its message
+        if self.drops_emptied_commits() and changed and len(parents) < 2 and is_empty:
+            return parents[0] if parents else None
         return amend_commit(objects, commit.id, tree, parents, message)
+
+
+class WithoutText(Rewriter):
+    def __init__(self, objects: Objects, text: str, progress: Progress | None = None) -> None:
+        super().__init__(objects, progress)
+        self.scrubber = Scrubber(text)
+
+    def entry(self, path: str, entry: Entry | None) -> Entry | None:
+        if not entry or not entry.is_file or path.startswith(RECORDS):
+            return entry
+        data = self.objects.read(entry.id)
+        scrubbed = self.scrubber.file(data)
+        return entry if scrubbed == data else Entry(entry.mode, self.objects.add(BLOB, scrubbed))
+
+    def path(self, path: str) -> str:
+        return self.scrubber.path(path)
+
+    def ref(self, ref: str) -> str | None:
+        return self.scrubber.ref(ref)
+
+    def message(self, message: str, *, holds_content: bool) -> str:
+        return self.scrubber.message(message, holds_content=holds_content)
+
+
+class WithoutProject(Rewriter):
+    """A merge between the project and another one is undone, so that the other keeps just what is its own."""
+
+    def __init__(self, objects: Objects, names: tuple[str, ...], progress: Progress | None = None) -> None:
+        super().__init__(objects, progress)
+        self.names = names
+        self.keys = set(map(name_key, names))
+        self._merged_texts: set[str] = set()
+
+    def _is_the_project(self, path: str, entry: Entry | None) -> bool:
+        return name_key(project_name(self.objects, path, entry)) in self.keys
+
+    def entry(self, path: str, entry: Entry | None) -> Entry | None:
+        if self._is_the_project(path, entry):
+            return None
+        state = state_or_none(self.objects, entry.id) if entry and self._merged_texts and folder_of(path) else None
+        if entry and state and not self.keys.isdisjoint(map(name_key, state.get(FORMER_NAMES, []))):
+            return Entry(entry.mode, self.objects.add(BLOB, model.dump(self._unmerged(state))))
+        return entry
+
+    def _unmerged(self, state: State) -> State:
+        left = map_user_text(state, lambda text, _: "" if text in self._merged_texts else text)
+        left = model.from_json(left | {NAME: state[NAME]})
+        left |= {field: model.without(left.get(field, {}), "") for field in model.DATED}
+        conflicts = {field: list(texts) for field, texts in left.get(model.CONFLICTS, {}).items()}
+        for field in model.TEXTS:
+            if not left[field] and conflicts.get(field):  # its own text had lost to the other project's
+                left[field] = conflicts[field].pop()
+        left[model.CONFLICTS] = {field: texts for field, texts in conflicts.items() if texts}
+        return model.tidy(model.without(left, ""))
+
+    def edits(self, commit: Commit, changed: list[Difference]) -> dict[str, Entry | None]:
+        ours = [old for path, old, _ in changed if self._is_the_project(path, old)]
+        if not ours or commit.trailer("Trigger") != "merge":
+            return super().edits(commit, changed)
+        others = [old for _, old, _ in changed if old not in ours]
+        self._merged_texts |= self._texts_of(ours) - self._texts_of(others)
+        # The other project stays if it was the one merged in.
+        return super().edits(commit, [each for each in changed if each.new or each.old in ours])
+
+    def _texts_of(self, entries: list[Entry | None]) -> set[str]:
+        states = (state_or_none(self.objects, entry.id) for entry in entries if entry)
+        return {text for state in states for text, _ in user_texts(state)}
+
+    def holds_content(self, changed: list[Difference], edits: dict[str, Entry | None]) -> bool:
+        return super().holds_content(changed, edits) or any(self._is_the_project(path, old) for path, old, _ in changed)
+
+    def drops_emptied_commits(self) -> bool:
+        """Such a commit held only the project, and so does its message."""
+        return True
+
+    def ref(self, ref: str) -> str | None:
+        return None if any(ref.startswith(tag_ref(name, "")) for name in self.names) else ref
+
+    def message(self, message: str, *, holds_content: bool) -> str:
+        """Other commits are left as they are: a machine that lacks the content could not rewrite them alike."""
+        if not holds_content:
+            return message
+        for text in sorted(self._merged_texts, key=lambda text: (-len(text), text)):
+            if len(text) >= 4 and text[:4] in message:
+                message = Scrubber(text).message(message, holds_content=True)
+        subject, newline, rest = message.partition("\n")
+        for name in self.names:
+            subject = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", MARKER, subject)
+        return subject + newline + rest
+
+
+def rewriter_for(objects: Objects, target: Target, progress: Progress | None = None) -> Rewriter:
+    return (
+        WithoutText(objects, target.text, progress) if target.text else WithoutProject(objects, target.names, progress)
+    )

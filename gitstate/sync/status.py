@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple
 
 from gitstate import disk
+from gitstate.git import refs
 from gitstate.git.ancestry import commits_between
-from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
 from gitstate.model.addresses import without_credentials
 from gitstate.model.text import counted
@@ -22,6 +23,8 @@ from gitstate.store.vault import Vault
 
 # The remote's tip when it was last merged. Unlike `origin/main`, the user's `git fetch` cannot force it elsewhere.
 SYNCED = "refs/gitstate/synced"
+# The same for a remote that has since been replaced or rewritten.
+ONCE_PUSHED = "refs/gitstate/once-pushed"
 _LONGEST_BACKOFF = 600
 _FETCH_WAIT = 1.9
 
@@ -44,6 +47,8 @@ class Attempts(NamedTuple):
     fetched: float = 0
     finished: float = 0
     succeeded: float = 0
+    privacy_checked: float = 0
+    tags_sent: str = ""  # their `tags_digest`
     failures: int = 0
     error: str = ""
     notes: list[str] = []  # noqa: RUF012 (never changed in place)
@@ -110,6 +115,20 @@ def unpushed(vault: Vault) -> frozenset[str]:
     return _unpushed(vault.objects, vault.repo.head(), tuple(map(vault.repo.ref, known)))
 
 
+def local_tags(vault: Vault) -> dict[str, str]:
+    names = refs.ref_names(vault.layout.git_dir, "refs/tags/")
+    return {ref: oid for ref in names if (oid := vault.repo.ref(ref))}
+
+
+def tags_digest(vault: Vault) -> str:
+    tags = local_tags(vault)
+    return sha256(json.dumps(tags).encode()).hexdigest()[:16] if tags else ""
+
+
+def has_something_to_push(vault: Vault) -> bool:
+    return bool(unpushed(vault)) or tags_digest(vault) != read_attempts(vault.layout).tags_sent
+
+
 def sync_warnings(vault: Vault) -> list[str]:
     if not vault.settings.has_remote:
         return []
@@ -132,9 +151,12 @@ def status(vault: Vault) -> Status:
         attempts.error,
         attempts.retry_in,
         conflicted(vault),
-        attempts.notes,
+        list(attempts.notes),
     )
 
 
 def remote_url(vault: Vault) -> str:
-    return read_config(f"{vault.layout.git_dir}/config").get("remote.origin.url", "")
+    """git fetches from the first of several."""
+    from gitstate.git.config import values_in
+
+    return next(iter(values_in(f"{vault.layout.git_dir}/config", "remote.origin.url")), "")

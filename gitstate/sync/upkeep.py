@@ -16,7 +16,8 @@ from gitstate.store.opening import run
 from gitstate.store.problems import log_problem
 from gitstate.store.vault import Vault
 from gitstate.sync.engine import sync
-from gitstate.sync.status import read_attempts, unpushed
+from gitstate.sync.exchange import Options
+from gitstate.sync.status import has_something_to_push, read_attempts
 
 # A worker waits for a retry that is this near; after that, the next use of the store starts another.
 _LONGEST_WAIT = 10
@@ -57,11 +58,12 @@ def _sync_if_due(vault: Vault) -> bool:
     if not vault.settings.syncs_itself:
         return False
     attempts = read_attempts(vault.layout)
-    if not attempts.retry_in and (unpushed(vault) or attempts.is_fetch_due(vault.settings.number("fetchInterval"))):
+    is_fetch_due = attempts.is_fetch_due(vault.settings.number("fetchInterval"))
+    if not attempts.retry_in and (has_something_to_push(vault) or is_fetch_due):
         with suppress(GitstateError):  # recorded, and shown by the next load
-            sync(vault)
+            sync(vault, Options())
         attempts = read_attempts(vault.layout)
-    return bool(attempts.failures and unpushed(vault)) and attempts.retry_in <= _LONGEST_WAIT
+    return bool(attempts.failures and has_something_to_push(vault)) and attempts.retry_in <= _LONGEST_WAIT
 
 
 def _is_being_written(layout: Layout) -> bool:

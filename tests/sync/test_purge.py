@@ -6,7 +6,7 @@ import pytest
 
 from gitstate import Store
 from gitstate.errors import BadInput, NotFound, SyncFailure
-from gitstate.sync.engine import Exchange
+from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
 from tests.support import SAMPLES, TOKEN, assert_healthy, cli, commit_count, committed, edit, git
 from tests.sync.conftest import converge

@@ -10,7 +10,7 @@ import pytest
 from gitstate import Store
 from gitstate.errors import SyncFailure
 from gitstate.model.text import tokens
-from gitstate.sync.engine import Exchange
+from gitstate.sync.exchange import Exchange
 from gitstate.sync.transports.base import Transport
 from tests.faults import killed_at, needs_fork
 from tests.support import (

@@ -1,24 +1,24 @@
 """The ways to reach a remote. Each has a deadline, and none ever prompts."""
 
 from gitstate.errors import SyncFailure
-from gitstate.git.config import rewritten_url
+from gitstate.git.config import Config
 from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.sync.transports.base import Transport
 
 
-def open_transport(url: str, config_path: str, timeout: float) -> Transport:
-    url = rewritten_url(config_path, url)
+def open_transport(url: str, config: Config, timeout: float) -> Transport:
+    """`url` is the address after any `insteadOf` rule."""
     scheme = parse_address(url).scheme
     if scheme == "file":
         from gitstate.sync.transports.local import LocalTransport
 
-        return LocalTransport(url, config_path, timeout)
+        return LocalTransport(url, config, timeout)
     if scheme == "ssh":
         from gitstate.sync.transports.ssh import SshTransport
 
-        return SshTransport(url, config_path, timeout)
+        return SshTransport(url, config, timeout)
     if scheme in ("https", "http"):
         from gitstate.sync.transports.https import HttpsTransport
 
-        return HttpsTransport(url, config_path, timeout)
+        return HttpsTransport(url, config, timeout)
     raise SyncFailure(f"{without_credentials(url)} is not an SSH or HTTPS address, nor the path of a bare repository.")

@@ -1,6 +1,5 @@
 """What every transport does, and the deadline that it does it under."""
 
-import os
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -11,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from gitstate.errors import GitstateError, SyncFailure
 from gitstate.git.commits import Commit
+from gitstate.git.config import Config
 from gitstate.git.objects import Objects
 from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.model.redact import redact
@@ -18,7 +18,11 @@ from gitstate.model.text import one_line
 
 T = TypeVar("T")
 
-_LONGEST_TRANSFER = 90  # times the timeout, for a remote that keeps trickling
+LONGEST_TRANSFER = 90  # times the timeout, for a remote that keeps trickling
+# Megabytes can wait in the buffers of ssh and the network, where their progress cannot be seen. So this much data earns
+# one more timeout, which by default allows for 10 kB a second.
+_BYTES_A_TIMEOUT = 200_000
+_LONGEST_CAUSE = 1500
 
 
 class Advertised(NamedTuple):
@@ -36,14 +40,14 @@ class Raced(Exception):
 
 
 class Transport(ABC):
-    def __init__(self, url: str, config_path: str, timeout: float) -> None:
+    def __init__(self, url: str, config: Config, timeout: float) -> None:
         self.url = url
         self.address = parse_address(url)
         self.shown = without_credentials(url)
-        self.config_path = config_path
+        self.config = config
         self.timeout = timeout
         self.secrets = [self.address.user.partition(":")[2]]
-        self._last_activity = 0.0
+        self._last_activity = self._last_moment = 0.0
 
     def fetch(self, objects: Objects, haves: list[str], choose: Callable[[Advertised], list[str]]) -> Advertised:
         """List the remote's refs, and durably store the commits that `choose` picks from them."""
@@ -65,23 +69,36 @@ class Transport(ABC):
     def expect_push(self) -> None:  # noqa: B027
         """A hint that lets a transport connect for the push while it fetches."""
 
+    def prune(self) -> None:  # noqa: B027
+        """Destroy the remote's unreachable objects, where that is in our power."""
+
     def close(self) -> None:  # noqa: B027 (only some transports hold anything)
         """Also stops work that is past its deadline."""
 
     def alive(self, *_: object) -> None:
-        self._last_activity = time.monotonic()
+        self._last_activity = max(self._last_activity, time.monotonic())
+
+    def receiving(self, size: int) -> None:
+        self._last_moment += self.timeout * size / _BYTES_A_TIMEOUT
+        self.alive()
+
+    def sending(self, size: int) -> None:
+        self.receiving(size)
+        self._last_activity += self.timeout * size / _BYTES_A_TIMEOUT
 
     @contextmanager
     def busy_locally(self) -> Iterator[None]:
         """Time spent on this machine is not the remote's silence."""
-        self._last_activity = time.monotonic() + self.timeout * _LONGEST_TRANSFER
+        self._last_activity = self._last_moment = time.monotonic() + self.timeout * LONGEST_TRANSFER
         yield
-        self.alive()
+        self._last_activity = time.monotonic()
 
     def failure(self, cause: str) -> SyncFailure:
         for secret in filter(None, self.secrets):
             cause = cause.replace(secret, "***")
-        cause = one_line(redact(" ".join(map(without_credentials, cause.split()))), 400)
+        # Hosts draw rules and frames around what they say.
+        words = [without_credentials(word) for word in cause.split() if word.strip("-—─=*#_") and word != "remote:"]
+        cause = one_line(redact(" ".join(words)), _LONGEST_CAUSE)
         return SyncFailure(f"Cannot sync with {self.shown}: {cause.rstrip('.')}.")
 
     def _within_deadline(self, objects: Objects, work: Callable[[Objects], T]) -> T:
@@ -98,13 +115,13 @@ class Transport(ABC):
             finally:
                 own.close()
 
-        self.alive()
-        last_moment = time.monotonic() + self.timeout * _LONGEST_TRANSFER
+        self._last_activity = time.monotonic()
+        self._last_moment = self._last_activity + self.timeout * LONGEST_TRANSFER
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
         try:
             while thread.is_alive():
-                left = min(self._last_activity + self.timeout, last_moment) - time.monotonic()
+                left = min(self._last_activity + self.timeout, self._last_moment) - time.monotonic()
                 if left <= 0:
                     raise self.failure(f"timed out: no answer for {self.timeout:g} seconds")
                 thread.join(min(left, self.timeout))
@@ -117,9 +134,3 @@ class Transport(ABC):
         except KeyboardInterrupt:
             self.close()
             raise
-
-
-def without_prompts() -> dict[str, str]:
-    """The environment for ssh and credential helpers."""
-    quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
-    return {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_INDEX_FILE")} | quiet

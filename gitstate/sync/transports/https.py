@@ -1,43 +1,73 @@
 """HTTPS, with credentials from the address, the environment or the user's git credential helper."""
 
+import html
+import netrc
 import os
+import re
 import shutil
 import subprocess
+from contextlib import closing, suppress
 from functools import cached_property
+from typing import Any
 from urllib.parse import unquote
 
 import urllib3
-from dulwich.client import (
-    GitClient,
-    HTTPUnauthorized,
-    Urllib3HttpGitClient,
-    default_urllib3_manager,
-    get_credentials_from_store,
-)
-from dulwich.errors import GitProtocolError, NotGitRepository
+from dulwich.client import GitClient, Urllib3HttpGitClient, get_credentials_from_store
 
-from gitstate.git.config import stacked_config
-from gitstate.sync.transports.base import without_prompts
+from gitstate.model.text import one_line
+from gitstate.sync.transports.base import LONGEST_TRANSFER
+from gitstate.sync.transports.http_pool import HttpSettings, new_pool
+from gitstate.sync.transports.programs import output_of
 from gitstate.sync.transports.protocol import ProtocolTransport
 
 _HOST_TOKENS = {"github.com": ("GH_TOKEN", "GITHUB_TOKEN"), "gitlab.com": ("GITLAB_TOKEN",)}
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_MOST_READ_OF_A_PAGE = 65536
+
+
+class _NotGit(Exception):
+    """The host answered with an error, or with a page for people."""
+
+    def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
+        self.status = response.status
+        self.is_a_page = "html" in response.headers.get("Content-Type", "")
+        with closing(response):
+            words = response.read(_MOST_READ_OF_A_PAGE).decode(errors="replace")
+        if self.is_a_page:
+            words = html.unescape(re.sub(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>", " ", words))
+        self.words = one_line(" ".join(words.split()), 300 if self.is_a_page else 800)
+
+
+class _GitOnlyPool(urllib3.PoolManager):
+    """Raises _NotGit before dulwich sees such an answer, because dulwich drops what the host said."""
+
+    def __init__(self, pool: urllib3.PoolManager, timeout: float) -> None:
+        super().__init__(headers=pool.headers)
+        self._pool, self._timeout = pool, timeout
+
+    def request(self, method: str, url: str, *arguments: Any, **options: Any) -> urllib3.BaseHTTPResponse:
+        # The transport's deadline knows how long an upload may take. This only frees a thread that it abandoned.
+        options["timeout"] = self._timeout + 1 if method == "GET" else self._timeout * LONGEST_TRANSFER
+        options["retries"] = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=5)
+        response = self._pool.request(method, url, *arguments, **options)
+        if response.status != 200 or not response.headers.get("Content-Type", "").startswith("application/x-git-"):
+            raise _NotGit(response)
+        return response
+
+    def clear(self) -> None:
+        self._pool.clear()
 
 
 class HttpsTransport(ProtocolTransport):
-    def _new_pool(self) -> urllib3.PoolManager:
-        if self.address.scheme == "http" and self.address.host not in _LOOPBACK:
-            raise self.failure("plain HTTP would expose your states and your password. Use https")
-        pool = default_urllib3_manager(stacked_config(self.config_path), base_url=self.shown, timeout=self.timeout + 1)
-        assert isinstance(pool, urllib3.PoolManager)
-        pool.connection_pool_kw["retries"] = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=3)
-        if authorities := os.environ.get("GIT_SSL_CAINFO"):
-            pool.connection_pool_kw["ca_certs"] = pool.connection_pool_kw["ca_certs"] or authorities
-        return pool
+    def _new_pool(self, *, is_anonymous: bool) -> _GitOnlyPool:
+        settings = HttpSettings(self.config, self.url)
+        return _GitOnlyPool(new_pool(settings, is_anonymous=is_anonymous), self.timeout)
 
     @cached_property
     def _signed_in(self) -> Urllib3HttpGitClient:
-        pool = self._new_pool()
+        if self.address.scheme == "http" and self.address.host not in _LOOPBACK:
+            raise self.failure("plain HTTP would expose your states and your password. Use https")
+        pool = self._new_pool(is_anonymous=False)
         user, password = self._credentials()
         self.secrets.append(password or "")
         return Urllib3HttpGitClient(
@@ -54,50 +84,55 @@ class HttpsTransport(ProtocolTransport):
         for variable in ("GITSTATE_TOKEN", *_HOST_TOKENS.get(self.address.host.lower(), ())):
             if token := os.environ.get(variable):
                 return user or os.environ.get("GITSTATE_USERNAME") or "x-access-token", token.strip()
-        return self._from_helper(user) or (user or None, None)
+        return self._from_helper(user) or self._from_netrc(user) or (user or None, None)
 
     def _from_helper(self, user: str) -> tuple[str, str] | None:
         if not (git := shutil.which("git")):
             # Helpers are git's programs. Without git, only its plain credentials file can be read.
             return next(iter(get_credentials_from_store(self.address.scheme, self.address.host, user or None)), None)
-        answer = subprocess.run(
-            [git, "--git-dir", os.path.dirname(self.config_path), "credential", "fill"],
-            input=f"url={self.url}\n\n".encode(),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=without_prompts(),
-            timeout=self.timeout * 0.9,
-            start_new_session=True,
-            check=False,
-        )
-        fields = dict(line.partition("=")[::2] for line in answer.stdout.decode(errors="replace").splitlines())
+        command = [git, "--git-dir", self.config.git_dir, "credential", "fill"]
+        answer = output_of(command, self.timeout * 0.9, f"url={self.url}\n\n") or ""
+        fields = dict(line.partition("=")[::2] for line in answer.splitlines())
         return (fields.get("username", ""), fields["password"]) if "password" in fields else None
+
+    def _from_netrc(self, user: str) -> tuple[str, str] | None:
+        with suppress(OSError, netrc.NetrcParseError):
+            entry = netrc.netrc(os.path.expanduser("~/.netrc")).authenticators(self.address.host)
+            if entry and user in ("", entry[0]):
+                return entry[0], entry[2]
+        return None
 
     def is_public(self) -> bool | None:
         """Whether the repository can be read without credentials; None if that cannot be told."""
-        pool = self._new_pool()
-        pool.headers = {"User-agent": pool.headers["User-agent"]}  # `http.extraHeader` may carry a token
         try:
-            Urllib3HttpGitClient(self.shown, pool_manager=pool).get_refs(self.address.path.encode(), protocol_version=0)
-        except (HTTPUnauthorized, NotGitRepository):
-            return False
-        except (GitProtocolError, OSError) as error:
-            return False if "resp 403" in str(error) else None
-        finally:
-            pool.clear()
+            with self._new_pool(is_anonymous=True) as pool:
+                listing = f"{self.shown.rstrip('/')}/info/refs?service=git-upload-pack"
+                pool.request("GET", listing, preload_content=False).close()
+        except _NotGit as answer:
+            is_kept_out = answer.status in (401, 403, 404) or (answer.status == 200 and answer.is_a_page)
+            return False if is_kept_out else None
+        except (urllib3.exceptions.HTTPError, OSError, ValueError):
+            return None
         return True
 
     def _explain(self, error: Exception) -> str:
-        if isinstance(error, HTTPUnauthorized):
-            cause = "the user name or password was refused" if any(self.secrets) else "no credentials were found"
-            return f"authentication failed (HTTP 401): {cause}. Use a git credential helper, or set GITSTATE_TOKEN"
-        if isinstance(error, NotGitRepository):
-            return "there is no such repository, or your account cannot see it (HTTP 404)"
         if isinstance(error, subprocess.TimeoutExpired):
             return "timed out waiting for the git credential helper"
-        if "resp 403" in str(error):
-            return "access was denied (HTTP 403). Check that your token may write to the repository"
-        return str(getattr(error.__cause__, "reason", None) or error)
+        if not isinstance(error, _NotGit):
+            return str(getattr(error.__cause__, "reason", None) or error)
+        said = f'. It said: "{error.words}"' if error.words else ""
+        if error.status == 401:
+            cause = "the user name or password was refused" if any(self.secrets) else "no credentials were found"
+            return (
+                f"authentication failed (HTTP 401): {cause}{said}. Use a git credential helper, or set GITSTATE_TOKEN"
+            )
+        if error.status == 403:
+            return "access was denied (HTTP 403)" + (said or ". Check that your token may write to the repository")
+        if error.status == 404:
+            return f"there is no such repository, or your account cannot see it (HTTP 404){said}"
+        if error.status == 200:
+            return f"the answer is not git's; a sign-in page or a proxy may be in the way{said}"
+        return f"the request failed (HTTP {error.status}){said}"
 
     def close(self) -> None:
         if client := self.__dict__.pop("_signed_in", None):

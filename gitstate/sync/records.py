@@ -1,0 +1,93 @@
+"""A purge's record in `.gitstate/purges/`. It tells other machines what to drop, without holding any of it."""
+
+import json
+import os
+from typing import NamedTuple
+
+from gitstate.git import trees
+from gitstate.git.ancestry import is_ancestor, parents_first
+from gitstate.git.commits import read_commit, tree_of
+from gitstate.git.objects import BLOB, COMMIT, Objects
+from gitstate.git.trees import Entry
+from gitstate.model import state as model
+from gitstate.model.names import name_key
+from gitstate.model.user_text import user_texts
+from gitstate.sync.outgoing import file_content
+from gitstate.sync.rewriting import RECORDS, Target, changed_by, project_name
+
+IN_THE_MESSAGE = -1
+
+
+class Place(NamedTuple):
+    """Where purged content first appeared. It tells nothing to one who lacks the commit."""
+
+    commit: str
+    file: int  # among those that the commit changed, in order; or IN_THE_MESSAGE
+    start: int = 0  # in the file's `haystack`
+    length: int = 0  # 0 for the whole project of that file
+
+
+def haystack(objects: Objects, path: str, entry: Entry | None) -> str:
+    """A file's texts in a fixed order. Stored records count positions in it, so it may grow only at its end."""
+    if not entry or not entry.is_file:
+        return ""
+    data = objects.read(entry.id)
+    content = file_content(data)
+    numbers_too = (text for text, _ in user_texts(content))
+    name = project_name(objects, path, entry)
+    return "\0".join([path, *model.texts_in(content), *numbers_too, name, data.decode(errors="replace")])
+
+
+def purge_records(objects: Objects, commit: str | None) -> dict[str, str]:
+    """The blob of each purge's record, oldest first."""
+    folder = trees.lookup(objects, tree_of(objects, commit), RECORDS.rstrip("/"))
+    files = trees.files(objects, folder.id) if folder and folder.mode == trees.FOLDER else {}
+    return {name: entry.id for name, entry in sorted(files.items()) if entry.is_file}
+
+
+def with_record(objects: Objects, tree: str | None, number: int, places: list[Place]) -> str:
+    record = json.dumps({"places": [place._asdict() for place in places]}, indent=2) + "\n"
+    entry = Entry(trees.FILE, objects.add(BLOB, record.encode()))
+    return trees.edit(objects, tree, {f"{RECORDS}{number:06}-{os.urandom(4).hex()}.json": entry})
+
+
+def places_in(objects: Objects, record: str) -> list[Place]:
+    try:
+        places = [Place(**place) for place in json.loads(objects.read(record))["places"]]
+        return [place for place in places if len(bytes.fromhex(place.commit)) == 20]
+    except (ValueError, LookupError, TypeError):
+        return []
+
+
+def is_undone(objects: Objects, record: str, commit: str | None) -> bool:
+    """Whether a commit's history still has what a purge removed."""
+    old = (place.commit for place in places_in(objects, record) if objects.find(place.commit))
+    return bool(commit) and any(is_ancestor(objects, each, commit or "") for each in old)
+
+
+def target_at(objects: Objects, places: list[Place]) -> Target:
+    """What a purge removed, recovered from this machine's own old objects. Empty if it never had it."""
+    names = []
+    for place in places:
+        if (objects.find(place.commit) or (0,))[0] != COMMIT:
+            continue
+        commit = read_commit(objects, place.commit)
+        if place.file == IN_THE_MESSAGE:
+            return Target(commit.message[place.start : place.start + place.length])
+        path, _, entry = changed_by(objects, commit)[place.file]
+        if place.length:
+            return Target(haystack(objects, path, entry)[place.start : place.start + place.length])
+        names.append(project_name(objects, path, entry))
+    return Target(names=tuple(model.unique(names)))
+
+
+def with_later_names(objects: Objects, target: Target, head: str | None) -> Target:
+    """The target, with the names that this machine gave the project before it learned of the purge."""
+    names = list(target.names)
+    for commit in parents_first(objects, [head] if head and names else [], lambda _: False):
+        if commit.trailer("Trigger") == "rename":
+            changed = changed_by(objects, commit)
+            old_keys = {name_key(project_name(objects, path, old)) for path, old, _ in changed}
+            if not old_keys.isdisjoint(map(name_key, names)):
+                names += [project_name(objects, path, new) for path, _, new in changed]
+    return target._replace(names=tuple(model.unique(names)))
