@@ -489,6 +489,7 @@ class Store:
 
     def export(self, project_name: str | None = None, *, format: str = "json") -> str:
         """One project or all, as `markdown`, `json`, `csv` or `taskwarrior`. Only `json` includes archived ones."""
+        from gitstate.store.importing import known_tasks
         from gitstate.views.exchange import export
 
         def work(vault: Vault) -> str:
@@ -496,7 +497,7 @@ class Store:
             statuses = "'active', 'archived'" if format == "json" else "'active'"
             everything = vault.catalog.projects(f"WHERE status IN ({statuses}) ORDER BY key")
             rows = [projects.find_live(vault, project_name)] if project_name else everything
-            return export([projects.read_project(vault, row).state for row in rows], format)
+            return export([projects.read_project(vault, row).state for row in rows], format, known_tasks(vault.layout))
 
         return self._run(work)
 
@@ -504,24 +505,30 @@ class Store:
         """Merge in an export, a `current_state.json`, a claude-thread-continuity folder or Taskwarrior's export."""
         from gitstate.store import importing
         from gitstate.store.transaction import write
-        from gitstate.views.exchange import read_import, task_ids
+        from gitstate.views import taskwarrior
+        from gitstate.views.exchange import read_import
 
-        finished: set[str] = set()
         if isinstance(source, bytes):
-            states, finished = read_import(source, "The input")
+            states, tasks = read_import(source, "The input")
         elif os.path.isdir(source):
-            states = importing.states_in_folder(os.fspath(source))
+            states, tasks = importing.states_in_folder(os.fspath(source)), None
         else:
-            states, finished = read_import(importing.read_file(os.fspath(source)), os.fspath(source))
+            states, tasks = read_import(importing.read_file(os.fspath(source)), os.fspath(source))
 
-        def change(transaction: "Transaction") -> list["Saved"]:
-            if finished:
-                return importing.complete_actions(
-                    transaction, lambda *action: not finished.isdisjoint(task_ids(*action))
-                )
-            return importing.import_states(transaction, states, self._progress)
+        def work(vault: Vault) -> tuple[list["Saved"], "Transaction"]:
+            if tasks is None:
+                return write(vault, lambda transaction: importing.import_states(transaction, states, self._progress))
+            known = importing.known_tasks(vault.layout)
 
-        results, transaction = self._run(lambda vault: write(vault, change), creates=True)
+            def patch_for(state: State) -> Patch:
+                states.append(state)
+                return taskwarrior.changes_from(state, tasks, known)
+
+            written = write(vault, lambda transaction: importing.apply_to_each(transaction, patch_for))
+            importing.keep_tasks(vault.layout, taskwarrior.tasks_to_keep(states, tasks, known))
+            return written
+
+        results, transaction = self._run(work, creates=True)
         return [first._replace(notes=transaction.warnings + first.notes) for first in results[:1]] + results[1:]
 
     def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":

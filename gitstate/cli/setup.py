@@ -1,6 +1,7 @@
 """Commands that serve, install, configure and check gitstate."""
 
 import os
+import sys
 from importlib import import_module
 
 from gitstate.api import Store
@@ -25,7 +26,7 @@ def serve(_: Store, options: Options) -> Outcome:
     return Outcome("")
 
 
-@command("hook", _PLUGIN, has_json=False)
+@command("hook", _PLUGIN, Argument("--home", metavar="FOLDER", help="the store"), has_json=False)
 def hook(_: Store, options: Options) -> Outcome:
     """Handle one Claude Code event, read from standard input; always exit 0.
 
@@ -33,7 +34,7 @@ def hook(_: Store, options: Options) -> Outcome:
     """
     from gitstate import hooks
 
-    return Outcome("", code=hooks.main(["--plugin"] * options.plugin))
+    return Outcome("", code=hooks.main(sys.argv[2:]))
 
 
 @command("install", _CLIENT)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 from gitstate import disk
 
@@ -14,15 +15,24 @@ def servers_path() -> str:
     return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
 
 
-def is_our_hook(hook: object) -> bool:
-    arguments = hook.get("args") if isinstance(hook, dict) else None
-    return isinstance(arguments, list) and arguments[-2:] == ["gitstate", "hook"]
+def hook_command(hook: object) -> list[str]:
+    """The program and the arguments of one of gitstate's hooks; empty for anyone else's."""
+    if not isinstance(hook, dict) or not isinstance(line := hook.get("command"), str):
+        return []
+    try:
+        words = [line, *hook["args"]] if "args" in hook else shlex.split(line)
+    except (ValueError, TypeError):
+        return []
+    own = words[:-2] if words[-2:-1] == ["--home"] else words
+    is_ours = len(own) > 1 and own[-1] == "hook" and os.path.basename(own[-2]).lower() in ("gitstate", "gitstate.exe")
+    return words if is_ours and (len(own) == 2 or own[-3] == "-m") else []
 
 
 def has_hooks() -> bool:
     try:
         groups = json.loads(disk.read(settings_path()) or b"{}")["hooks"]["SessionStart"]
-        return any(is_our_hook(hook) and os.path.exists(hook["command"]) for group in groups for hook in group["hooks"])
+        commands = (hook_command(hook) for group in groups for hook in group["hooks"])
+        return any(command and os.path.exists(command[0]) for command in commands)
     except (OSError, ValueError, LookupError, TypeError):
         return False
 

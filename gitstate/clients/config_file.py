@@ -11,7 +11,7 @@ from typing import Any
 from gitstate import disk
 from gitstate.errors import BadInput, BrokenState
 from gitstate.model.state import parse_json
-from gitstate.store.background import own_command
+from gitstate.store.launcher import lasting_command
 from gitstate.store.layout import Layout
 
 SERVER_NAME = "gitstate"
@@ -51,9 +51,13 @@ class ConfigFile:
         disk.replace(copy, self._bytes or b"")
         return copy
 
+    @property
+    def is_changed(self) -> bool:
+        return self.content != self._original
+
     def save(self) -> bool:
         """Returns whether anything had changed."""
-        if self.content == self._original:
+        if not self.is_changed:
             return False
         disk.make_folder(os.path.dirname(self.path))
         mode = 0o600 if self._bytes is None else stat.S_IMODE(os.stat(self.path).st_mode)
@@ -73,21 +77,29 @@ def old_servers(config: ConfigFile) -> list[str]:
     ]
 
 
-def store_variable() -> dict[str, str]:
-    return {"GITSTATE_HOME": Layout().home} if os.environ.get("GITSTATE_HOME") else {}
+def servers_store(config: ConfigFile) -> str:
+    """The store that gitstate's entry names; empty for the default one."""
+    entry = config.section("mcpServers").get(SERVER_NAME)
+    variables = entry.get("env") if isinstance(entry, dict) else None
+    return str(variables.get("GITSTATE_HOME") or "") if isinstance(variables, dict) else ""
 
 
 def add_server(config: ConfigFile) -> list[str]:
-    """Returns what the user should be told."""
+    """Returns the names of the old servers that it replaces."""
     servers, old = config.section("mcpServers"), old_servers(config)
-    program, *arguments = own_command()
+    program, *arguments = lasting_command()
     entry = servers.get(SERVER_NAME) if isinstance(servers.get(SERVER_NAME), dict) else {}
     entry = (entry or {}) | {"command": program, "args": [*arguments, "serve"]}
-    if home := store_variable():  # clients start servers with a bare environment
-        entry["env"] = (entry.get("env") or {}) | home
+    if os.environ.get("GITSTATE_HOME"):  # clients start servers with a bare environment
+        entry["env"] = (entry.get("env") or {}) | {"GITSTATE_HOME": Layout().home}
     config.set_section(
         "mcpServers", {name: each for name, each in servers.items() if name not in old} | {SERVER_NAME: entry}
     )
+    return old
+
+
+def keep_replaced(config: ConfigFile, old: list[str]) -> list[str]:
+    """Keep a copy of the file if old servers are leaving it. Returns what the user should be told."""
     if not old:
         return []
     return [

@@ -2,10 +2,18 @@
 
 import glob
 import os
+import re
 import sys
+from contextlib import suppress
 
-from gitstate.clients.config_file import ConfigFile, add_server, remove_server
+import psutil
 
+from gitstate import disk
+from gitstate.clients.config_file import ConfigFile, add_server, keep_replaced, remove_server
+from gitstate.errors import BadInput
+
+STORE_PYTHON = "this is Microsoft Store Python, whose changes to Claude Desktop's settings Windows hides from Desktop"
+OTHER_PYTHON = "Install gitstate with Python from python.org or with `uv tool install`, or use the Desktop bundle."
 _FILE = "claude_desktop_config.json"
 
 
@@ -25,15 +33,66 @@ def config_paths(platform: str = sys.platform) -> list[str]:
     return [*filter(os.path.exists, packaged), classic]
 
 
+def is_desktop(program: str) -> bool:
+    """By its program's path. Claude Code's is `claude` too."""
+    path = program.replace("\\", "/")
+    on_windows = r"(?i:/(?:AnthropicClaude|WindowsApps/Claude_[^/]*)/(?:.*/)?claude\.exe)"
+    return bool(re.search(rf"(?:{on_windows}|/Claude\.app/Contents/MacOS/Claude)$|(?:^|/)claude-desktop(?:/|$)", path))
+
+
+def is_running() -> bool:
+    """For this home folder: another user's does not touch our config."""
+    variable = "USERPROFILE" if os.name == "nt" else "HOME"
+    for process in psutil.process_iter(["exe", "cmdline"]):
+        # Linux builds are a script, or an Electron that is given the application.
+        programs = [process.info["exe"] or "", *filter(os.path.isabs, (process.info["cmdline"] or [])[:2])]
+        with suppress(psutil.Error):
+            if any(map(is_desktop, programs)) and process.environ().get(variable) == os.environ.get(variable):
+                return True
+    return False
+
+
+def writes_are_private(platform: str = sys.platform, python: str = sys.base_prefix) -> bool:
+    """Windows gives Microsoft Store Python a copy of its own of whatever it writes under AppData."""
+    return platform == "win32" and "pythonsoftwarefoundation" in python.lower()
+
+
+def _mark(config_path: str) -> str:
+    """Beside the config, so that `doctor` can tell when Desktop has written its own copy over an install."""
+    return f"{config_path}.has-gitstate"
+
+
+def was_installed(config_path: str) -> bool:
+    return os.path.exists(_mark(config_path))
+
+
+def _check_can_change(configs: list[ConfigFile]) -> None:
+    if writes_are_private():
+        raise BadInput(f"Nothing was changed: {STORE_PYTHON}. {OTHER_PYTHON}")
+    if any(config.is_changed for config in configs) and is_running():
+        raise BadInput(
+            "Claude Desktop is running, and would write its own settings over the change, so nothing was changed. "
+            "Quit it fully, from its menu or its tray icon, and run this again."
+        )
+
+
 def install() -> list[str]:
     configs = [ConfigFile(path) for path in config_paths()]
-    messages = [message for config in configs for message in add_server(config)]
-    messages += [f"{'Installed' if config.save() else 'Already installed'} in {config.path}." for config in configs]
-    return [*messages, "Quit Claude Desktop fully and start it again."]
+    replaced = [add_server(config) for config in configs]
+    _check_can_change(configs)
+    messages = []
+    for path, config, removed in zip(config_paths(), configs, replaced, strict=True):
+        messages += keep_replaced(config, removed)
+        messages.append(f"{'Installed' if config.save() else 'Already installed'} in {config.path}.")
+        disk.replace(_mark(path), b"")
+    return [*messages, "Start Claude Desktop; if it is running, quit it fully first."]
 
 
 def uninstall() -> list[str]:
     configs = [ConfigFile(path) for path in config_paths()]
     for config in configs:
         remove_server(config)
+    _check_can_change(configs)
+    for path in config_paths():
+        disk.remove(_mark(path))
     return [f"{'Removed from' if config.save() else 'Not installed in'} {config.path}." for config in configs]

@@ -15,14 +15,17 @@ from gitstate.clients import code, code_paths, desktop
 from gitstate.clients.config_file import SERVER_NAME, ConfigFile, old_servers
 from gitstate.errors import DamagedStore, GitstateError
 from gitstate.git import refs
+from gitstate.model.redact import secrets_in
 from gitstate.model.text import counted, one_line, some
 from gitstate.store import repair
 from gitstate.store.background import own_command
 from gitstate.store.backups import remove_backups
+from gitstate.store.blobs import state_or_none
 from gitstate.store.catalog import Catalog
 from gitstate.store.opening import register_with_git
 from gitstate.store.problems import clear_problems, logged_problems
 from gitstate.store.settings import check_setting
+from gitstate.store.states import read_stored
 from gitstate.store.transaction import write
 from gitstate.store.worktree import rebuild_index
 from gitstate.sync import remote
@@ -81,8 +84,16 @@ def _check_store(store: Store) -> Iterator[Finding]:
     store.projects()
     for row in vault.catalog.projects("WHERE edited"):
         for warning in store.peek(row.name).warnings[:1]:
+            is_broken = read_stored(vault, row.path, row.blob).problem
+            fix = f"Correct the file. Or: {_REPAIR}" if is_broken else ""
+            yield Finding("store", f"{one_line(row.name)}: {warning}", fix)
+    with vault.locked(), vault.repo.lock("gitstate-probe"):
+        pass  # a file system on which no save could work fails here
+    for row in vault.catalog.projects("WHERE blob IS NOT NULL"):
+        if secrets := secrets_in(state_or_none(vault.objects, row.blob)):
+            kinds = ", ".join(sorted(set(secrets.values())))
             yield Finding(
-                "store", f"{one_line(row.name)}: {warning}", "" if row.stamp else f"Correct the file. Or: {_REPAIR}"
+                "store", f"{one_line(row.name)} seems to hold a secret ({kinds}), which `gitstate purge` erases"
             )
     for name, value in store.settings().items():
         check_setting(name, value)
@@ -113,7 +124,10 @@ def _check_server_entry(client: str, path: str) -> Iterator[Finding]:
     entry = config.section("mcpServers").get(SERVER_NAME)
     if old := old_servers(config):
         yield Finding(client, f"claude-thread-continuity ({some(old)}) is still in {path}, and it wipes fields", fix)
-    if entry is None:
+    if entry is None and client == "desktop" and desktop.was_installed(path):
+        fix = "Quit Claude Desktop fully, then run `gitstate install desktop` (or `uninstall`, if that was meant)."
+        yield Finding(client, f"the server was installed, and has since been taken out of {path}", fix)
+    elif entry is None:
         yield Finding(client, f"no server in {path} (`gitstate install {client}` adds it)")
     elif not _is_runnable(entry):
         yield Finding(client, f"the server's command in {path} does not exist", fix)
@@ -122,6 +136,10 @@ def _check_server_entry(client: str, path: str) -> Iterator[Finding]:
 
 
 def _check_desktop(_: Store) -> Iterator[Finding]:
+    if desktop.writes_are_private():
+        has_desktop = any(os.path.isdir(os.path.dirname(path)) for path in desktop.config_paths())
+        yield Finding("desktop", desktop.STORE_PYTHON, desktop.OTHER_PYTHON if has_desktop else "")
+        return
     for path in desktop.config_paths():
         yield from _check_server_entry("desktop", path)
 
@@ -132,20 +150,17 @@ def _check_code(_: Store) -> Iterator[Finding]:
 
 def _check_hooks(store: Store) -> Iterator[Finding]:
     settings, fix = ConfigFile(code_paths.settings_path()), "Run `gitstate install code`."
-    ours = {
-        event: hook
-        for event, groups in code.hook_groups(settings).items()
-        for group in groups
-        for hook in filter(code_paths.is_our_hook, group.get("hooks", []))
-    }
+    ours = {event: code_paths.hook_command(hook)[0] for event, hook in code.our_hooks(settings).items()}
     has_plugin = any(
         name.startswith("gitstate@") and is_on for name, is_on in settings.section("enabledPlugins").items()
     )
     if not ours:
         is_half_installed = code_paths.has_server() and not has_plugin
         yield Finding("hooks", "from the plugin" if has_plugin else "not installed", fix * is_half_installed)
-    elif missing := [event for event in code.HOOK_EVENTS if not _is_runnable(ours.get(event))]:
+    elif missing := [event for event in code.HOOK_EVENTS if not shutil.which(ours.get(event, ""))]:
         yield Finding("hooks", f"missing, or their command does not exist: {', '.join(missing)}", fix)
+    elif problem := code.version_problem(settings):
+        yield Finding("hooks", problem, "Run `claude update`, then `gitstate install code`.")
     else:
         yield Finding("hooks", "installed")
     if (ours or has_plugin) and settings.content.get("disableAllHooks"):

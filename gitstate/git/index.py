@@ -79,6 +79,12 @@ class Index:
     def is_sound(self) -> bool:
         return _split(disk.read(self.path) or b"") is not None
 
+    def blob_of(self, path: str) -> str | None:
+        """What is staged at a path."""
+        _, entries = _split(disk.read(self.path) or b"") or (2, [])
+        found = [raw for raw in entries if _path_of(raw) == encode_path(path)]
+        return _ENTRY.unpack_from(found[0])[10].hex() if found else None
+
     def edited(
         self,
         changes: Mapping[str, tuple[Entry | None, os.stat_result | None]],

@@ -19,6 +19,8 @@ _COMMIT_SLACK = 10  # seconds
 
 def main(arguments: list[str]) -> int:
     """Always 0: Claude Code takes other exit codes as a reason to block."""
+    if "--home" in arguments[:-1]:
+        os.environ["GITSTATE_HOME"] = arguments[arguments.index("--home") + 1]
     layout = Layout()
     try:
         event = Event.parse(sys.stdin.buffer.read())

@@ -14,7 +14,7 @@ _FORGOTTEN_AFTER = 30 * 86400
 def add(layout: Layout, session: str, note: dict[str, object]) -> None:
     disk.make_folder(layout.notes)
     content = json.dumps(note).encode()
-    disk.replace(f"{layout.notes}/{time.time_ns()}-{os.getpid()}-{session}.json", content, durable=False)
+    disk.replace(f"{layout.notes}/{time.time_ns()}-{os.getpid()}-{session}.json", content)
 
 
 def pending(layout: Layout, session: str | None) -> dict[str, dict[str, object]]:

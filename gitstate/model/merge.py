@@ -1,6 +1,7 @@
 """The one three-way merge. Symmetric: every machine gets the same result, whichever side is its own."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
 from typing import Any
@@ -12,6 +13,7 @@ from gitstate.model.state import (
     CONFLICTS,
     DATED,
     EMPTY,
+    KEYS,
     REMOVALS,
     TEXTS,
     UPDATED,
@@ -40,6 +42,35 @@ def _merge_value(base: Any, older: Any, newer: Any) -> Any:
 def _merge_objects(base: dict[str, Any], older: dict[str, Any], newer: dict[str, Any]) -> dict[str, Any]:
     merged = {key: _merge_value(*(side.get(key, _ABSENT) for side in (base, older, newer))) for key in older | newer}
     return {key: value for key, value in merged.items() if value is not _ABSENT}
+
+
+def _numbered(entries: list[Any]) -> list[str]:
+    """Each entry as text. One that is there twice gets two texts, so that lists can be merged as sets."""
+    seen: Counter[str] = Counter()
+    texts = []
+    for entry in entries:
+        seen[text := json.dumps(entry, sort_keys=True)] += 1
+        texts.append(f"{seen[text]} {text}")
+    return texts
+
+
+def _merge_unknown(base: Any, older: Any, newer: Any, losers: list[str], place: str = "") -> Any:
+    """Objects merge by key and lists by entry. Any other value that both changed goes to `losers` if it loses."""
+    if base in (older, newer) or older == newer or _ABSENT in (older, newer):
+        return _merge_value(base, older, newer)
+    if isinstance(older, dict) and isinstance(newer, dict):
+        sides = (base if isinstance(base, dict) else {}, older, newer)
+        merged = {}
+        for key in older | newer:
+            was, first, second = (side.get(key, _ABSENT) for side in sides)
+            merged[key] = _merge_unknown(was, first, second, losers, f"{place}{key}: ")
+        return {key: value for key, value in merged.items() if value is not _ABSENT}
+    if isinstance(older, list) and isinstance(newer, list):
+        was, first, second = map(_numbered, (base if isinstance(base, list) else [], older, newer))
+        entries = dict(zip(first + second, older + newer, strict=True))
+        return [entries[text] for text in merge_lists(was, first, second)]
+    losers.append(place + (older if isinstance(older, str) else json.dumps(older, ensure_ascii=False)))
+    return newer
 
 
 def merge_states(base: State, one: State, other: State) -> State:
@@ -72,6 +103,13 @@ def merge_states(base: State, one: State, other: State) -> State:
             losers.append(older[field])
         if losers := unique(text for text in losers if text != merged[field]):
             merged[CONFLICTS][field] = losers
+    for key in sorted((older | newer).keys() - KEYS):
+        losers = merge_lists(*(side.get(CONFLICTS, {}).get(key, []) for side in sides))
+        was, first, second = (side.get(key, _ABSENT) for side in sides)
+        if (value := _merge_unknown(was, first, second, losers)) is not _ABSENT:
+            merged[key] = value
+        if losers := unique(losers):
+            merged[CONFLICTS][key] = losers
     merged = tidy(merged)
     # Different content gets a different stamp: that is how a file from an editor left open is dated.
     return merged if merged == newer else merged | {UPDATED: just_after(newer[UPDATED])}

@@ -58,6 +58,7 @@ class Patch(NamedTuple):
     trigger: str = ""
     context: str = ""
     handoff: str = ""
+    dropped_actions: Sequence[str] = ()  # by exact text
 
     def cleaned(self, secrets: list[str]) -> "Patch":
         """The patch trimmed and redacted. Raises BadInput past a limit."""
@@ -72,6 +73,8 @@ class Patch(NamedTuple):
                 _check_length(text, name)
         if (size := sum(map(len, texts))) > 2 * LARGEST_STATE:
             raise _too_large(size)
+        if self.trigger and self.context:  # they are stored together, where the first can be the label of the second
+            fields["context"] = redact(as_text(self.context), secrets, label=as_text(self.trigger))
         if not holds_secrets(texts):
             return Patch._make(fields.values())
         return Patch._make(
@@ -157,6 +160,8 @@ def apply_patch(state: State, patch: Patch, caller: Caller, now: str) -> tuple[S
     _remove(new, state, ACTIONS, patch.completed_actions, now, notes)
     if plan:
         _follow_plan(new, plan + added, caller.seen[ACTIONS], now)
+    if patch.dropped_actions:
+        _follow_plan(new, [], list(patch.dropped_actions), now)
     known = {*caller.seen[ACTIONS], *plan, *added}
     unseen = [action for action in new[ACTIONS] if action not in known]
     # Said on every save, because the version in the reply will count as having seen them.

@@ -72,10 +72,10 @@ class Removals(NamedTuple):
     def without(self, items: Iterable[str]) -> "Removals":
         return self.keeping(self.digests().difference(short_digest(removal_key(item)) for item in items))
 
-    def folded(self) -> "Removals":
+    def folded(self, most_recent: int = _MOST_RECENT) -> "Removals":
         keys, older = list(self.recent), list(self.older)
         start = 0
-        while len(keys) - start > _MOST_RECENT:
+        while len(keys) - start > most_recent:
             older.append(" ".join(map(short_digest, keys[start : start + _DIGESTS_A_LINE])))
             start += _DIGESTS_A_LINE
         return Removals({key: self.recent[key] for key in keys[start:]}, older)

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from gitstate import __version__
 from gitstate.api import Store
-from gitstate.errors import BadInput, GitstateError
+from gitstate.errors import BadInput, GitstateError, NotFound, SyncFailure
 from gitstate.model.names import name_key
 from gitstate.model.text import harmless, quoted
 from gitstate.server.arguments import read_arguments
@@ -24,6 +24,8 @@ from gitstate.server.tools import INSTRUCTIONS, TOOLS, Tool
 Context = ServerRequestContext[Any]
 
 _RESOURCES = "gitstate://projects/"
+_RESOURCE_NOT_FOUND = -32002
+_LAST_WITH_RESOURCE_NOT_FOUND = "2025-11-25"  # later revisions of the protocol count it as invalid parameters
 _MOST_COMPLETIONS = 100
 _RETRY_SECONDS = 20
 _PROMPTS = {
@@ -45,8 +47,11 @@ def _definition(name: str, tool: Tool) -> types.Tool:
     }
     if required := [key for key, each in tool.parameters.items() if each.required]:
         schema["required"] = required
-    # No write is destructive: history keeps every earlier version.
-    hints = {"read_only_hint": tool.is_read_only, "destructive_hint": False, "open_world_hint": tool.uses_network}
+    hints = {
+        "read_only_hint": tool.is_read_only,
+        "destructive_hint": tool.is_destructive,
+        "open_world_hint": tool.uses_network,
+    }
     return types.Tool(
         name=name,
         title=tool.title,
@@ -68,6 +73,7 @@ class Handlers:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._warnings_given: set[str] = set()
 
     async def list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_definition(name, tool) for name, tool in TOOLS.items()])
@@ -75,9 +81,10 @@ class Handlers:
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if client := context.session.client_params:
             self._store.vault.client = client.client_info.name
+        if (tool := TOOLS.get(params.name)) is None:
+            message = f"There is no tool {quoted(params.name)}. The tools are {', '.join(TOOLS)}."
+            raise MCPError(types.INVALID_PARAMS, message)
         try:
-            if (tool := TOOLS.get(params.name)) is None:
-                raise BadInput(f"There is no tool {quoted(params.name)}. The tools are {', '.join(TOOLS)}.")
             arguments = read_arguments(tool.parameters, params.arguments or {})
             if tool.uses_network:
                 text = await asyncio.to_thread(self._call_apart, tool)
@@ -93,14 +100,22 @@ class Handlers:
 
     def _call_apart(self, tool: Tool) -> str:
         """On a store of its own, so that saves do not wait for the network."""
-        with Store(self._store.home, client=self._store.vault.client) as store:
+        with Store(self._store.home, client=self._store.vault.client, warn=self._warn) as store:
             return tool.call(store)
 
-    def _briefing(self, name: str | None) -> str:
+    def _warn(self, warning: str) -> None:
+        """A tool can speak only in its reply, so the call stops there, and the next one goes ahead."""
+        if warning not in self._warnings_given:
+            self._warnings_given.add(warning)
+            raise SyncFailure(f"{warning} Nothing was sent. Ask the user, and if it is private, sync again.")
+
+    def _briefing(self, name: str | None, not_found: int = types.INVALID_PARAMS, data: object = None) -> str:
         try:
             return self._store.briefing(name)
+        except (NotFound, BadInput) as error:
+            raise MCPError(not_found, str(error), data) from error
         except GitstateError as error:
-            raise MCPError(types.INVALID_PARAMS, str(error)) from error
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
 
     async def list_prompts(self, _: Context, __: object) -> types.ListPromptsResult:
         argument = types.PromptArgument(name="project_name", description="Default: the current project", required=False)
@@ -119,6 +134,8 @@ class Handlers:
         return types.GetPromptResult(description=_PROMPTS[params.name], messages=[message])
 
     async def complete(self, _: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
+        if isinstance(params.ref, types.PromptReference) and params.ref.name not in _PROMPTS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no prompt {quoted(params.ref.name)}.")
         typed = name_key(params.argument.value)
         known = self._store.projects().projects if params.argument.name == "project_name" else []
         names = [project.name for project in known if typed in name_key(project.name)]
@@ -154,10 +171,15 @@ class Handlers:
         )
         return types.ListResourceTemplatesResult(resource_templates=[template])
 
-    async def read_resource(self, _: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        if not params.uri.startswith(_RESOURCES):
-            raise MCPError(types.INVALID_PARAMS, f"There is no resource {quoted(params.uri)}.")
-        text = self._briefing(unquote(params.uri.removeprefix(_RESOURCES)))
+    async def read_resource(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        has_own_code = context.protocol_version <= _LAST_WITH_RESOURCE_NOT_FOUND
+        not_found, data = _RESOURCE_NOT_FOUND if has_own_code else types.INVALID_PARAMS, {"uri": params.uri}
+        name = unquote(params.uri.removeprefix(_RESOURCES))
+        if not params.uri.startswith(_RESOURCES) or not name.strip():
+            raise MCPError(not_found, f"There is no resource {quoted(params.uri)}.", data)
+        text = self._briefing(name, not_found, data)
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=params.uri, text=text, mime_type="text/markdown")]
         )
@@ -204,5 +226,4 @@ def run(*, offer_tools: bool) -> None:
                 on_list_resource_templates=handlers.list_resource_templates,
                 on_read_resource=handlers.read_resource,
             )
-        server.middleware.clear()  # tracing, which nothing here exports
         asyncio.run(_serve(server, store))

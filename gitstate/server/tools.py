@@ -21,6 +21,7 @@ class Tool(NamedTuple):
     parameters: dict[str, Parameter]
     call: Callable[..., str]  # given the store, then the arguments by name
     is_read_only: bool = False
+    is_destructive: bool = False  # it can take away what the caller did not name
     is_always_loaded: bool = False
     uses_network: bool = False
 
@@ -133,6 +134,7 @@ TOOLS = {
         "Undo: make an earlier version of a project the current one. Restoring ~1 undoes the last change, even this.",
         {"project_name": _NAME, "at": Parameter("string", _VERSION, required=True)},
         lambda store, **arguments: replies.saved(store.restore(**arguments)),
+        is_destructive=True,
     ),
     "manage_project": Tool(
         "Manage a project",
@@ -143,6 +145,7 @@ TOOLS = {
             "target": Parameter("string", "The new name, or the project to merge into"),
         },
         _manage,
+        is_destructive=True,
     ),
     "sync_states": Tool(
         "Sync now",

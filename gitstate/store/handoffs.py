@@ -26,7 +26,7 @@ def keep_handoff(layout: Layout, name: str, part: str, text: str) -> None:
         text = f"{text[: length // 2]} […] {text[-length // 2 :]}"
     disk.make_folder(f"{layout.kept}/handoffs")
     content = json.dumps({NAME: name, "time": now(), "text": text}, ensure_ascii=False)
-    disk.replace(_path(layout, name_key(name), part), content.encode(), durable=False)
+    disk.replace(_path(layout, name_key(name), part), content.encode())
 
 
 def read_handoff(layout: Layout, keys: list[str]) -> str:

@@ -7,9 +7,9 @@ from gitstate.git.commits import read_commit
 from gitstate.model.changes import Change, changes_between
 from gitstate.model.state import EMPTY, NAME
 from gitstate.model.times import format_time, parse_moment
+from gitstate.store.blobs import state_or_none
 from gitstate.store.projects import Project, find_live, read_project
 from gitstate.store.revisions import VERSION_LENGTH, Revision, history_is_complete, rank_of, revisions
-from gitstate.store.states import state_or_none
 from gitstate.store.vault import Vault
 from gitstate.store.versions import Family, family_of, project_at, resolve, tag_ref
 

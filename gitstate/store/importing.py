@@ -1,20 +1,25 @@
 """Merging states from outside into the store. Nothing is overwritten, and removals are honoured."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from gitstate.errors import BadInput
+from gitstate import disk
+from gitstate.errors import BadInput, NewerFormat
 from gitstate.model import state as model
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.merge import combine
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch, apply_patch, check_limits
 from gitstate.model.redact import redact, redact_state
-from gitstate.model.state import ACTIONS, DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
+from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
 from gitstate.model.text import quoted
 from gitstate.model.times import now
 from gitstate.store.adoption import read_old_project, state_folders
 from gitstate.store.catalog import DELETED as DELETED_STATUS
 from gitstate.store.catching_up import Progress
+from gitstate.store.layout import Layout
 from gitstate.store.projects import find
 from gitstate.store.revisions import VERSION_LENGTH
 from gitstate.store.saving import Saved
@@ -74,14 +79,29 @@ def import_states(transaction: Transaction, states: list[State], progress: Progr
     return results
 
 
-def complete_actions(transaction: Transaction, is_done: Callable[[State, str], bool]) -> list[Saved]:
-    """Complete the actions that another tool reports as finished."""
+def apply_to_each(transaction: Transaction, patch_for: Callable[[State], Patch]) -> list[Saved]:
+    """Make the changes that another tool reports, in every project that it has any for."""
     results = []
-    for row in transaction.vault.catalog.projects("WHERE actions AND status != ?", DELETED_STATUS):
-        before = transaction.state(row.path)
-        if done := [action for action in before[ACTIONS] if is_done(before, action)]:
-            after = apply_patch(before, Patch(completed_actions=done), Caller(is_person=True), now())[0] | {
-                UPDATED: now()
-            }
-            results.append(_commit(transaction, row.path, before, after))
+    for row in transaction.vault.catalog.projects("WHERE status != ?", DELETED_STATUS):
+        with suppress(NewerFormat):
+            before = transaction.state(row.path)
+            if any(patch := patch_for(before)):
+                after, _ = apply_patch(before, patch, Caller(is_person=True), now())
+                results.append(_commit(transaction, row.path, before, after | {UPDATED: now()}))
     return results
+
+
+def _tasks_path(layout: Layout) -> str:
+    return f"{layout.cache}/taskwarrior.json"
+
+
+def known_tasks(layout: Layout) -> dict[str, Any]:
+    """Taskwarrior's tasks as the last import found them."""
+    try:
+        return dict(json.loads(disk.read(_tasks_path(layout)) or b"{}"))
+    except (ValueError, TypeError):
+        return {}
+
+
+def keep_tasks(layout: Layout, tasks: dict[str, Any]) -> None:
+    disk.replace(_tasks_path(layout), json.dumps(tasks).encode())

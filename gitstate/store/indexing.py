@@ -10,10 +10,11 @@ from gitstate.git.commits import Commit, read_commit, tree_of
 from gitstate.model.changes import searchable_items
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, NAME, UPDATED, State
+from gitstate.store.blobs import state_or_none
 from gitstate.store.items import clear_items, note_added, note_left
 from gitstate.store.layout import folder_of
 from gitstate.store.revisions import history_is_complete, rank_for, rank_of, replaced_by
-from gitstate.store.states import named, state_or_none
+from gitstate.store.states import named
 from gitstate.store.vault import Vault
 
 

@@ -12,12 +12,12 @@ from gitstate.model.state import ARCHIVED, DELETED, EMPTY, FORMER_NAMES, NAME, U
 from gitstate.model.text import quoted, some
 from gitstate.model.times import now
 from gitstate.store import catalog
+from gitstate.store.blobs import state_or_none
 from gitstate.store.folders import Folder
 from gitstate.store.layout import deleted_path, folder_of
 from gitstate.store.projects import find, find_live
 from gitstate.store.revisions import VERSION_LENGTH, Revision
 from gitstate.store.saving import Saved
-from gitstate.store.states import state_or_none
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.validation import check_new_name
 from gitstate.store.vault import Vault

@@ -11,7 +11,6 @@ from typing import TypeVar
 from gitstate import disk
 from gitstate.errors import DamagedStore, NotFound, StoreBusy, StoreFailure
 from gitstate.model.text import some
-from gitstate.store.background import own_command
 from gitstate.store.following import follow
 from gitstate.store.vault import Vault
 
@@ -27,6 +26,8 @@ def register_with_git(vault: Vault) -> None:
     """The ignore rules and the merge driver. They stay out of history, so that no two stores disagree on them."""
     import shlex
 
+    from gitstate.store.launcher import lasting_command
+
     disk.make_folder(info := f"{vault.layout.git_dir}/info")
     for name, rules in _INFO.items():
         present = disk.read(f"{info}/{name}") or b""
@@ -35,7 +36,7 @@ def register_with_git(vault: Vault) -> None:
     vault.repo.configure(
         {
             "merge.gitstate.name": "gitstate's merge by item",
-            "merge.gitstate.driver": f"{shlex.join(own_command())} merge-driver %O %A %B",
+            "merge.gitstate.driver": f"{shlex.join(lasting_command())} merge-driver %O %A %B",
             "core.quotePath": "false",
         }
     )
@@ -57,7 +58,8 @@ def _prepare(vault: Vault) -> None:
             f"{layout.home} is a git repository of something else ({some(foreign, 3)}). Change GITSTATE_HOME."
         )
     disk.make_folder(layout.home)
-    os.chmod(layout.home, os.stat(layout.home).st_mode & 0o700)
+    with suppress(PermissionError):  # FAT and some network drives have no modes
+        os.chmod(layout.home, os.stat(layout.home).st_mode & 0o700)
     if not os.path.isdir(f"{layout.git_dir}/objects"):
         create_repository(layout.home)
     with vault.locked():

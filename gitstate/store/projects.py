@@ -16,7 +16,7 @@ from gitstate.store.catching_up import index_history
 from gitstate.store.following import follow, notice_edits, sweep
 from gitstate.store.layout import state_path
 from gitstate.store.revisions import VERSION_LENGTH, history_is_complete, revisions
-from gitstate.store.states import read_stored
+from gitstate.store.states import copy_warning, read_stored
 from gitstate.store.validation import fate_of_deleted, nearest_names
 from gitstate.store.vault import Vault
 
@@ -136,6 +136,8 @@ def read_project(vault: Vault, row: Row) -> Project:
     if stored.problem:
         outcome = "This is the last good version" if stored.committed[model.UPDATED] else "There is no good version"
         return project.warned(f"{stored.problem}. {outcome}; the broken bytes are kept.")
+    if stored.copy_of:
+        return project.warned(copy_warning(stored.copy_of))
     if row.blob and stored.state.get(model.FORMER_NAMES) != stored.committed.get(model.FORMER_NAMES):
         project = project.warned("A name changed in the file does not rename the project; use rename.")
     if not model.same_content(stored.state, stored.committed):

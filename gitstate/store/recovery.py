@@ -1,8 +1,10 @@
 """Finishing what a dead process left undone. The caller holds the store's lock."""
 
+from contextlib import suppress
+
 from gitstate import disk
 from gitstate.disk.batch import Batch
-from gitstate.errors import StoreBusy
+from gitstate.errors import DamagedStore, StoreBusy
 from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor
 from gitstate.git.commits import read_commit, tree_of
@@ -31,9 +33,10 @@ def unfinished(layout: Layout, repo: Repository) -> list[Record]:
     records = read_journal(layout.journal)
     if records is None:
         # With the journal lost, assume the worst: the latest commit's files were never written.
-        return [
-            Record(head, made_stale(objects, parent, head)) for parent in read_commit(objects, head).parents or [None]
-        ]
+        with suppress(DamagedStore):  # a partial clone lacks the parent's tree, and git has just written its files
+            parents = read_commit(objects, head).parents or [None]
+            return [Record(head, made_stale(objects, parent, head)) for parent in parents]
+        return []
     return [record for record in records if objects.find(record.commit) and is_ancestor(objects, record.commit, head)]
 
 

@@ -44,10 +44,10 @@ def commit_at_time(catalog: Catalog, keys: list[str], time: float) -> str | None
     return max(latest)[2].hex() if latest else None
 
 
-def blobs_from(catalog: Catalog, keys: list[str], time: float, most: int) -> list[str]:
-    """The project's first states from a time on."""
-    query = "SELECT new FROM revisions WHERE key = ? AND time >= ? AND new IS NOT NULL ORDER BY time, rank LIMIT ?"
-    return [blob.hex() for key in keys for (blob,) in catalog.all(query, key, time, most)]
+def versions_from(catalog: Catalog, keys: list[str], time: float, most: int) -> list[tuple[str, str]]:
+    """The project's first commits from a time on, each with its state's blob."""
+    query = "SELECT id, new FROM revisions WHERE key = ? AND time >= ? AND new IS NOT NULL ORDER BY time, rank LIMIT ?"
+    return [(commit.hex(), blob.hex()) for key in keys for commit, blob in catalog.all(query, key, time, most)]
 
 
 def replaced_by(catalog: Catalog, blob: str | None) -> str | None:

@@ -55,9 +55,9 @@ def _is_absent(vault: Vault, path: str, blob: str | None) -> bool:
         )
     # On macOS and Windows, `api/` reaches the file of the project in `API/`.
     twins = vault.catalog.projects("WHERE key = ? AND path != ?", key, path)
-    return read_working(vault.layout, path) is None or any(
-        is_same_file(vault.layout, path, twin.path) for twin in twins
-    )
+    if read_working(vault.layout, path) is None or any(is_same_file(vault.layout, path, twin.path) for twin in twins):
+        return True
+    return bool(_effective(vault, path, None).copy_of)  # an editor saved it where the project was
 
 
 def record(vault: Vault, path: str, blob: str | None) -> None:
@@ -94,7 +94,7 @@ def record(vault: Vault, path: str, blob: str | None) -> None:
             one_line(state[model.FOCUS], 90) if is_sound else "(its file needs attention: load it)",
             len(state[model.ACTIONS]),
             len(state.get(model.CONFLICTS, ())),
-            stamp if is_settled and is_sound else None,
+            stamp if is_settled and is_sound and not stored.copy_of else None,
             stored.differing is not None or stored.state != stored.committed or not is_sound,
         )
         catalog.run("REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)

@@ -142,11 +142,13 @@ class Settings:
 
     @cached_property
     def machine(self) -> str:
+        from gitstate.model.redact import redact
+
         if sys.platform == "win32":
             host = os.environ.get("COMPUTERNAME", "")
         else:
             host = os.uname().nodename
-        return self.text("machine") or host.removesuffix(".local") or "unknown"
+        return redact(self.text("machine")) or host.removesuffix(".local") or "unknown"
 
     @property
     def author(self) -> str:

@@ -1,30 +1,22 @@
 """Reading one project's state: what HEAD holds, and any hand edit on top of it."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate.errors import BrokenState, NewerFormat
 from gitstate.git import trees
 from gitstate.git.objects import BLOB, Objects, blob_id
 from gitstate.model import state as model
-from gitstate.model.merge import merge_states
 from gitstate.model.names import escape_first, folder_for, name_for, name_key
 from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, UPDATED, State
-from gitstate.model.times import now, parse_time
+from gitstate.store.blobs import parse, state_or_none
 from gitstate.store.layout import folder_of, is_deleted_path
-from gitstate.store.revisions import blobs_from, history_is_complete, replaced_by, revisions
+from gitstate.store.revisions import replaced_by, revisions
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import read_working
 
-_LARGE = 500_000
-_CANDIDATE_VERSIONS = 50
-
-_parse_small, _parse_large = lru_cache(16)(model.parse), lru_cache(2)(model.parse)
-
-
-def parse(data: bytes) -> State:
-    return (_parse_large if len(data) > _LARGE else _parse_small)(data)
+if TYPE_CHECKING:
+    from gitstate.store.hand_edits import HandEdit
 
 
 def named(path: str, state: State) -> State:
@@ -44,19 +36,14 @@ def free_folder(objects: Objects, tree: str | None, name: str) -> str:
     return escape_first(folder) if entry and entry.mode != trees.FOLDER else folder
 
 
-def state_or_none(objects: Objects, blob: str | None) -> State | None:
-    try:
-        return parse(objects.read(blob)) if blob else None
-    except (BrokenState, NewerFormat):
-        return None
-
-
 class Stored(NamedTuple):
     committed: State  # the last good version in history
     state: State  # with the hand edit, if there is a valid one
     differing: bytes | None = None  # the working file, if it is not HEAD's
     problem: str = ""  # what is wrong with the working file or HEAD's
     in_step: bool = True
+    typed: State | None = None  # a valid hand edit, as the working file has it
+    copy_of: str = ""  # the earlier version that the working file only repeats
 
 
 def read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
@@ -86,15 +73,25 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
     state, latest = committed, committed
     if blob and not problem and (overwritten := state_or_none(vault.objects, replaced_by(vault.catalog, blob))):
         latest = named(path, overwritten)
-        state = named(path, _hand_edit(vault, path, latest, vault.objects.read(blob)))
+        state = named(path, _edit(vault, path, latest, vault.objects.read(blob), in_git=True).state)
     if data is None or file_id == blob or is_stale:
         return Stored(committed, state, None, problem, in_step=file_id == blob and state == committed)
     try:
+        if not blob:  # a folder that the user made, moved or copied
+            is_left_behind = _is_left_behind(vault, path, data)
+            copy_of = _edit(vault, path, committed, data, in_git=False).copy_of if is_left_behind else ""
+            return Stored(committed, named(path, model.parse(data, committed)), data, in_step=False, copy_of=copy_of)
         is_same_buffer = model.parse(data, committed)[UPDATED] == committed[UPDATED] and state != committed
-        edited = _hand_edit(vault, path, latest if is_same_buffer else state, data)
-        return Stored(committed, named(path, edited), data, in_step=False)
+        edit = _edit(vault, path, latest if is_same_buffer else state, data, in_git=False)
+        return Stored(committed, named(path, edit.state), data, "", False, edit.typed, edit.copy_of)
     except BrokenState as error:
         return Stored(committed, state, data, f"{vault.layout.file(path)}, {error}", in_step=False)
+
+
+def _edit(vault: Vault, path: str, committed: State, data: bytes, *, in_git: bool) -> "HandEdit":
+    from gitstate.store.hand_edits import read_edit
+
+    return read_edit(vault, path, _keys(vault, path), committed, data, in_git=in_git)
 
 
 def _readable(vault: Vault, blobs: Iterable[str | None]) -> Iterator[State]:
@@ -105,24 +102,15 @@ def _keys(vault: Vault, path: str) -> list[str]:
     return vault.catalog.family(path) or [name_key(named(path, EMPTY)[NAME])]
 
 
-def _hand_edit(vault: Vault, path: str, committed: State, data: bytes) -> State:
-    """An editor that opened an earlier version must not undo the saves made since.
+def _is_left_behind(vault: Vault, path: str, data: bytes) -> bool:
+    """Whether a file that git does not track is where a project was before it was renamed, merged or deleted."""
+    name = model.parse(data)[NAME]
+    row = vault.catalog.named(name_key(name))
+    return name == named(path, EMPTY)[NAME] and row is not None and row.path != path
 
-    An exact copy of an earlier version, such as a backup, is a deliberate return to it.
-    """
-    edited = model.parse(data, committed)
-    stamp = edited[UPDATED]
-    if not stamp or stamp == committed[UPDATED]:
-        return edited
-    keys = _keys(vault, path)
-    latest = [each.new for each in revisions(vault.catalog, keys, _CANDIDATE_VERSIONS)]
-    of_that_time = blobs_from(vault.catalog, keys, (parse_time(stamp) or 0) - 1, _CANDIDATE_VERSIONS)
-    # The oldest with that stamp: later ones are the user's own commits of this edit.
-    candidates = _readable(vault, [*of_that_time, *reversed(latest)])
-    base = next((state for state in candidates if state[UPDATED] == stamp), None)
-    if base is None:
-        # Until history is indexed, nothing that the file lacks can be taken as removed.
-        is_unknown = stamp < committed[UPDATED] and not history_is_complete(vault.catalog)
-        return merge_states(EMPTY, committed, edited | {UPDATED: now()}) if is_unknown else edited
-    edited = model.parse(data, base)
-    return edited if edited == base else merge_states(base, committed, edited | {UPDATED: now()})
+
+def copy_warning(version: str) -> str:
+    return (
+        f"The state file was overwritten with a copy of the earlier version {version}, perhaps by an editor left open. "
+        f"That undid nothing. To go back to it, restore version {version}."
+    )

@@ -18,9 +18,10 @@ from gitstate.model.times import now
 from gitstate.store.catalog import Row
 from gitstate.store.catching_up import index_history
 from gitstate.store.following import follow_to
+from gitstate.store.hand_edits import remember_edit
 from gitstate.store.landing import Landing
 from gitstate.store.layout import STATE_FILE, state_path
-from gitstate.store.states import free_folder, read_stored
+from gitstate.store.states import copy_warning, free_folder, read_stored
 from gitstate.store.vault import Vault
 from gitstate.store.worktree import is_inside, read_working, set_aside
 
@@ -39,6 +40,7 @@ class Transaction:
         self.warnings: list[str] = []
         self.superseded: dict[str, list[str]] = {}
         self._committed: dict[str, State] = {}
+        self._hand_edits: list[tuple[str, State, str]] = []  # path, the file as typed, and the commit that took it
 
     @property
     def tree(self) -> str | None:
@@ -77,8 +79,10 @@ class Transaction:
             self._committed[path] = stored.committed
         state = redact_state(stored.state, self._committed.get(path))
         if formers := state.get(FORMER_NAMES):  # a copied folder names a project that is still there
-            own = [name for name in formers if not os.path.exists(self.vault.layout.file(state_path(folder_for(name))))]
+            own = [name for name in formers if not self._is_in_place(state_path(folder_for(name)))]
             state = state if own == formers else tidy(state | {FORMER_NAMES: own})
+        if stored.copy_of:
+            self.warnings.append(copy_warning(stored.copy_of))
         if stored.problem:
             kept = set_aside(self.vault.layout, path, stored.differing) if stored.differing is not None else "history"
             self.warnings.append(f"{stored.problem}. The last good version was used; the broken one is kept in {kept}.")
@@ -90,7 +94,16 @@ class Transaction:
             subject = f"{state[NAME]}: edited by hand{', ' if changes else ''}{changes}"
             moved_from = {} if blob else self._abandoned_paths(state)
             self.commit({**moved_from, path: state}, subject, "hand edit")
+            if stored.typed and self.head:
+                self._hand_edits.append((path, stored.typed, self.head))
         return state
+
+    def _is_in_place(self, path: str) -> bool:
+        return bool(self.blob(path)) and os.path.exists(self.vault.layout.file(path))
+
+    def remember_hand_edits(self) -> None:
+        for edit in self._hand_edits:
+            remember_edit(self.vault, *edit)
 
     def _abandoned_paths(self, state: State) -> dict[str, None]:
         """Where a project was before the user moved its folder without committing."""
@@ -136,6 +149,7 @@ def write(vault: Vault, change: Callable[[Transaction], T]) -> tuple[T, Transact
                 result = change(transaction)
                 landing = Landing(vault, transaction.branch, transaction.start, transaction.warnings)
                 if transaction.head is None or landing.publish(transaction.head, transaction.superseded):
+                    transaction.remember_hand_edits()
                     return result, transaction
             finally:
                 vault.objects.pending.clear()

@@ -12,11 +12,12 @@ from gitstate.model.redact import redact
 from gitstate.model.state import DELETED, EMPTY, NAME, UPDATED, State
 from gitstate.model.text import counted, quoted
 from gitstate.model.times import parse_moment
+from gitstate.store.blobs import parse, state_or_none
 from gitstate.store.catching_up import index_history
 from gitstate.store.layout import deleted_path, folder_of, state_path
 from gitstate.store.projects import Project, find, not_found
 from gitstate.store.revisions import RANK_BITS, VERSION_LENGTH, Revision, commit_at_time, revisions
-from gitstate.store.states import named, parse, state_or_none
+from gitstate.store.states import named
 from gitstate.store.vault import Vault
 
 _MOST_IN_A_SECOND = 4

@@ -1,10 +1,16 @@
 """The merge driver, through which the user's own `git pull` merges by item."""
 
+import os
+
 from gitstate import disk
 from gitstate.errors import BrokenState
+from gitstate.git.repository import Repository
 from gitstate.model.merge import merge_states
+from gitstate.model.names import folder_for
 from gitstate.model.redact import redact_state
 from gitstate.model.state import EMPTY, NAME, dump, parse
+from gitstate.store.layout import state_path
+from gitstate.sync.outdated import with_saves_put_back
 
 
 def merge_files(base: str, ours: str, theirs: str) -> None:
@@ -16,4 +22,8 @@ def merge_files(base: str, ours: str, theirs: str) -> None:
     sides = [parse(disk.read(path) or b"") for path in (ours, theirs)]
     if not any(side[NAME] for side in sides):
         raise BrokenState("This JSON file is not a project's state. Merge it by hand.")
+    repo = Repository(".git", claims="")  # git runs the driver in the store
+    if ancestor[NAME] and os.path.isdir(".git") and (head := repo.head()):
+        path = state_path(folder_for(ancestor[NAME]))
+        sides = [with_saves_put_back(repo.objects, head, path, side, ancestor) for side in sides]
     disk.write(ours, dump(redact_state(merge_states(ancestor, *sides))))

@@ -7,9 +7,10 @@ from gitstate.git.commits import tree_of
 from gitstate.model.changes import changes_between, headline
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, FORMER_NAMES, NAME, State
+from gitstate.store.blobs import state_or_none
 from gitstate.store.following import sweep
 from gitstate.store.layout import folder_of
-from gitstate.store.states import named, state_or_none
+from gitstate.store.states import named
 from gitstate.store.transaction import Transaction
 from gitstate.store.vault import Vault
 from gitstate.sync.tree_merge import merge_commits

@@ -28,7 +28,7 @@ _NOT_LOOSE = {
     *(f".git/{name}" for name in ("config", "description", "hooks", "info", "worktrees", "modules", "gitstate")),
     *(_KEPT + name for name in ("claims", "damaged", "journal", "id", "purge-unfinished")),
 }
-_COPY = re.compile(rf"({re.escape(_KEPT)}(?:adopted|set-aside|edits)/)(.*)(/[^/]*)")
+_COPY = re.compile(rf"({re.escape(_KEPT)}(?:adopted|set-aside)/)(.*)(/[^/]*)")
 _OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/")
 
 

@@ -77,5 +77,6 @@ def check_for_secrets(vault: Vault, commits: list[Commit]) -> None:
             version = commit.id[:VERSION_LENGTH]
             raise SyncFailure(
                 f"Nothing was pushed: commit {version} has a secret ({kind}) in {place}; `git show {version}` in the "
-                "store shows it. Erase it with `gitstate purge --text`, or send it with `gitstate sync --allow-secrets`."
+                "store shows it. Erase it with `gitstate purge --text`, or send it with "
+                "`gitstate sync --allow-secrets`."
             )

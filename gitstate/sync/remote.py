@@ -139,6 +139,7 @@ def forget_remote(vault: Vault) -> None:
             remember_as_pushed(vault, seen)
         keys = ["remote.origin.url", "remote.origin.pushurl", "remote.origin.fetch"]
         vault.repo.configure(dict.fromkeys([*keys, privacy.ACCEPTED, privacy.MAY_BE_PUBLIC]))
+        disk.remove(f"{vault.layout.git_dir}/refs/remotes/origin/HEAD")  # a clone's, which names one of those
         for ref in (SYNCED, *refs.ref_names(vault.layout.git_dir, "refs/remotes/origin/")):
             refs.delete_ref(vault.layout.git_dir, ref)
     note_attempt(vault.layout, started=0, succeeded=0, failures=0, error="", notes=[], tags_sent="")

@@ -13,9 +13,10 @@ from gitstate.model import state as model
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, FORMER_NAMES, NAME, State
 from gitstate.model.user_text import map_user_text, user_texts
+from gitstate.store.blobs import state_or_none
 from gitstate.store.catching_up import Progress
 from gitstate.store.layout import folder_of
-from gitstate.store.states import named, state_or_none
+from gitstate.store.states import named
 from gitstate.store.versions import tag_ref
 from gitstate.sync.scrubbing import MARKER, Scrubber
 

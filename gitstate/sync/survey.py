@@ -37,9 +37,9 @@ def _in_commit(rewriter: Rewriter, needle: str, commit: Commit) -> tuple[list[Pl
         holders.add(project_name(objects, path, new) or path)
         if not needle and not old:
             places.append(Place(commit.id, number))
-        elif needle and (not old or (rewriter.entry(path, old) == old and not has_new_path)):
-            if (start := haystack(objects, path, new).find(needle)) >= 0:
-                places.append(Place(commit.id, number, start, len(needle)))
+        was_there = old and (rewriter.entry(path, old) != old or has_new_path)
+        if needle and not was_there and (start := haystack(objects, path, new).find(needle)) >= 0:
+            places.append(Place(commit.id, number, start, len(needle)))
     if needle and not holders and rewriter.message(commit.message, holds_content=False) != commit.message:
         places.append(Place(commit.id, IN_THE_MESSAGE, commit.message.index(needle), len(needle)))
         holders.add("commit messages")

@@ -2,11 +2,12 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from gitstate.errors import BrokenState, NewerFormat
 from gitstate.git import trees
-from gitstate.git.ancestry import merge_bases
+from gitstate.git.ancestry import commits_between, merge_bases
 from gitstate.git.commits import add_commit, read_commit, tree_of
 from gitstate.git.objects import BLOB, Objects
 from gitstate.git.trees import Entry
@@ -16,8 +17,10 @@ from gitstate.model.names import folder_for, is_contained, is_portable, name_for
 from gitstate.model.redact import redact_state
 from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, State
 from gitstate.model.text import quoted
+from gitstate.store.blobs import parse, state_or_none
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
-from gitstate.store.states import free_folder, named, parse, state_or_none
+from gitstate.store.states import free_folder, named
+from gitstate.sync.outdated import as_meant
 
 # Five times a state's limit, because merges may exceed that.
 LARGEST_FILE = 25_000_000
@@ -27,7 +30,7 @@ class _Side:
     """One commit, seen as the changes that it makes to the base."""
 
     def __init__(self, objects: Objects, commit: str | None, base: str | None) -> None:
-        self.objects, self.commit = objects, commit
+        self.objects, self.commit, self._base = objects, commit, base
         self.tree = tree_of(objects, commit)
         changed = trees.changed_files(objects, tree_of(objects, base), self.tree)
         self.changes: dict[str, Entry | None] = {path: new for path, _, new in changed}
@@ -41,6 +44,18 @@ class _Side:
     def state(self, path: str) -> State | None:
         entry = self.entry(path)
         return None if entry is None else named(path, state_or_none(self.objects, entry.id) or EMPTY)
+
+    @cached_property
+    def _has_users_commits(self) -> bool:
+        commits = commits_between(self.objects, [self._base], self.commit)
+        return any(not commit.trailer("Trigger") for commit in commits)
+
+    def state_as_meant(self, path: str) -> State | None:
+        """With the saves that an editor left open overwrote."""
+        entry = self.changes.get(path)
+        if entry and self.commit and self._has_users_commits and (state := state_or_none(self.objects, entry.id)):
+            return named(path, as_meant(self.objects, self.commit, path, state))
+        return self.state(path)
 
     def last_good(self, path: str, *, since_removed: bool = False) -> Entry | None:
         """The newest readable version of a file in this side's history."""
@@ -238,7 +253,7 @@ class _Merge:
                 and (last := side.last_good(live_path, since_removed=True))
             ):
                 states.append(named(live_path, parse(self.objects.read(last.id))))
-            elif state := side.state(path):
+            elif state := side.state_as_meant(path):
                 states.append(state)
         covered = {name_key(name) for state in states for name in (state[NAME], *state.get(FORMER_NAMES, ()))}
         return states + [state for state in base if _key(state) not in covered]

@@ -2,21 +2,21 @@
 
 import csv
 import io
-import json
 import re
-import uuid
 from collections.abc import Callable
 from typing import Any
 
 from gitstate.errors import BadInput, BrokenState
 from gitstate.model import state as model
-from gitstate.model.names import name_key
-from gitstate.model.state import ACTIONS, FORMER_NAMES, NAME, State
+from gitstate.model.patch import recently_dropped
+from gitstate.model.removals import Removals
+from gitstate.model.state import ACTIONS, NAME, State
 from gitstate.model.text import harmless, one_line
+from gitstate.model.times import now
+from gitstate.views.taskwarrior import Tasks, export_tasks
 
 _EXPORT_KEY = "gitstate_export"
 _EXPORT_FORMAT = 1
-_TASK_NAMESPACE = uuid.UUID("6f1d7c5e-52b0-4c0a-9d53-7b1f3a9e8c24")
 _LONGEST_TITLE = 255  # Jira's limit for a summary
 
 
@@ -47,8 +47,22 @@ def _markdown(states: list[State]) -> str:
     return "\n".join(map(_markdown_project, states))
 
 
+def _without_removed_text(state: State) -> State:
+    """An export is for giving away, and its sender has not seen these texts for a while. Digests keep them removed."""
+    shared = state | {model.DROPPED: recently_dropped(state, now())}
+    for record in model.REMOVALS.values():
+        shared |= Removals.of(state, record).folded(0).as_fields(record)
+    # A decision that came as a checkpoint is there a second time.
+    retired = Removals.of(state, model.RETIRED)
+    checkpoints = state.get(model.CHECKPOINTS, [])
+    shared[model.CHECKPOINTS] = [entry for entry in checkpoints if not retired.among([entry.partition(": ")[2]])]
+    if retired.among([model.as_text(state.get("auto_save_context"))]):
+        shared["auto_save_context"] = ""
+    return model.tidy(shared)
+
+
 def _json(states: list[State]) -> str:
-    return model.dump({_EXPORT_KEY: _EXPORT_FORMAT, "projects": states}).decode()
+    return model.dump({_EXPORT_KEY: _EXPORT_FORMAT, "projects": list(map(_without_removed_text, states))}).decode()
 
 
 def _cell(text: str) -> str:
@@ -69,47 +83,23 @@ def _csv(states: list[State]) -> str:
     return output.getvalue()
 
 
-def task_ids(state: State, action: str) -> list[str]:
-    """An action's id under each name that its project has had, the first name first."""
-    names = [*state.get(FORMER_NAMES, []), state[NAME]]
-    return [str(uuid.uuid5(_TASK_NAMESPACE, f"{name_key(name)}\n{action}")) for name in names]
+_FORMATS: dict[str, Callable[[list[State]], str]] = {"markdown": _markdown, "json": _json, "csv": _csv}
 
 
-def _taskwarrior(states: list[State]) -> str:
-    tasks = [
-        {
-            "uuid": task_ids(state, action)[0],
-            "description": one_line(action, 100_000),
-            "project": one_line(state[NAME]),
-            "status": "pending",
-            "tags": ["gitstate"],
-        }
-        for state in states
-        for action in state[ACTIONS]
-    ]
-    return "[\n" + ",\n".join(json.dumps(task, ensure_ascii=False) for task in tasks) + "\n]\n"
+def export(states: list[State], format: str, known_tasks: Tasks) -> str:
+    if format == "taskwarrior":
+        return export_tasks(states, known_tasks)
+    if format not in _FORMATS:
+        raise BadInput(f"There is no format {format!r}. The formats are {', '.join(_FORMATS)}, taskwarrior.")
+    return _FORMATS[format](states)
 
 
-FORMATS: dict[str, Callable[[list[State]], str]] = {
-    "markdown": _markdown,
-    "json": _json,
-    "csv": _csv,
-    "taskwarrior": _taskwarrior,
-}
-
-
-def export(states: list[State], format: str) -> str:
-    if format not in FORMATS:
-        raise BadInput(f"There is no format {format!r}. The formats are {', '.join(FORMATS)}.")
-    return FORMATS[format](states)
-
-
-def read_import(data: bytes, source: str) -> tuple[list[State], set[str]]:
-    """The states in a file, and the ids of the tasks that it reports finished. Raises BadInput."""
+def read_import(data: bytes, source: str) -> tuple[list[State], Tasks | None]:
+    """The states in a file, or its tasks if it is Taskwarrior's. Raises BadInput."""
     try:
         content: Any = model.parse_json(data)
         if isinstance(content, list) and all(isinstance(task, dict) and "uuid" in task for task in content):
-            return [], {str(task["uuid"]) for task in content if task.get("status") == "completed"}
+            return [], {str(task["uuid"]): task for task in content}
         if isinstance(content, dict) and _EXPORT_KEY in content:
             if content[_EXPORT_KEY] != _EXPORT_FORMAT or not isinstance(content.get("projects"), list):
                 raise BrokenState("it is damaged, or from a later gitstate")
@@ -122,4 +112,4 @@ def read_import(data: bytes, source: str) -> tuple[list[State], set[str]]:
         raise BadInput(
             f"{source} is not a gitstate export, a current_state.json or a Taskwarrior export ({error})."
         ) from error
-    return states, set()
+    return states, None

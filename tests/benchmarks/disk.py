@@ -29,14 +29,13 @@ def disk(folder):
             peer=lambda _: (partial(peer.keep, name, work.live_fields(name)), name),
         )
         eventually(partial(upkeep_is_idle, folder / "one"), 300)
-        row(
-            "whole store after 2,000 saves to one project",
-            disk_use(folder / "one"),
-            "peer",
-            disk_use(folder / "peer"),
-            0.5,
-            "MB",
-        )
+        for server in (ours, peer):  # SQLite's write-ahead log goes when its program exits
+            server.process.stdin.close()
+            server.process.stdin = None
+            server.process.wait(60)
+        assert not list(folder.glob("*/**/*-wal"))
+        at_rest = "whole store at rest after 2,000 saves to one project"
+        row(at_rest, disk_use(folder / "one"), "peer", disk_use(folder / "peer"), 0.5, "MB")
         row("the last 200 of those saves", times["ours"][-200:], "peer", times["peer"][-200:])
 
     work = filled(folder / "many", 1000)

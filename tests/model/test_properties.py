@@ -4,12 +4,12 @@ import io
 import json
 import re
 import sys
-from contextlib import suppress
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from gitstate import GitstateError, hooks
+from gitstate import hooks
+from gitstate.errors import BadInput, NotFound, SimilarName, SyncFailure
 from gitstate.model import state as model
 from gitstate.model.merge import merge_states
 from gitstate.model.names import clean_name, folder_for, is_portable, name_for
@@ -55,11 +55,11 @@ STATES = st.fixed_dictionaries(
 @settings(max_examples=400)
 @given(TEXT)
 def test_every_name_has_a_portable_folder_that_leads_back_to_it(text):
-    with suppress(GitstateError):
-        name = clean_name(text)
-        folder = folder_for(name)
-        assert is_portable(folder) and name_for(folder, name) == name
-        assert "%~" in folder or name_for(folder, "") == name
+    assume(text.strip())
+    name = clean_name(text)
+    folder = folder_for(name)
+    assert is_portable(folder) and name_for(folder, name) == name
+    assert "%~" in folder or name_for(folder, "") == name
 
 
 @given(STATES, STATES, STATES)
@@ -73,11 +73,16 @@ def test_a_merge_is_symmetric_and_loses_nothing(base, one, other):
     assert written <= {merged["current_focus"], *merged.get("conflicts", {}).get("current_focus", [])}
 
 
+def is_of_a_later_format(fields):
+    major = model.as_text(fields.get("version")).partition(".")[0]
+    return major.isdecimal() and int(major) > model.FORMAT
+
+
 @given(FIELDS)
 def test_any_state_file_settles_after_one_reading(fields):
-    with suppress(GitstateError):
-        written = model.dump(model.parse(json.dumps(fields).encode()))
-        assert model.dump(model.parse(written)) == written
+    assume(not is_of_a_later_format(fields))
+    written = model.dump(model.parse(json.dumps(fields).encode()))
+    assert model.dump(model.parse(written)) == written
 
 
 def test_any_hand_edit_or_import_leaves_the_store_usable(store, states):
@@ -86,10 +91,13 @@ def test_any_hand_edit_or_import_leaves_the_store_usable(store, states):
     @settings(max_examples=60)
     @given(FIELDS)
     def check(fields):
+        assume(not is_of_a_later_format(fields))
         (states / "p/current_state.json").write_text(json.dumps(fields))
-        with suppress(GitstateError):
-            assert store.briefing("p") and store.save("p", current_focus="f").version
-            store.import_from(json.dumps(fields).encode())
+        assert store.briefing("p").startswith("# p\n")
+        store.save("p", current_focus="f")
+        assert store.load("p").current_focus == "f"
+        [imported] = store.import_from(json.dumps(fields | {"project_name": "imported"}).encode())
+        assert store.load("imported").name == imported.name
         assert store.status().projects and store.report() and store.search("f").is_complete
 
     check()
@@ -97,6 +105,7 @@ def test_any_hand_edit_or_import_leaves_the_store_usable(store, states):
 
 def test_any_tool_call_gets_an_answer_or_a_clear_error(store, states):
     store.save("p", technical_decisions=["abcd"])
+    answered = set()
 
     @settings(max_examples=400)
     @given(st.sampled_from(sorted(TOOLS)), st.data())
@@ -104,11 +113,16 @@ def test_any_tool_call_gets_an_answer_or_a_clear_error(store, states):
         values = {key: st.just("p") | TEXT | JSON for key in TOOLS[name].parameters}
         required = {key: values.pop(key) for key, each in TOOLS[name].parameters.items() if each.required}
         arguments = data.draw(st.fixed_dictionaries(required, optional=values))
-        with suppress(GitstateError):
+        try:
             reply = TOOLS[name].call(store, **read_arguments(TOOLS[name].parameters, arguments))
-            assert reply and not re.search("[\x00-\x08\x0b-\x1f]", reply)
+        except (BadInput, NotFound, SimilarName, SyncFailure):
+            return
+        answered.add(name)
+        assert reply and not re.search("[\x00-\x08\x0b-\x1f]", reply)
 
     check()
+    # The others need a remote, a version or an action, which chance seldom gives.
+    assert answered >= TOOLS.keys() - {"sync_states", "restore_project_state", "manage_project"}
     assert_healthy(states)
 
 

@@ -1,6 +1,10 @@
+import asyncio
 import json
 
-from tests.support import commit_count, committed, git
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+
+from tests.support import GITSTATE, commit_count, committed, git
 
 
 def test_definitions_are_flat_small_and_say_when_to_call(server):
@@ -11,6 +15,8 @@ def test_definitions_are_flat_small_and_say_when_to_call(server):
     assert "every 10 messages" in tools["save_project_state"]["description"]
     assert tools["load_project_state"]["annotations"]["readOnlyHint"]
     assert not tools["save_project_state"]["annotations"]["readOnlyHint"]
+    destructive = [name for name, tool in tools.items() if tool["annotations"]["destructiveHint"]]
+    assert destructive == ["restore_project_state", "manage_project"]
     assert "load_project_state" in server.greeting["instructions"]
 
 
@@ -55,7 +61,6 @@ def test_bad_input_names_its_cause_and_changes_nothing(server, states):
         ("manage_project", {"project_name": "p", "action": "delete"}, "one of rename"),
         ("search_project_states", {"query": "x" * 3000}, "limit"),
         ("sync_states", {}, "No remote"),
-        ("purge", {}, "no tool"),
     ):
         assert cause in server.refusal(tool, **arguments)
     assert commit_count(states) == 1
@@ -74,7 +79,21 @@ def test_prompts_resources_and_completion(server):
     for resource in resources:
         content = server.request("resources/read", {"uri": resource["uri"]})["contents"][0]
         assert f"focus of {resource['name']}" in content["text"]
-    assert server.request("resources/read", {"uri": "gitstate://projects/none"})["error"]["code"] == -32602
+
+
+def test_protocol_errors_follow_the_negotiated_revision(server):
+    assert server.request("tools/call", {"name": "purge"})["error"]["code"] == -32602
+    for uri in ("gitstate://projects/none", "gitstate://projects/", "file:///none"):
+        error = server.request("resources/read", {"uri": uri})["error"]
+        assert (error["code"], error["data"]) == (-32002, {"uri": uri})
+
+    async def read_statelessly():
+        async with Client(StdioServerParameters(command=GITSTATE[0], args=[*GITSTATE[1:], "serve"])) as client:
+            with pytest.raises(MCPError) as error:
+                await client.read_resource("gitstate://projects/none")
+            return client.protocol_version, error.value.code
+
+    assert asyncio.run(read_statelessly()) == ("2026-07-28", -32602)
 
 
 def test_a_list_page_is_bounded(server, store):

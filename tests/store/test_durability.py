@@ -295,3 +295,22 @@ def test_a_really_full_or_read_only_disk(tmp_path):
     assert output.count("Nothing was saved") == output.count("Focus: before") == 2, output
     assert "Read-only" in output and ("No space" in output or "full" in output), output
     assert output.endswith("after.\np: focus on after\np: focus on before\n")
+
+
+@needs_fork
+def test_a_file_system_without_hard_links(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+
+    monkeypatch.setattr(os, "link", refuse)
+    save(original := tmp_path / "original", "old")
+    for step in count(1):
+        home = shutil.copytree(original, tmp_path / str(step))
+        finished = killed_at(step, lambda home=home: save(home, "new"))
+        assert_recovers(home, ["old"], "new", is_acknowledged=finished)
+        if finished:
+            break
+    (home / ".git/index.lock").write_text("")
+    with pytest.raises(GitstateError, match="git is working"), Store(home, background=False, patience=0.05) as store:
+        store.save("p", current_focus="f")
+    assert (home / ".git/index.lock").exists()

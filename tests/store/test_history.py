@@ -1,5 +1,6 @@
 import shutil
 import time
+from collections import Counter
 
 import pytest
 
@@ -57,16 +58,17 @@ def test_versions_by_date(store, monkeypatch):
     assert len(store.history("p", since="Friday").versions) == 3
 
 
-def test_an_ambiguous_prefix_is_refused(store, states):
+def test_an_ambiguous_prefix_is_refused(store, states, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000.0)  # so that the ids are the same on every run
+    store.configure("machine", "laptop")
     store.save("p")
     commits = "".join(
         f"commit refs/heads/main\ncommitter A <a> 1 +0000\ndata 0\n{'from main^0' * (n == 0)}\n" for n in range(900)
     )
     git(states, "fast-import", "--quiet", input=commits.encode())
     prefixes = [commit[:4] for commit in git(states, "rev-list", "main").split()]
-    shared = next((prefix for prefix in prefixes if prefixes.count(prefix) > 1), None)
-    if shared is None:
-        pytest.skip("no two of these commits share a prefix")
+    [(shared, count)] = Counter(prefixes).most_common(1)
+    assert count > 1
     with pytest.raises(BadInput, match="ambiguous"):
         store.load("p", at=shared)
 

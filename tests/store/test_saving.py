@@ -249,3 +249,19 @@ def test_backups_are_the_last_five_commits_of_that_project(store, states):
     git(states, "clean", "-fdxq")
     store.load("p")
     assert backups() == expected
+
+
+@pytest.mark.parametrize("read", ["load", "peek"])
+def test_changing_a_loaded_state_changes_nothing(store, states, read):
+    store.save("p", technical_decisions=["d"])
+    state = getattr(store, read)("p").state
+    state["technical_decisions"].append("sneaked in")
+    state["next_actions"].append("sneaked in")
+    store.save("p", current_focus="f")
+    store.save("other")
+    assert "sneaked in" not in git(states, "log", "-p")
+
+
+def test_every_path_that_is_sent_reaches_a_commit(store, states):
+    store.save("p", files_modified=(paths := [f"{number}.py" for number in range(250)]))
+    assert committed(states, "p")["files_modified"] == paths

@@ -74,11 +74,63 @@ def test_an_editor_left_open_does_not_undo_later_saves(store, states, commits):
     assert sorted(committed(states, "p")["technical_decisions"]) == ["first", "saved meanwhile", "typed"]
 
 
-def test_copying_a_backup_over_the_file_goes_back_to_it(store, states):
+@pytest.mark.parametrize(
+    "reformat", [bytes, lambda data: json.dumps(json.loads(data), sort_keys=True).encode("utf-16")]
+)
+def test_an_uncommitted_copy_of_an_earlier_version_undoes_nothing(store, states, reformat):
+    opened = store.save("p", technical_decisions=["a"]).version
+    buffer = (path := states / "p/current_state.json").read_bytes()
+    store.save("p", technical_decisions=["b"], current_focus="later")
+    path.write_bytes(reformat(buffer))
+    assert store.load("p").technical_decisions == ["a", "b"] and f"restore version {opened}" in store.briefing("p")
+    assert store.projects().projects[0].current_focus == "later"
+    assert opened in store.save("p", technical_decisions=["c"]).notes[0]
+    assert committed(states, "p")["technical_decisions"] == ["a", "b", "c"] and commit_count(states) == 3
+    assert_healthy(states)
+
+
+@pytest.mark.parametrize("command", [["add", "-A"], ["commit", "-qam", "Back"], ["checkout", "HEAD~1", "--", "p"]])
+def test_a_copy_that_is_staged_or_committed_goes_back(store, states, command):
     store.save("p", technical_decisions=["a"])
-    store.save("p", technical_decisions=["b"])
+    store.save("p", technical_decisions=["b"], current_focus="later")
     shutil.copy(min(states.glob("p/backup_*")), states / "p/current_state.json")
-    assert store.load("p").technical_decisions == ["a"]
+    store.projects()
+    git(states, *command)
+    assert store.load("p").technical_decisions == ["a"] and store.projects().projects[0].current_focus == ""
+    store.save("p", technical_decisions=["c"])
+    assert committed(states, "p")["technical_decisions"] == ["a", "c"]
+
+
+@pytest.mark.parametrize("more", [{}, {"files_modified": ["typed later"]}])
+def test_saving_the_same_buffer_again_does_not_repeat_its_edit(store, states, more):
+    store.save("p", next_actions=["a"])
+    buffer = committed(states, "p") | {"current_focus": "typed", "next_actions": ["a", "typed"]}
+    edit(states, "p", **buffer)
+    store.load("p")
+    store.save("p", current_focus="saved", next_actions=["a"])
+    (states / "p/current_state.json").write_text(json.dumps(buffer | more))
+    project = store.load("p")
+    assert (project.current_focus, project.next_actions) == ("saved", ["a"])
+    assert project.files_modified == more.get("files_modified", [])
+
+
+@pytest.mark.parametrize("change", [lambda store: store.rename("p", "q"), lambda store: store.delete("p")])
+def test_an_editor_that_saves_where_the_project_was_undoes_nothing(store, states, change):
+    store.save("p", current_focus="old")
+    buffer = (states / "p/current_state.json").read_bytes()
+    change(store)
+    before = store.projects()
+    (states / "p").mkdir(exist_ok=True)
+    (states / "p/current_state.json").write_bytes(buffer)
+    assert store.projects() == before
+
+
+def test_a_folder_that_is_moved_and_edited_keeps_everything(store, states):
+    store.save("old", technical_decisions=["d"])
+    (states / "old").rename(states / "new")
+    store.projects()
+    edit(states, "new", current_focus="typed")
+    assert (store.load("new").current_focus, store.load("new").technical_decisions) == ("typed", ["d"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

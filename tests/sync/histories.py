@@ -76,6 +76,7 @@ def run_history(seed, folder):
             store.sync()
             assert git(store.home, "rev-parse", "HEAD") == head, "a further sync made a commit"
         present = [item for each in store.projects().projects for item in _items(store.load(each.name))]
+        assert added, "every save was refused"
         assert not added - removed - deleted - set(present), f"lost {added - removed - deleted - set(present)}"
         assert not removed.intersection(present), f"came back: {removed.intersection(present)}"
         assert len(present) == len(set(present)), "an item is in two projects"

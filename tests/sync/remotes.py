@@ -75,6 +75,10 @@ class _Backend(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self._body()
+        if self.server.answer:
+            status, kind, text = self.server.answer
+            self.wfile.write(f"HTTP/1.0 {status} X\r\nContent-Type: {kind}\r\n\r\n{text}".encode())
+            return
         credentials = base64.b64decode((self.headers["Authorization"] or "").removeprefix("Basic ")).decode()
         if not credentials.endswith(f":{PASSWORD}") and not (self.server.is_public and "receive-pack" not in self.path):
             self.wfile.write(b'HTTP/1.0 401 No\r\nWWW-Authenticate: Basic realm="git"\r\nContent-Length: 0\r\n\r\n')
@@ -113,6 +117,7 @@ def https_server(root):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Backend) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         server.root, server.is_public, server.authority = root, False, root / "ca.pem"
+        server.answer = None  # or a status, a content type and a text to give instead of git's
         server.url = f"https://127.0.0.1:{server.server_port}"
         authority.cert_pem.write_to_path(server.authority)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

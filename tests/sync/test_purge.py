@@ -1,14 +1,17 @@
+import re
 import shutil
+import time
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 from gitstate import Store
-from gitstate.errors import BadInput, NotFound, SyncFailure
+from gitstate.errors import BadInput, NotFound, StoreFailure, SyncFailure
+from gitstate.sync import erasing
 from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
-from tests.support import SAMPLES, TOKEN, assert_healthy, cli, commit_count, committed, edit, git
+from tests.support import SAMPLES, TOKEN, assert_healthy, cli, commit_count, committed, edit, git, work_repository
 from tests.sync.conftest import converge
 
 SECRET = 'swordfish "暗号" pass'
@@ -245,3 +248,141 @@ def test_an_interrupted_purge_is_finished_by_running_it_again(pair, origin, tmp_
         assert commit_count(home) >= 4
         if finished:
             break
+
+
+@pytest.mark.parametrize("name", ["claims", "damaged", "objects", "journal"])
+def test_an_adopted_project_named_like_one_of_the_stores_own_folders(states, store, name):
+    (states / name).mkdir(parents=True)
+    (states / name / "current_state.json").write_text('{"current_focus": "a swordfish"}')
+    store.purge(text="swordfish")
+    assert_erased(states, "swordfish")
+
+
+def test_success_is_reported_only_if_the_text_cannot_be_found_again(store, states, monkeypatch):
+    store.save("p", current_focus="swordfish")
+    (states / "notes.txt").write_text("swordfish")
+    monkeypatch.setattr(erasing, "scrub_files", lambda *_: None)
+    with pytest.raises(StoreFailure, match="still in 0 versions and 1 other place"):
+        store.purge(text="swordfish")
+
+
+def test_a_mistyped_text_matches_nothing_while_another_purge_is_pending(pair):
+    laptop, desktop = pair
+    laptop.purge(text="start")
+    assert "Nothing in the store" in cli(
+        "purge", "--text", "strat", "--yes", code=1, env={"GITSTATE_HOME": desktop.home}
+    )
+    assert desktop.load("p").current_focus == "[PURGED]"
+
+
+def test_the_preview_sees_what_only_the_remote_has(pair):
+    laptop, desktop = pair
+    laptop.save("p", current_focus="swordfish")
+    laptop.sync()
+    assert desktop.plan_purge(text="swordfish").versions == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        time.strftime("%Y"),
+        "save",
+        "decision",
+        "Machine",
+        "milestone",
+        "focus on",
+        "state",
+        "tags",
+        "time",
+        "purge",
+        ".json",
+    ],
+)
+def test_only_the_users_text_changes(states, store, tmp_path, new_store, text):
+    shutil.copytree(SAMPLES / "thread-continuity-store", states)
+    originals = sorted(path.relative_to(states) for path in states.rglob("*.json") if text not in path.parent.name)
+    store = new_store(folder=work_repository(tmp_path / "code"))
+    store.save("earlier", current_focus="swordfish")
+    store.purge(text="swordfish")
+    store.save("p", current_focus="x", technical_decisions=[f"mine: {text}!", "old"], next_actions=["a"])
+    store.save("p", retired_decisions=["old"], completed_actions=["a"])
+    store.checkpoint("p", "milestone", "reached")
+    store.tag("p", "v1")
+    store.keep_handoff("p", "reply", f"mine: {text}!")
+    before, log = committed(states, "p"), git(states, "log", "-4", "--format=%B")
+
+    store.purge(text=text)
+    assert committed(states, "p") == before | {"technical_decisions": ["mine: [PURGED]!"]}
+    assert git(states, "log", "-4", "--format=%B", "HEAD~1") == log
+    assert git(states, "tag") == "p/v1" and len(git(states, "ls-files", ".gitstate/purges/*.json").split()) == 2
+    assert all((states / ".git/gitstate-kept/adopted" / path).exists() for path in originals)
+    assert re.search(r"Last reply, \d{4}-.*mine: \[PURGED\]!", store.briefing("p"))
+
+
+def test_names_that_hold_the_text_change_and_nothing_under_them_is_lost(pair, origin):
+    laptop, desktop = pair
+    laptop.save("Acme shop", current_focus="kept")
+    laptop.tag("Acme shop", "for-Acme")
+    converge(*pair)
+    Path(laptop.home, "Acme notes.txt").write_text("kept")
+    laptop.purge(text="Acme")
+    converge(desktop, laptop)
+    for store in pair:
+        assert store.load("[PURGED] shop", at="for-PURGED").current_focus == "kept"
+    assert Path(laptop.home, "[PURGED] notes.txt").read_text() == "kept" and "acme" not in git(origin, "tag").lower()
+
+
+@pytest.mark.parametrize("content", ['{"a": "swordfish", "a": "x"}', '{"a": "sword\\u0066ish"}', '{"pin": 4711081500}'])
+def test_json_that_hides_the_text(pair, content):
+    laptop, desktop = pair
+    Path(laptop.home, "notes.json").write_text(content)
+    git(laptop.home, "add", "-A")
+    git(laptop.home, "commit", "-qm", "Notes")
+    laptop.sync(allow_secrets=True)
+    desktop.sync()
+    laptop.purge(text="47110815" if "pin" in content else "swordfish")
+    desktop.sync()
+    assert_erased(desktop.home, "sword", "47110815")
+
+
+def test_the_remotes_other_branches_and_tags_are_purged_too(url, origin, machine, tmp_path):
+    laptop = machine("laptop", url)
+    laptop.save("p", current_focus="start")
+    laptop.sync()
+    git(tmp_path, "clone", "-q", origin, other := tmp_path / "other")
+    edit(other, "p", current_focus="swordfish")
+    git(other, "commit", "-qam", "On the side")
+    git(other, "tag", "-am", "With swordfish", "v1")
+    git(other, "push", "-q", "origin", "HEAD:side", "v1")
+    assert laptop.purge(text="swordfish").notes == []
+    assert "swordfish" not in git(origin, "log", "--all", "-p") + git(origin, "tag", "-n")
+    assert (
+        committed(origin, "p", "side")["current_focus"] == committed(origin, "p", "v1")["current_focus"] == "[PURGED]"
+    )
+    git(origin, "fsck", "--strict")
+
+
+@pytest.mark.parametrize("hook", [None, "post-receive"])
+def test_a_path_remote_is_pruned(pair, origin, tmp_path, hook):
+    laptop, _ = pair
+    if hook:
+        (origin / "hooks" / hook).write_text("#!/bin/sh\n")
+        (origin / "hooks" / hook).chmod(0o755)
+    laptop.save("p", current_focus="swordfish")
+    laptop.sync()
+    laptop.purge(text="swordfish")
+    git(tmp_path, "clone", "-q", origin, "clone")
+    assert_erased(tmp_path / "clone", "swordfish")
+
+
+@pytest.mark.parametrize("order", [("acme", "p"), ("p", "acme")])
+def test_a_merge_made_offline_with_a_purged_project_is_undone(pair, order):
+    laptop, desktop = pair
+    laptop.save("acme", current_focus="confidential plan", technical_decisions=["confidential"])
+    converge(*pair)
+    desktop.merge(*order)
+    laptop.purge(project_name="acme")
+    converge(desktop, laptop)
+    for store in pair:
+        assert (store.load("p").current_focus, store.load("p").technical_decisions) == ("start", ["d"])
+        assert_erased(store.home, "confidential", "acme")

@@ -489,3 +489,35 @@ def test_automatic_sync(pair, origin, new_server):
     desktop.configure("autoSync", "false")
     server.save("p", technical_decisions=["stays here"])
     assert upkeep_is_idle(desktop.home) and "automatic sync is off" in server.load("p")
+
+
+def test_a_tag_made_just_after_a_sync_is_pushed_by_itself(pair, origin):
+    cli("tag", "p", "v1", env={"GITSTATE_HOME": pair[0].home})
+    eventually(lambda: git(origin, "tag") == "p/v1", 10)
+
+
+def test_unknown_keys_merge_by_entry_or_show_a_conflict(pair):
+    laptop, desktop = pair
+    edit(laptop.home, "p", mine={"links": ["a", "gone"], "owner": "nobody"})
+    converge(*pair)
+    edit(laptop.home, "p", mine={"links": ["a", {"b": 1}], "owner": "laptop", "x": 1})
+    edit(desktop.home, "p", mine={"links": ["a", "gone", "c"], "owner": "desktop", "y": 2})
+    converge(*pair)
+    assert laptop.load("p").state["mine"] == {"links": ["a", {"b": 1}, "c"], "owner": "desktop", "x": 1, "y": 2}
+    assert "- mine: owner: laptop" in laptop.briefing("p")
+    edit(laptop.home, "p", mine={"owner": "settled"})
+    assert "Conflicts" not in laptop.briefing("p")
+
+
+@pytest.mark.parametrize("merged_by", ["gitstate", "git"])
+def test_an_outdated_buffer_that_was_committed_and_pushed_with_git(pair, merged_by):
+    laptop, desktop = pair
+    buffer = committed(laptop.home, "p")
+    laptop.save("p", technical_decisions=["saved meanwhile"])
+    converge(*pair)
+    edit(laptop.home, "p", **buffer | {"technical_decisions": ["d", "typed"]})
+    git(laptop.home, "commit", "-qam", "Mine")
+    git(laptop.home, "push", "-q")
+    desktop.save("p", technical_decisions=["desktop"])
+    desktop.sync() if merged_by == "gitstate" else git(desktop.home, "pull", "--no-edit")
+    assert sorted(desktop.load("p").technical_decisions) == ["d", "desktop", "saved meanwhile", "typed"]

@@ -77,16 +77,38 @@ def test_no_csv_cell_is_a_formula(store):
     assert len(rows[5]["Title"]) <= 255 and "x" * 300 in rows[5]["Description"]
 
 
-@pytest.mark.skipif(not shutil.which("task"), reason="Taskwarrior is not installed (Debian: taskwarrior)")
-def test_the_round_trip_through_taskwarrior(store, home):
+def test_json_holds_removals_as_digests_only(store, new_store, tmp_path):
+    store.checkpoint("p", "decision", "Undercut the rival")
+    store.save("p", next_actions=["Call the lawyer"])
+    store.save("p", retired_decisions=["rival"], completed_actions=["lawyer"])
+    assert "rival" not in store.export() and "lawyer" not in store.export()
+    (other := new_store(tmp_path / "other")).import_from(store.export().encode())
+    assert not other.save("p", technical_decisions=["Undercut the rival"], next_actions=["Call the lawyer"]).committed
+
+
+@pytest.fixture
+def task(home):
+    if not shutil.which("task"):
+        pytest.skip("Taskwarrior is not installed (Debian: taskwarrior)")
     (home / ".taskrc").write_text("confirmation=off\n")
 
-    def task(*arguments, input=""):
+    def run(*arguments, input=""):
         environment = os.environ | {"TASKDATA": str(home / "tasks")}
         return subprocess.run(
             ["task", *arguments], input=input, env=environment, capture_output=True, encoding="utf-8", check=True
         ).stdout
 
+    return run
+
+
+def round_trip(store, task):
+    """As documented. Returns Taskwarrior's tasks by description."""
+    store.import_from(task("export").encode())
+    task("import", input=store.export(format="taskwarrior"))
+    return {each["description"]: each for each in json.loads(task("export"))}
+
+
+def test_tasks_keep_their_ids_through_renames(store, task):
     store.save("my app", next_actions=["Write tests", '写 "文档" due:today\nnow', "Ship"])
     task("add", "Unrelated")
     for name in ("renamed", "again"):
@@ -97,3 +119,35 @@ def test_the_round_trip_through_taskwarrior(store, home):
     task(next(each["uuid"] for each in tasks if "文档" in each["description"]), "done")
     assert "1 action done" in cli("import", "-", input=task("export"))
     assert store.load("again").next_actions == ["Write tests", "Ship"]
+
+
+def test_both_sides_changes_survive_the_round_trip(store, task):
+    store.save("p", next_actions=["edited", "deleted there", "done there", "done here", "dropped here"])
+    ids = {text: each["uuid"] for text, each in round_trip(store, task).items()}
+    for text in ("edited", "done here"):
+        task(ids[text], "modify", "due:2030-01-01", "+mine")
+        task(ids[text], "annotate", "a note")
+    task(ids["deleted there"], "delete")
+    task(ids["done there"], "done")
+    store.save("p", completed_actions=["done here"], next_actions=["edited", "deleted there", "done there", "new"])
+    for _ in range(2):
+        tasks = round_trip(store, task)
+        assert {text: each["status"][0] for text, each in tasks.items()} == {
+            **{
+                "edited": "p",
+                "new": "p",
+                "deleted there": "d",
+                "dropped here": "d",
+                "done there": "c",
+                "done here": "c",
+            }
+        }
+        for each in (tasks["edited"], tasks["done here"]):
+            assert each["due"] and "mine" in each["tags"] and each["annotations"][0]["description"] == "a note"
+        assert store.load("p").next_actions == ["edited", "new"]
+
+    task(ids["done here"], "modify", "status:pending")
+    cli("save", "p", "--next", "done there")
+    tasks = round_trip(store, task)
+    assert tasks["done here"]["status"] == tasks["done there"]["status"] == "pending"
+    assert store.load("p").next_actions == ["edited", "new", "done there", "done here"]

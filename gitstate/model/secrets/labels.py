@@ -43,30 +43,49 @@ def _set_of(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_ENGLISH = "pass|pw|psk|pin|secret|token|key|auth|cred|bearer|sig|sess|sid|cookie|salt|pepper|log(?:ged)? ?in|sign(?:ed)? in|phrase|mnemonic|pat|code|unseal"
-_FOREIGN_PASSWORDS = "kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|lösenord|şifre|[пП]ароль|密码|密碼|口令|パスワード|비밀번호|סיסמה"
+# What a label holds somewhere. The whole name around an English one is then judged by its words.
+_ENGLISH = (
+    "pass|pw|psk|pin|secret|token|key|auth|cred|bearer|sig(?:n(?:ed)? in)?|sess|sid|cookie|salt|pepper|log(?:ged)? ?in"
+    "|phrase|mnemonic|pat|code|unseal"
+)
+_FOREIGN_PASSWORDS = (
+    "kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|lösenord|şifre|[пП]ароль"
+    "|密码|密碼|口令|パスワード|비밀번호|סיסמה"
+)
 _FOREIGN_KEYS = "schlüssel|clé|clave|chave|chiave|[кК]люч|[тТ]окен|密钥|秘钥|金鑰|令牌|キー|トークン|シークレット|토큰"
 _KEYWORD = f"(?P<english>{_ENGLISH})|(?P<password>{_FOREIGN_PASSWORDS})|{_FOREIGN_KEYS}"
 
-_PASSWORD = r".*(?:passwor[dt]|passwd|passphrase|passcode)|(?:.*store|.*key|require|ssh|db|root|admin|smtp|bind|user)?(?:pass|pwd?)|psk|masterauth"
-_SECRET = r".*secret|(?:api|access|secret|private|master|account)keys?|(?:auth|api|access)token|credentials?|creds|authorization|mnemonic|unseal"
-_WEAK = r".*token|(?:app|license|sub|auth|enc)?key|o?auth|bearer|sig|salt|pepper|cookie|session|\w*sess(?:ion)?id|sid|pat|login"
+# One word of a name, in lower case.
+_PASSWORD = (
+    r".*(?:passwor[dt]|passwd|passphrase|passcode)|psk|masterauth"
+    r"|(?:.*store|.*key|require|ssh|db|root|admin|smtp|bind|user)?(?:pass|pwd?)"
+)
+_SECRET = (
+    r".*secret|(?:api|access|secret|private|master|account)keys?|(?:auth|api|access)token"
+    r"|credentials?|creds|authorization|mnemonic|unseal"
+)
+_WEAK = (
+    r".*token|(?:app|license|sub|auth|enc)?key|o?auth|bearer|sig|salt|pepper|cookie|session|\w*sess(?:ion)?id|sid|pat"
+    r"|login"
+)
 _KEYS_THAT_ARE_SECRET = _set_of(
-    """api access secret private signing encryption master auth app client license licence account admin shared preshared
-    subscription service session refresh bot bearer personal deploy webhook root jwt hmac unseal recovery"""
+    """api access secret private signing encryption master auth app client license licence account admin shared
+    preshared subscription service session refresh bot bearer personal deploy webhook root jwt hmac unseal
+    recovery"""
 )
 _KEYS_THAT_ARE_NOT = _set_of(
-    """public pub publishable cache primary foreign partition sort row object idempotency dedup site host websocket socket gpg pgp kms
-    page next continuation sync cancellation design lookup storage product project issue translation commit"""
+    """public pub publishable cache primary foreign partition sort row object idempotency dedup site host websocket
+    socket gpg pgp kms page next continuation sync cancellation design lookup storage product project issue
+    translation commit"""
 )
 # A name can go on after its keyword and mean the same, as `API_KEY_PROD` does, or mean another thing.
 _SAME_THING = _set_of(
-    """prod production staging stage dev development test local qa live old new current value base data b 64 hex plain
-    text confirm confirmation primary secondary admin root"""
+    """prod production staging stage dev development test local qa live old new current value base data b 64 hex
+    plain text confirm confirmation primary secondary admin root"""
 )
 _ANOTHER_THING = _set_of(
-    """id ids name file path dir url uri arn hash hashed digest sha fingerprint thumbprint checksum type version length
-    address endpoint ref etag commit prefix alias format pattern regex"""
+    """id ids name file path dir url uri arn hash hashed digest sha fingerprint thumbprint checksum type version
+    length address endpoint ref etag commit prefix alias format pattern regex"""
 )
 
 
@@ -158,7 +177,7 @@ def _is_secret(label: _Label, value: Value) -> bool:
 
 def _is_unmistakable(label: _Label, text: str) -> bool:
     """Random, in both cases and so no hash, and without the prefix of an id such as `cus_…` or `sha512-…`."""
-    if text.islower() or text.isupper() or pattern(r"[a-z]{2,8}\d{0,3}[_-]|\w+=[^=]").match(text):
+    if text.islower() or text.isupper() or pattern(r"[a-z]{2,8}\d{0,3}[_-]|[\w-]+=[^=]").match(text):
         return False
     shortest = {_Strength.PASSWORD: 12, _Strength.STRONG: 20, _Strength.WEAK: 12 if "log" in label.name else 32}
     return is_random(text, shortest[label.strength]) and bool(pattern(r"[\w+/=~!#%*^@.-]+").fullmatch(text))

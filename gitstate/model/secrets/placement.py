@@ -33,7 +33,10 @@ _UNQUOTED = r"""(?:(?![;&,][A-Za-z_][\w .-]{0,30}=|</|\\[nr"']|\*\*(?:\s|$)|\|\s
 # What closes a label: quotes, brackets, Markdown's emphasis, a remark such as "(staging)".
 _LABEL_END = r"""(?:\\{0,3}["'`]|[*_\])]){0,4}(?: \([^()\n]{1,30}\)[*_]{0,2})?"""
 _TYPE = r"(?: ?: ?[&\w.\[\]<>?]{2,30}(?= =)| string(?= =)|\[\])?"
-_SIGN = r"[ \t]{0,30}(?::=|:-|=>|<-|->|\?=|={1,3}|:(?![:?])|：|(?<= )\|(?= [^|\n]{1,200}\|)|—|–|→| -(?= ))[*_]{0,2}[ \t]{0,30}"
+_SIGN = (
+    r"[ \t]{0,30}(?::=|:-|=>|<-|->|\?=|={1,3}|:(?![:?])|："
+    r"|(?<= )\|(?= [^|\n]{1,200}\|)|—|–|→| -(?= ))[*_]{0,2}[ \t]{0,30}"
+)
 _NEXT_LINE = r"(?:[|>][+-]?)?(?:\r?\n[ \t>]{0,30}(?:```\w{0,12}|- |1\. )?){1,3}"
 # The value can be another field of the same record, or the default of a variable.
 _VALUE_FIELD = r"""["']?(?:[Vv]alue|default)["']? ?[:=] {0,9}"""
@@ -59,7 +62,8 @@ _PROSE_REACH = 90
 _MOST_LEADS = 5
 _REST_OF_A_SENTENCE = rf"(?:[^\n.\0]|\.(?!\s)){{0,{_PROSE_REACH}}}(?:\n\n?(?:```\w{{0,12}}\n)?[ >-]{{0,9}})?"
 _LEADS_TO_A_VALUE = (
-    r"(?:\b(?:is|was|are|be|to|from|now|currently|still|as|with|use|using|ist|lautet|est|es)\b|[:=：—–→é是为為はが는은]|(?<=secret),|(?<=key),|(?<=token),|(?<=password),|->| -)"
+    r"(?:\b(?:is|was|are|be|to|from|now|currently|still|as|with|use|using|ist|lautet|est|es)\b"
+    r"|[:=：—–→é是为為はが는은]|(?<=secret),|(?<=key),|(?<=token),|(?<=password),|->| -)"
     r"[ *_(]{0,4}(?:\n{1,2}(?:```\w{0,12}\n)?[ >-]{0,9})?|\n\n?```\w{0,12}\n"
 )
 _NAMES_AN_ID = (
@@ -180,9 +184,10 @@ def _nearby(text: str, start: int, end: int) -> Iterator[Value]:
         before = text[max(0, word.start() - 30) : word.start()]
         has_a_name = pattern(r"""\w["'`*]{0,2} ?[:=][ "'`*]{0,4}\Z|base64,\Z|ssh-\w+ \Z|nistp\d+ \Z""").search(before)
         is_the_label = word.start() <= start and " " not in text[word.start() : start]
-        if not has_a_name and not is_the_label and not pattern(_NAMES_AN_ID).search(before):
-            if value := _value_at(text, word.start(), Style.NEARBY):
-                yield value
+        if has_a_name or is_the_label or pattern(_NAMES_AN_ID).search(before):
+            continue
+        if value := _value_at(text, word.start(), Style.NEARBY):
+            yield value
 
 
 def _in_column(text: str, start: int, end: int) -> Iterator[Value]:

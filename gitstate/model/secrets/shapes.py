@@ -52,7 +52,7 @@ _URL_PASSWORD = (
     r"([^\s\"`@]{1,300}+(?:@[^\s\"'`@/,;]{0,60}+(?=@)){0,3})@(?=[\w\[$<{/])"
 )
 
-_EDGE = r"(?<![A-Za-z0-9])"
+_EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\n))"  # of a word, which may follow an escaped newline
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|(?!-)([^\s"'`]{1,200}))"""
 _QUOTED = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})')"""
 _SAME_COMMAND = r"(?:[^\n|;&\0]|(?<=\\)\n){0,200}?"
@@ -82,7 +82,7 @@ _SHAPES = (
     _Shape("private key", ('"kty"',), r'"(?:k|d|p|q|dp|dq|qi)": ?"([\w-]{20,}+)"'),
     _Shape("JWT", ("eyj",), r"(?:(?<![A-Za-z0-9-])|(?<=\\n))eyJ[\w-]{8,}+\.(?:eyJ[\w-]{8,}+|[\w-]{30,}+)\.[\w-]{10,}"),
     _Shape("Telegram token", (":aa",), r"(?<!\d)\d{8,10}:AA[\w-]{32,}"),
-    _Shape("Azure key", ("q~",), r"(?<![\w~.])[\w~.-]{3}\dQ~[\w~.-]{30,33}[\w~-]"),
+    _Shape("Azure key", ("q~",), _EDGE + r"[\w~.-]{3}\dQ~[\w~.-]{30,33}[\w~-]"),
     _Shape("API key", (".atlasv1.",), _EDGE + r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}"),
     _Shape("API key", ("_mmk",), _EDGE + r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk"),
     _Shape("API key", ("-us",), _EDGE + r"[a-f0-9]{32}-us\d\d?(?![\w-])"),

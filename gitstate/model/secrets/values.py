@@ -38,7 +38,7 @@ _FOLLOWERS = (
 _COMMON_PAIRS = frozenset(entry[0] + follower for entry in _FOLLOWERS.split() for follower in entry[2:])
 
 
-def is_random(value: str, shortest: int = 8) -> bool:
+def is_random(value: str, shortest: int = 8, *, odd_share: float = 0.42) -> bool:
     """Whether many of its neighbouring characters would be odd in a word or an identifier."""
     if len(value) < shortest or len(set(value)) < 6 or "abcdefgh" in value.lower():
         return False
@@ -46,7 +46,7 @@ def is_random(value: str, shortest: int = 8) -> bool:
         return bool(pattern(r"\d[a-f]|[a-f]\d").search(value.lower()))
     pairs = [pair for pair in pattern("(?=([A-Za-z0-9]{2}))").findall(value[:200]) if not pair.isdecimal()]
     odd = sum(pair.lower() not in _COMMON_PAIRS or (pair[0].islower() and pair[1].isupper()) for pair in pairs)
-    return odd >= 5 and odd >= 0.42 * len(pairs)
+    return odd >= odd_share * max(len(pairs), 11)
 
 
 _TEMPLATE = (

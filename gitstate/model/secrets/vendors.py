@@ -87,10 +87,11 @@ _VENDORS = (
     ),
     ("API key", r"[A-Za-z0-9%]{80,}", 80, "AAAAAAAAAAAAAAAAAAAAAA"),
 )
+_ALSO_START_NAMES = ("sk-", "sk_", "secret_", "fc-", "pat.", "sat.", "sl.", "SG.", "hf_", "npm_", "lsv2_", "v1.0-")
 
 # The first two characters of each word that is long enough. Only ASCII counts as part of a word, so that a token
 # right after Chinese text or an escaped newline is found.
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\n))(?=[\w.+/=~%-]{18})[A-Za-z0-9]."
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\n))(?=[\w.+/=~%-]{18})(?=([A-Za-z0-9].))"
 
 
 @cache
@@ -107,18 +108,25 @@ def _is_inside_encoded_data(text: str, start: int) -> bool:
     return start > 24 and text[start - 1] in "+/" and bool(pattern("[A-Za-z0-9+/]{24}").match(text, start - 25))
 
 
+def _is_a_token(prefix: str, tail: str) -> bool:
+    """A name such as `sk-learn-pipeline` can start like a token. After other prefixes only plain words are spared."""
+    if prefix in _ALSO_START_NAMES:
+        return is_random(tail) or is_random(tail[-16:], 16)
+    return is_random(tail, odd_share=0.15)
+
+
 def vendor_secrets(text: str) -> Iterator[Secret]:
     table = _by_first_characters()
     read_up_to: dict[str, int] = {}  # by prefix, so that a run of one prefix is read once
     for word in pattern(_WORD_START).finditer(text):
         start = word.start()
-        for prefix, kind, tail, least in table.get(word[0], ()):
+        for prefix, kind, tail, least in table.get(word[1], ()):
             if not text.startswith(prefix, start) or start < read_up_to.get(prefix, 0):
                 continue
             if prefix.isalnum() and _is_inside_encoded_data(text, start):
                 continue
             if rest := pattern(tail).match(text, start + len(prefix)):
                 read_up_to[prefix] = rest.end() - 200
-                if len(rest[0]) >= least and (is_random(rest[0]) or is_random(rest[0][-16:], 16)):
+                if len(rest[0]) >= least and _is_a_token(prefix, rest[0]):
                     read_up_to[prefix] = rest.end()
                     yield Secret(start, rest.end(), kind)

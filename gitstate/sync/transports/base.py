@@ -96,8 +96,8 @@ class Transport(ABC):
     def failure(self, cause: str) -> SyncFailure:
         for secret in filter(None, self.secrets):
             cause = cause.replace(secret, "***")
-        # Hosts draw rules and frames around what they say.
-        words = [without_credentials(word) for word in cause.split() if word.strip("-—─=*#_") and word != "remote:"]
+        # Hosts draw rules and frames around what they say, which dulwich turns into question marks.
+        words = [without_credentials(word) for word in cause.split() if word.strip("-—─=*#_?") and word != "remote:"]
         cause = one_line(redact(" ".join(words)), _LONGEST_CAUSE)
         return SyncFailure(f"Cannot sync with {self.shown}: {cause.rstrip('.')}.")
 

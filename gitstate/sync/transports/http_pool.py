@@ -73,7 +73,7 @@ class HttpSettings:
         choices = [self._config.get("remote.origin.proxy"), self.get("proxy")]
         choices += map(os.environ.get, (*names, "all_proxy", "ALL_PROXY"))
         proxy = next((choice for choice in choices if choice is not None), "")
-        exceptions = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))  # noqa: SIM112
+        exceptions = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
         if not proxy or any(_covers(each, address.hostname or "") for each in exceptions.replace(",", " ").split()):
             return ""
         return proxy if "://" in proxy else f"http://{proxy}"

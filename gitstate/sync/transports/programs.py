@@ -1,4 +1,4 @@
-"""The programs that a transport starts: ssh, git and credential helpers. None can prompt, and none outlives gitstate."""
+"""What a transport starts: ssh, git and credential helpers. None can prompt, and none outlives gitstate."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import Any
 
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -26,7 +27,7 @@ if sys.platform == "win32":
 
     def _tie_to_this_process(child: "subprocess.Popen[bytes]") -> Callable[[], None]:
         """Windows ends a job's processes when its last handle closes."""
-        job = win32job.CreateJobObject(None, "")
+        job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
         limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
         limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
         win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)

@@ -1,0 +1,95 @@
+"""Next actions as Taskwarrior's tasks, and back.
+
+`task import` replaces a task whole. So the tasks last read from Taskwarrior are kept, and an export holds only those
+that are new or whose status has changed here, each with all that it had there.
+"""
+
+import json
+import uuid
+from typing import Any
+
+from gitstate.model.names import name_key
+from gitstate.model.patch import Patch
+from gitstate.model.removals import Removals
+from gitstate.model.state import ACTIONS, COMPLETED, DROPPED, FORMER_NAMES, NAME, State
+from gitstate.model.text import one_line
+
+Task = dict[str, Any]
+Tasks = dict[str, Task]  # by uuid
+
+_NAMESPACE = uuid.UUID("6f1d7c5e-52b0-4c0a-9d53-7b1f3a9e8c24")
+_CLOSED = ("completed", "deleted")
+_COMPUTED = ("id", "urgency", "modified", "end")
+
+
+def _ids(state: State, action: str) -> list[str]:
+    """An action's id under each name that its project has had, the first name first."""
+    names = [*state.get(FORMER_NAMES, []), state[NAME]]
+    return [str(uuid.uuid5(_NAMESPACE, f"{name_key(name)}\n{action}")) for name in names]
+
+
+def _actions_of(state: State, tasks: Tasks) -> dict[str, str]:
+    """By uuid, the action of each of the project's tasks. One finished long ago is known by its description."""
+    names = {one_line(name) for name in (*state.get(FORMER_NAMES, []), state[NAME])}
+    described = [str(task.get("description")) for task in tasks.values() if str(task.get("project")) in names]
+    actions = [*described, *state.get(COMPLETED, {}), *state.get(DROPPED, {}), *state[ACTIONS]]
+    return {each: action for action in actions for each in _ids(state, action) if each in tasks}
+
+
+def _status_here(state: State, action: str) -> str | None:
+    if action in state[ACTIONS]:
+        return "pending"
+    if Removals.of(state, COMPLETED).among([action]):
+        return "completed"
+    return "deleted" if action in state.get(DROPPED, {}) else None
+
+
+def _status_there(task: Task) -> str:
+    return str(task["status"]) if task.get("status") in _CLOSED else "pending"
+
+
+def _tasks_to_send(state: State, known: Tasks) -> list[Task]:
+    actions = _actions_of(state, known)
+    with_a_task = set(actions.values())
+    tasks: list[Task] = [
+        {
+            "uuid": _ids(state, action)[0],
+            "description": one_line(action, 100_000),
+            "project": one_line(state[NAME]),
+            "status": "pending",
+            "tags": ["gitstate"],
+        }
+        for action in state[ACTIONS]
+        if action not in with_a_task
+    ]
+    for each, action in actions.items():
+        here, there = _status_here(state, action), _status_there(known[each])
+        if here and (here == "pending") != (there == "pending"):
+            tasks.append({key: value for key, value in known[each].items() if key not in _COMPUTED} | {"status": here})
+    return tasks
+
+
+def export_tasks(states: list[State], known: Tasks) -> str:
+    tasks = [task for state in states for task in _tasks_to_send(state, known)]
+    return "[\n" + ",\n".join(json.dumps(task, ensure_ascii=False) for task in tasks) + "\n]\n"
+
+
+def changes_from(state: State, tasks: Tasks, known: Tasks) -> Patch:
+    """What was finished, deleted or opened again in Taskwarrior since `known` was read from it."""
+    by_status: dict[str, list[str]] = {"completed": [], "deleted": [], "pending": []}
+    for each, action in _actions_of(state, tasks).items():
+        before, there = known.get(each, {}), _status_there(tasks[each])
+        has_changed = (there, tasks[each].get("end")) != (_status_there(before), before.get("end"))
+        if has_changed and _status_here(state, action) not in (there, "completed" if there == "deleted" else there):
+            by_status[there].append(action)
+    return Patch(
+        completed_actions=[action for action in by_status["completed"] if _status_here(state, action)],
+        dropped_actions=by_status["deleted"],
+        added_actions=by_status["pending"],
+    )
+
+
+def tasks_to_keep(states: list[State], tasks: Tasks, known: Tasks) -> Tasks:
+    """gitstate's own tasks. A filtered export leaves the others known; one with none of ours starts afresh."""
+    ours = {each: tasks[each] for state in states for each in _actions_of(state, tasks)}
+    return known | ours if ours else {}
