@@ -44,7 +44,7 @@ class Landing(NamedTuple):
                 write_journal(layout.journal, [*vault.unfinished, record], batch)
                 branch_lock.fill(refs.ref_content(head), batch)
                 checkout = Checkout(layout, repo, commit.tree, record.stale, index_lock, batch)
-            self._move_branch(head, branch_lock)
+            self._move_branch(head, commit.author, branch_lock)
             # The save is safe. Nothing below may fail it.
             with self._or_later(record), Batch() as batch:
                 with self._or_later(record):  # caught here too, so that the catalog still follows
@@ -55,8 +55,8 @@ class Landing(NamedTuple):
                     clear_journal(layout.journal)
         return True
 
-    def _move_branch(self, head: str, lock: LockFile) -> None:
-        repo, author = self.vault.repo, self.vault.settings.author
+    def _move_branch(self, head: str, author: str, lock: LockFile) -> None:
+        repo = self.vault.repo
         try:
             with Batch() as batch:
                 lock.publish(batch)

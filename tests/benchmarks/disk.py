@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from gitstate.model.text import counted
 from tests.benchmarks.harness import (
     PROGRAM,
     Peer,
@@ -18,25 +19,35 @@ from tests.benchmarks.workload import Workload
 from tests.support import eventually, git, upkeep_is_idle
 
 
-def disk(folder):
-    heading("Disk")
-    work = Workload(1)
-    with gitstate_server(folder / "one") as ours, Peer(folder / "peer") as peer:
-        ours.save(name := work.names[0], **work.live_fields(name))
+def at_rest(home, peers_folder, projects, limit):
+    """2,000 saves to each, measured once both have exited. Returns the times of the saves."""
+    work = Workload(projects)
+    with gitstate_server(home) as ours, Peer(peers_folder) as peer:
+        for name in work.names:
+            ours.save(name, **work.live_fields(name), force=True)
+            peer.keep(name, work.live_fields(name))
+        names = work.chance.choices(work.names, k=2000)
         times = interleaved(
-            2000 - 3,
-            ours=lambda _: (partial(ours.save, name, **work.next_save(name)), "Saved"),
-            peer=lambda _: (partial(peer.keep, name, work.live_fields(name)), name),
+            2000 - 2 - projects,
+            ours=lambda number: (partial(ours.save, names[number], **work.next_save(names[number])), "Saved"),
+            peer=lambda number: (partial(peer.keep, names[number], work.live_fields(names[number])), names[number]),
         )
-        eventually(partial(upkeep_is_idle, folder / "one"), 300)
+        eventually(partial(upkeep_is_idle, home), 300)
         for server in (ours, peer):  # SQLite's write-ahead log goes when its program exits
             server.process.stdin.close()
             server.process.stdin = None
             server.process.wait(60)
-        assert not list(folder.glob("*/**/*-wal"))
-        at_rest = "whole store at rest after 2,000 saves to one project"
-        row(at_rest, disk_use(folder / "one"), "peer", disk_use(folder / "peer"), 0.5, "MB")
-        row("the last 200 of those saves", times["ours"][-200:], "peer", times["peer"][-200:])
+    assert not [*home.rglob("*-wal"), *peers_folder.rglob("*-wal")]
+    measure = f"whole store at rest after 2,000 saves to {counted(projects, 'project')}"
+    row(measure, disk_use(home), "peer", disk_use(peers_folder), limit, "MB")
+    return times
+
+
+def disk(folder):
+    heading("Disk")
+    times = at_rest(folder / "one", folder / "peer", 1, 0.5)
+    row("the last 200 of those saves", times["ours"][-200:], "peer", times["peer"][-200:])
+    at_rest(folder / "hundred", folder / "peer of a hundred", 100, 0.5)
 
     work = filled(folder / "many", 1000)
     with gitstate_server(folder / "many/store") as ours:
