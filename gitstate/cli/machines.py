@@ -1,12 +1,21 @@
 """Commands for the remote."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
-from gitstate.cli.output import Outcome, ask
+from gitstate.cli.output import Outcome, ask, warnings_given
 from gitstate.model.text import counted, one_line
 from gitstate.views import replies
+
+if TYPE_CHECKING:
+    from gitstate.sync.engine import Synced
+
+
+def _outcome(synced: "Synced") -> Outcome:
+    unsaid = [note for note in synced.notes if not any(note in warning for warning in warnings_given)]
+    return Outcome(replies.synced(synced._replace(notes=unsaid)), synced)
 
 
 def _may_leave(names: list[str]) -> bool:
@@ -31,7 +40,7 @@ def remote(store: Store, options: Options) -> Outcome:
     elif options.url is not None:
         confirm = _may_leave if sys.stdin.isatty() and not options.yes else None
         synced = store.set_remote(options.url, allow_public=options.allow_public, confirm=confirm)
-        return Outcome(replies.synced(synced), synced)
+        return _outcome(synced)
     url = store.status().remote
     return Outcome(url or "No remote is set.", {"remote": url})
 
@@ -47,7 +56,7 @@ def sync(store: Store, options: Options) -> Outcome:
     Example: gitstate sync
     """
     synced = store.sync(rejoin=options.rejoin, allow_secrets=options.allow_secrets)
-    return Outcome(replies.synced(synced), synced)
+    return _outcome(synced)
 
 
 @command("status")

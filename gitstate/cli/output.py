@@ -63,7 +63,11 @@ def report_error(message: str, *, as_json: bool) -> None:
     print(f"gitstate: {one_line(message, 2000)}", file=sys.stderr)
 
 
+warnings_given: list[str] = []
+
+
 def warn(message: str) -> None:
+    warnings_given.append(message)
     print(f"Warning: {one_line(message, 2000)}", file=sys.stderr, flush=True)
 
 

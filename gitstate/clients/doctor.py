@@ -6,13 +6,13 @@ import shutil
 import sqlite3
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Any, NamedTuple
 
 from gitstate import disk
 from gitstate.api import Store
 from gitstate.clients import code, code_paths, desktop
-from gitstate.clients.config_file import SERVER_NAME, ConfigFile, old_servers
+from gitstate.clients.config_file import SERVER_NAME, ConfigFile, old_servers, servers_store
 from gitstate.errors import DamagedStore, GitstateError
 from gitstate.git import refs
 from gitstate.model.redact import secrets_in
@@ -22,6 +22,7 @@ from gitstate.store.background import own_command
 from gitstate.store.backups import remove_backups
 from gitstate.store.blobs import state_or_none
 from gitstate.store.catalog import Catalog
+from gitstate.store.layout import Layout
 from gitstate.store.opening import register_with_git
 from gitstate.store.problems import clear_problems, logged_problems
 from gitstate.store.settings import check_setting
@@ -70,7 +71,7 @@ def _check_store(store: Store) -> Iterator[Finding]:
         return
     yield Finding("store", f"{store.home}: {counted(store.status().projects, 'project')}, history whole")
     if os.name == "posix" and os.stat(store.home).st_mode & 0o077:
-        yield Finding("store", "other users can read it", _REPAIR)
+        yield Finding("store", "other users can read it", f"{_REPAIR} On FAT or exFAT, mount it with umask=077.")
     if vault.repo.head() and not vault.repo.index.is_sound():
         yield Finding("store", "git's index is damaged", _REPAIR)
     if is_unfinished(vault):
@@ -119,11 +120,13 @@ def _is_runnable(entry: object) -> bool:
     return isinstance(entry, dict) and bool(shutil.which(str(entry.get("command"))))
 
 
-def _check_server_entry(client: str, path: str) -> Iterator[Finding]:
+def _check_server_entry(store: Store, client: str, path: str) -> Iterator[Finding]:
     config, fix = ConfigFile(path), f"Run `gitstate install {client}`."
     entry = config.section("mcpServers").get(SERVER_NAME)
     if old := old_servers(config):
         yield Finding(client, f"claude-thread-continuity ({some(old)}) is still in {path}, and it wipes fields", fix)
+    if entry and (home := Layout(servers_store(config) or "~/.claude_states").home) != store.home:
+        yield Finding(client, f"it uses another store, {home}; set GITSTATE_HOME to check that one")
     if entry is None and client == "desktop" and desktop.was_installed(path):
         fix = "Quit Claude Desktop fully, then run `gitstate install desktop` (or `uninstall`, if that was meant)."
         yield Finding(client, f"the server was installed, and has since been taken out of {path}", fix)
@@ -135,17 +138,17 @@ def _check_server_entry(client: str, path: str) -> Iterator[Finding]:
         yield _handshake(client, [entry["command"], *entry.get("args", [])], entry.get("env") or {}, fix)
 
 
-def _check_desktop(_: Store) -> Iterator[Finding]:
+def _check_desktop(store: Store) -> Iterator[Finding]:
     if desktop.writes_are_private():
         has_desktop = any(os.path.isdir(os.path.dirname(path)) for path in desktop.config_paths())
         yield Finding("desktop", desktop.STORE_PYTHON, desktop.OTHER_PYTHON if has_desktop else "")
         return
     for path in desktop.config_paths():
-        yield from _check_server_entry("desktop", path)
+        yield from _check_server_entry(store, "desktop", path)
 
 
-def _check_code(_: Store) -> Iterator[Finding]:
-    yield from _check_server_entry("code", code_paths.servers_path())
+def _check_code(store: Store) -> Iterator[Finding]:
+    yield from _check_server_entry(store, "code", code_paths.servers_path())
 
 
 def _check_hooks(store: Store) -> Iterator[Finding]:
@@ -245,7 +248,8 @@ def mend(store: Store) -> list[str]:
             if vault.settings.has_remote:
                 donor, _ = stack.enter_context(remote.fetched_apart(vault, Route(vault), None))
             done += repair.repair(vault, donor)
-    os.chmod(store.home, 0o700)
+    with suppress(PermissionError):
+        os.chmod(store.home, 0o700)
     remove_backups(vault)
     vault.discard_catalog()
     store.create()

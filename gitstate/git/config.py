@@ -139,8 +139,9 @@ def is_true(value: str) -> bool:
 class Config:
     """All that applies to one repository. Raises StoreFailure where git would refuse a file too."""
 
-    def __init__(self, git_dir: str) -> None:
-        self.git_dir = git_dir
+    def __init__(self, git_dir: str, new_remote: str | None = None) -> None:
+        """`new_remote` is an address that is about to replace the remote's, for the includes that depend on that."""
+        self.git_dir, self._new_remote = git_dir, new_remote
         self.values: list[tuple[str, str]] = []  # weakest first
         self._stamps: dict[str, str] = {}
         for path in (*_shared_files(), f"{git_dir}/config"):
@@ -173,6 +174,7 @@ class Config:
         if kind == "hasconfig" and glob.startswith("remote.*.url:"):
             own = read_config(f"{self.git_dir}/config")
             urls = [url for key, url in own.items() if re.fullmatch(r"remote\..*\.url", key)]
+            urls = [self._new_remote] if self._new_remote else urls
             return any(_glob_matches(glob.partition(":")[2], url) for url in urls)
         if kind not in ("gitdir", "gitdir/i"):
             return False

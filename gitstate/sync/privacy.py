@@ -19,6 +19,7 @@ Warn = Callable[[str], None] | None
 ACCEPTED, MAY_BE_PUBLIC = "gitstate.checkedremote", "gitstate.publicremote"
 
 _CHECK_AGAIN_SECONDS = 3600
+_PATIENCE_FOR_ANOTHER_CHECK = 3
 # Hosts that serve a repository under one path by SSH and by HTTPS.
 _HTTPS_TWINS = {
     "github.com": "github.com",
@@ -62,33 +63,37 @@ def _way_in_for_anyone(route: Route, push_url: str) -> str | None:
         return push_url
     written = route.push_urls[push_url]
     url = written if _is_http(written) else _twin(route, push_url) or _twin(route, written)
+    if url is None:
+        return route.fetch_url if _is_http(route.fetch_url) else None
     # A rule that sends HTTPS over SSH is for this user alone; everyone else goes by the address itself.
-    return route.config.rewritten(url) if url and _is_http(route.config.rewritten(url)) else url
+    return route.config.rewritten(url) if _is_http(route.config.rewritten(url)) else url
 
 
-def _doubts(route: Route) -> list[str]:
-    """Raises SyncFailure if anyone can read a repository that pushes go to. Warns of each that cannot be checked."""
-    warnings = []
+def _doubts(vault: Vault, route: Route, timeout: float) -> list[str]:
+    """Raises SyncFailure if anyone can read a repository that pushes go to. Names each that cannot be checked."""
+    doubts, may_answer_later = [], False
     for push_url in route.push_urls:
         if parse_address(push_url).scheme == "file":
             continue
         from gitstate.sync.transports.https import HttpsTransport
 
-        url, shown = _way_in_for_anyone(route, push_url), without_credentials(route.push_urls[push_url])
-        is_public = HttpsTransport(url, route.config, route.timeout).is_public() if url else None
-        if is_public:
+        url = _way_in_for_anyone(route, push_url)
+        is_public = HttpsTransport(url, route.config, timeout).is_public() if url else None
+        if url and is_public:
             raise SyncFailure(
-                f"{shown} is public: it can be read without credentials, so nothing was sent. "
+                f"{without_credentials(url)} is public: it can be read without credentials, so nothing was sent. "
                 f"Make it private, or insist with `gitstate remote --allow-public {without_credentials(route.url)}`."
             )
         if is_public is None:
-            warnings.append(f"Whether {shown} is private could not be checked.")
-    return warnings
+            doubts.append(f"Whether {without_credentials(push_url)} is private could not be checked.")
+            may_answer_later |= url is not None
+    note_attempt(vault.layout, privacy_checked=0 if may_answer_later else time.time())
+    return doubts
 
 
-def check_new_route(route: Route, warn: Warn) -> list[str]:
+def check_new_route(vault: Vault, route: Route, warn: Warn) -> list[str]:
     """Returns the warnings that were given."""
-    doubts = _doubts(route)
+    doubts = _doubts(vault, route, route.timeout)
     if doubts and warn is None:
         raise SyncFailure(f"{' '.join(doubts)} Nothing was sent. If it is private, run `gitstate sync` once.")
     warnings = [f"{doubt} Make sure that it is." for doubt in doubts]
@@ -99,16 +104,13 @@ def check_new_route(route: Route, warn: Warn) -> list[str]:
 
 def check_before_push(vault: Vault, route: Route, warn: Warn) -> list[str]:
     """However the address came to be the remote. One that passed is checked again hourly: it can be made public."""
-    warnings = []
     if route.config.get(MAY_BE_PUBLIC) == fingerprint(route):
         return []
     if route.config.get(ACCEPTED) != fingerprint(route):
-        warnings = check_new_route(route, warn)
+        warnings = check_new_route(vault, route, warn)
         with vault.locked():
             vault.repo.configure({ACCEPTED: fingerprint(route)})
-    elif 0 <= time.time() - read_attempts(vault.layout).privacy_checked < _CHECK_AGAIN_SECONDS:
-        return []
-    else:
-        _doubts(route)
-    note_attempt(vault.layout, privacy_checked=time.time())
-    return warnings
+        return warnings
+    if not 0 <= time.time() - read_attempts(vault.layout).privacy_checked < _CHECK_AGAIN_SECONDS:
+        _doubts(vault, route, min(route.timeout, _PATIENCE_FOR_ANOTHER_CHECK))
+    return []

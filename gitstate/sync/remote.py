@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
@@ -93,7 +92,7 @@ def set_remote(
         tips = _tip_or_any(configured, advertised)
         for tip in tips:
             check_content(objects, tip, without_credentials(url))
-        notes = [] if allow_public else privacy.check_new_route(route, warn)
+        notes = [] if allow_public else privacy.check_new_route(vault, route, warn)
         if is_new and confirm and (names := _names_in_history(vault)) and not confirm(names):
             raise BadInput("The remote was not set, and nothing was sent.")
         # A store that has most of it would hold it twice; its sync fetches only what is missing.
@@ -116,7 +115,6 @@ def set_remote(
                 privacy.MAY_BE_PUBLIC: fingerprint if allow_public else None,
             }
         )
-    note_attempt(vault.layout, privacy_checked=time.time())
     return notes, kept
 
 

@@ -9,7 +9,7 @@ from gitstate.sync.transports.base import Transport
 class Route:
     def __init__(self, vault: Vault, url: str | None = None) -> None:
         """For the store's remote, or for an address that is to become it."""
-        self.config = config = Config(vault.layout.git_dir)
+        self.config = config = Config(vault.layout.git_dir, url)
         self.timeout = vault.settings.number("timeout")
         urls, push_urls = config.all("remote.origin.url") or [""], config.all("remote.origin.pushurl")
         if url is not None and url != urls[0]:

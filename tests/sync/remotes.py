@@ -75,6 +75,9 @@ class _Backend(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self._body()
+        if self.server.moved_to and not self.server.moved_to.endswith(self.headers["Host"]):
+            self.wfile.write(f"HTTP/1.0 301 Moved\r\nLocation: {self.server.moved_to}{self.path}\r\n\r\n".encode())
+            return
         if self.server.answer:
             status, kind, text = self.server.answer
             self.wfile.write(f"HTTP/1.0 {status} X\r\nContent-Type: {kind}\r\n\r\n{text}".encode())
@@ -117,6 +120,7 @@ def https_server(root):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Backend) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         server.root, server.is_public, server.authority = root, False, root / "ca.pem"
+        server.moved_to = None
         server.answer = None  # or a status, a content type and a text to give instead of git's
         server.url = f"https://127.0.0.1:{server.server_port}"
         authority.cert_pem.write_to_path(server.authority)

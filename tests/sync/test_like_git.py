@@ -212,3 +212,27 @@ def test_nothing_is_left_when_a_hung_sync_is_ended(machine, home, how):
         process.send_signal(how)
     assert len(family) >= 3
     eventually(lambda: not any(Path(f"/proc/{each.pid}/cwd").exists() for each in family), 10)
+
+
+@pytest.mark.parametrize(
+    "setting", [("protocol.https.allow", "never"), ("protocol.allow", "never"), ("http.pinnedPubkey", "sha256//AAAA")]
+)
+def test_what_makes_git_refuse_is_not_ignored(machine, signed_url, setting):
+    laptop = machine("laptop", signed_url)
+    git(laptop.home, "config", *setting)
+    assert subprocess.run(["git", "-C", laptop.home, "ls-remote"], capture_output=True).returncode
+    with pytest.raises(SyncFailure, match=r"not allow|pinnedPubkey"):
+        laptop.sync()
+
+
+def test_settings_that_depend_on_the_address_being_set(machine, https, signed_url, home):
+    (home / ".gitconfig").rename(home / "work.inc")
+    git(home, "config", "--global", "includeIf.hasconfig:remote.*.url:https://**.path", "work.inc")
+    assert machine("laptop", signed_url).status().remote
+
+
+def test_a_redirect_to_another_host_is_named(machine, https, signed_url, opened):
+    laptop, elsewhere = machine("laptop", signed_url), opened(relay(https.server_port))
+    https.moved_to = f"https://{elsewhere.address}"
+    with pytest.raises(SyncFailure, match=f"redirects to {https.moved_to}/origin.git"):
+        laptop.sync()

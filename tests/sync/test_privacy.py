@@ -71,3 +71,27 @@ def test_on_a_terminal_the_projects_are_listed_first(store, origin, answer, code
     os.close(terminal)
     assert run.returncode == code and "2 projects" in run.stderr and "\n  diary\n  taxes\n" in run.stderr
     assert bool(git(origin, "for-each-ref")) == bool(store.status().remote) == (code == 0)
+
+
+@pytest.mark.parametrize(
+    "answer", [(200, "text/html", "Sign in"), (403, "text/plain", "Slow down"), (503, "text/plain", "")]
+)
+def test_an_answer_that_proves_nothing_is_a_doubt_and_is_asked_again(
+    https, ssh, origin, machine, home, tmp_path, answer
+):
+    git(home, "config", "--global", f"url.storage:{tmp_path}/.insteadOf", f"{https.url}/")
+    https.is_public, https.answer = True, answer
+    laptop = machine("laptop")
+    assert "could not be checked" in laptop.set_remote(f"{https.url}/origin.git").notes[0]
+    https.answer = None
+    laptop.save("p")
+    with pytest.raises(SyncFailure, match="is public"):
+        laptop.sync()
+
+
+def test_a_short_name_that_fetches_in_public_and_pushes_over_ssh(https, ssh, origin, machine, home, tmp_path):
+    git(home, "config", "--global", f"url.{https.url}/.insteadOf", "mine:")
+    git(home, "config", "--global", f"url.storage:{tmp_path}/.pushInsteadOf", "mine:")
+    https.is_public = True
+    with pytest.raises(SyncFailure, match=f"^{https.url}/origin.git is public"):
+        machine("laptop", "mine:origin.git")

@@ -1,5 +1,7 @@
 """The ways to reach a remote. Each has a deadline, and none ever prompts."""
 
+import os
+
 from gitstate.errors import SyncFailure
 from gitstate.git.config import Config
 from gitstate.model.addresses import parse_address, without_credentials
@@ -9,6 +11,10 @@ from gitstate.sync.transports.base import Transport
 def open_transport(url: str, config: Config, timeout: float) -> Transport:
     """`url` is the address after any `insteadOf` rule."""
     scheme = parse_address(url).scheme
+    policy = config.get(f"protocol.{scheme}.allow") or config.get("protocol.allow")
+    allowed = os.environ.get("GIT_ALLOW_PROTOCOL")
+    if (policy == "never") if allowed is None else (scheme not in allowed.split(":")):
+        raise SyncFailure(f"Your git config or GIT_ALLOW_PROTOCOL does not allow {scheme} remotes.")
     if scheme == "file":
         from gitstate.sync.transports.local import LocalTransport
 

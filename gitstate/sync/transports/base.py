@@ -1,5 +1,6 @@
 """What every transport does, and the deadline that it does it under."""
 
+import os
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -45,6 +46,7 @@ class Transport(ABC):
         self.address = parse_address(url)
         self.shown = without_credentials(url)
         self.config = config
+        self.folder = os.path.dirname(config.git_dir)  # relative paths start from the store, as they do for git
         self.timeout = timeout
         self.secrets = [self.address.user.partition(":")[2]]
         self._last_activity = self._last_moment = 0.0

@@ -62,6 +62,11 @@ class HttpSettings:
     def get(self, name: str) -> str | None:
         return os.environ.get(_VARIABLES.get(name, "")) or next(reversed(self.all(name)), None)
 
+    def is_on(self, name: str) -> bool:
+        """For a setting that is on by default."""
+        value = self.get(name)
+        return value is None or is_true(value)
+
     def path(self, name: str) -> str | None:
         value = self.get(name)
         return os.path.expanduser(value) if value else None
@@ -74,7 +79,8 @@ class HttpSettings:
         choices += map(os.environ.get, (*names, "all_proxy", "ALL_PROXY"))
         proxy = next((choice for choice in choices if choice is not None), "")
         exceptions = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
-        if not proxy or any(_covers(each, address.hostname or "") for each in exceptions.replace(",", " ").split()):
+        is_exempt = any(_covers(each, address.hostname or "") for each in exceptions.replace(",", " ").split())
+        if not proxy or exceptions == "*" or is_exempt:
             return ""
         return proxy if "://" in proxy else f"http://{proxy}"
 
@@ -86,7 +92,7 @@ class HttpSettings:
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # curl accepts certificates that this refuses
         else:
             context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if "GIT_SSL_NO_VERIFY" in os.environ or not is_true(self.get("sslverify") or "true"):
+        if "GIT_SSL_NO_VERIFY" in os.environ or not self.is_on("sslverify"):
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         if not is_anonymous and (certificate := self.path("sslcert")):
@@ -103,9 +109,13 @@ class HttpSettings:
 
 def _covers(exception: str, host: str) -> bool:
     """Whether an entry of `no_proxy` is for this host."""
+    try:
+        number = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host}".endswith(f".{exception.strip('.').lower()}")
     with suppress(ValueError):
-        return ipaddress.ip_address(host) in ipaddress.ip_network(exception, strict=False)
-    return exception == "*" or f".{host}".endswith(f".{exception.strip('.').lower()}")
+        return number in ipaddress.ip_network(exception, strict=False)
+    return False
 
 
 def new_pool(settings: HttpSettings, *, is_anonymous: bool) -> urllib3.PoolManager:

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 import urllib3
 from dulwich.client import GitClient, Urllib3HttpGitClient, get_credentials_from_store
 
+from gitstate.model.addresses import parse_address
 from gitstate.model.text import one_line
 from gitstate.sync.transports.base import LONGEST_TRANSFER
 from gitstate.sync.transports.http_pool import HttpSettings, new_pool
@@ -30,26 +31,27 @@ class _NotGit(Exception):
 
     def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
         self.status = response.status
-        self.is_a_page = "html" in response.headers.get("Content-Type", "")
+        self.source = (response.get_redirect_location() or response.url or "").partition("/info/refs")[0]
+        is_a_page = "html" in response.headers.get("Content-Type", "")
         with closing(response):
             words = response.read(_MOST_READ_OF_A_PAGE).decode(errors="replace")
-        if self.is_a_page:
+        if is_a_page:
             words = html.unescape(re.sub(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>", " ", words))
-        self.words = one_line(" ".join(words.split()), 300 if self.is_a_page else 800)
+        self.words = one_line(" ".join(words.split()), 300 if is_a_page else 800)
 
 
 class _GitOnlyPool(urllib3.PoolManager):
     """Raises _NotGit before dulwich sees such an answer, because dulwich drops what the host said."""
 
-    def __init__(self, pool: urllib3.PoolManager, timeout: float) -> None:
+    def __init__(self, pool: urllib3.PoolManager, timeout: float, *, follows_redirects: bool) -> None:
         super().__init__(headers=pool.headers)
-        self._pool, self._timeout = pool, timeout
+        self._pool, self._timeout, self._follows_redirects = pool, timeout, follows_redirects
 
     def request(self, method: str, url: str, *arguments: Any, **options: Any) -> urllib3.BaseHTTPResponse:
         # The transport's deadline knows how long an upload may take. This only frees a thread that it abandoned.
         options["timeout"] = self._timeout + 1 if method == "GET" else self._timeout * LONGEST_TRANSFER
         options["retries"] = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=5)
-        response = self._pool.request(method, url, *arguments, **options)
+        response = self._pool.request(method, url, *arguments, redirect=self._follows_redirects, **options)
         if response.status != 200 or not response.headers.get("Content-Type", "").startswith("application/x-git-"):
             raise _NotGit(response)
         return response
@@ -61,7 +63,10 @@ class _GitOnlyPool(urllib3.PoolManager):
 class HttpsTransport(ProtocolTransport):
     def _new_pool(self, *, is_anonymous: bool) -> _GitOnlyPool:
         settings = HttpSettings(self.config, self.url)
-        return _GitOnlyPool(new_pool(settings, is_anonymous=is_anonymous), self.timeout)
+        if settings.get("pinnedpubkey") and not is_anonymous:
+            raise self.failure("http.pinnedPubkey is set, which gitstate cannot check. Use SSH or http.sslCAInfo")
+        pool = new_pool(settings, is_anonymous=is_anonymous)
+        return _GitOnlyPool(pool, self.timeout, follows_redirects=is_anonymous or settings.is_on("followredirects"))
 
     @cached_property
     def _signed_in(self) -> Urllib3HttpGitClient:
@@ -91,7 +96,7 @@ class HttpsTransport(ProtocolTransport):
             # Helpers are git's programs. Without git, only its plain credentials file can be read.
             return next(iter(get_credentials_from_store(self.address.scheme, self.address.host, user or None)), None)
         command = [git, "--git-dir", self.config.git_dir, "credential", "fill"]
-        answer = output_of(command, self.timeout * 0.9, f"url={self.url}\n\n") or ""
+        answer = output_of(command, self.folder, self.timeout * 0.9, f"url={self.url}\n\n") or ""
         fields = dict(line.partition("=")[::2] for line in answer.splitlines())
         return (fields.get("username", ""), fields["password"]) if "password" in fields else None
 
@@ -109,8 +114,8 @@ class HttpsTransport(ProtocolTransport):
                 listing = f"{self.shown.rstrip('/')}/info/refs?service=git-upload-pack"
                 pool.request("GET", listing, preload_content=False).close()
         except _NotGit as answer:
-            is_kept_out = answer.status in (401, 403, 404) or (answer.status == 200 and answer.is_a_page)
-            return False if is_kept_out else None
+            # A 403 or a sign-in page can come from a rate limit or a web filter, and so proves nothing.
+            return False if answer.status in (401, 404) else None
         except (urllib3.exceptions.HTTPError, OSError, ValueError):
             return None
         return True
@@ -121,6 +126,10 @@ class HttpsTransport(ProtocolTransport):
         if not isinstance(error, _NotGit):
             return str(getattr(error.__cause__, "reason", None) or error)
         said = f'. It said: "{error.words}"' if error.words else ""
+        source = parse_address(error.source)
+        # Credentials do not follow a redirect to another host.
+        if error.status != 200 and source.host and (source.host, source.port) != (self.address.host, self.address.port):
+            return f"it redirects to {error.source}. If you trust that, set it with `gitstate remote`"
         if error.status == 401:
             cause = "the user name or password was refused" if any(self.secrets) else "no credentials were found"
             return (

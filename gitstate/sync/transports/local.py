@@ -25,7 +25,7 @@ class LocalTransport(Transport):
             from urllib.request import url2pathname
 
             path = url2pathname(path)
-        path = os.path.join(os.path.dirname(self.config.git_dir), os.path.expanduser(path))
+        path = os.path.join(self.folder, os.path.expanduser(path))
         if not os.path.exists(path) and os.path.isdir(f"{path}.git"):
             path += ".git"
         config = read_config(f"{path}/config")

@@ -62,13 +62,14 @@ else:
 class Program:
     """A running program with pipes to and from it. Closing it ends it, and whatever it started."""
 
-    def __init__(self, command: list[str], variables: dict[str, str] | None = None) -> None:
+    def __init__(self, command: list[str], folder: str, variables: dict[str, str] | None = None) -> None:
         inherited = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill and block)
         # A session of its own has no terminal, so not even a jump host can prompt.
         self.process = subprocess.Popen(
             command,
             bufsize=0,
+            cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
@@ -90,9 +91,9 @@ class Program:
 
 
 def output_of(
-    command: list[str], timeout: float, given: str = "", variables: dict[str, str] | None = None
+    command: list[str], folder: str, timeout: float, given: str = "", variables: dict[str, str] | None = None
 ) -> str | None:
     """None if the program fails. Raises subprocess.TimeoutExpired."""
-    with closing(Program(command, variables)) as program:
+    with closing(Program(command, folder, variables)) as program:
         output = program.process.communicate(given.encode(), timeout)[0]
         return None if program.process.returncode else output.decode(errors="replace")

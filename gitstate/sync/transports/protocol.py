@@ -113,7 +113,8 @@ class PipeTransport(ProtocolTransport):
 
     def _start(self, service: str) -> Program:
         try:
-            return Program(*self._command_for(service))
+            command, variables = self._command_for(service)
+            return Program(command, self.folder, variables)
         except OSError as error:
             cause = "is not installed" if isinstance(error, FileNotFoundError) else f"cannot be run: {error.strerror}"
             raise self.failure(f"the program {error.filename or 'for it'} {cause}") from None

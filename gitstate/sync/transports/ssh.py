@@ -66,7 +66,7 @@ class SshTransport(PipeTransport):
     def _settings(self) -> str | None:
         """What `ssh -G` says of the host, without connecting. None if the program is not OpenSSH."""
         words, variables, _ = self._command
-        return output_of([*words, "-G", self._destination], self.timeout, variables=variables)
+        return output_of([*words, "-G", self._destination], self.folder, self.timeout, variables=variables)
 
     @cached_property
     def _variant(self) -> str:
