@@ -1,14 +1,17 @@
+import os
 import shutil
 import threading
 from itertools import count
 
+import pytest
 from dulwich.pack import apply_delta
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gitstate import Store
+from gitstate.errors import DamagedStore
 from gitstate.git.deltas import delta
-from gitstate.git.objects import Objects
+from gitstate.git.objects import BLOB, Objects
 from gitstate.git.packing import compact, pack_sizes
 from tests.faults import killed_at, needs_fork
 from tests.support import assert_healthy, bare, commit_count, eventually, git, upkeep_is_idle
@@ -110,3 +113,23 @@ def test_saves_beside_packing_and_git_gc(store, new_store, states):
             thread.join()
     assert not errors and commit_count(states) == 101
     assert_healthy(states)
+
+
+def test_a_pack_that_does_not_read_back_replaces_nothing(store, states, monkeypatch):
+    fill(store, [0, 30, 60])
+    monkeypatch.setattr("gitstate.git.deltas.delta", lambda base, target: delta(base, target[::-1]))
+    with pytest.raises(DamagedStore):
+        store.upkeep()
+    assert not packed_size(states)
+    assert_healthy(states)
+
+
+def test_an_abandoned_object_that_is_written_again_is_safe_from_gits_pruning(home):
+    git(home, "init", "-q")
+    objects = Objects(f"{home}/.git/objects")
+    oid = git(home, "hash-object", "-w", "--stdin", input=b"abandoned")
+    os.utime(objects.loose_path(oid), (0, 0))
+    objects.add(BLOB, b"abandoned")
+    objects.flush()
+    git(home, "prune", "--expire=2.weeks.ago")
+    assert oid in every_object(home)

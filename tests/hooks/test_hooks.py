@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from gitstate import disk, hooks
+from gitstate import Store, disk, hooks
+from gitstate.errors import StoreFailure
 from tests.support import ROOT, SAMPLES, TOKEN, assert_healthy, bare, cli, commit_count, committed, git, work_repository
 
 EVENTS = SAMPLES / "claude-code-events"
@@ -133,6 +134,7 @@ def test_prompts_commands_and_contents_are_never_stored(fire, work, states, proj
     fire("PostToolUse-Bash", tool_input={"command": "git commit # MARKER"})
     fire("PostToolUse-Write", tool_input={"file_path": str(project / "a"), "content": "MARKER"})
     fire("TaskCompleted", task_subject=TOKEN)
+    fire("PostToolUse-TodoWrite", tool_input={"todos": [{"content": TOKEN, "status": "completed"}]})
     contents = b"".join(path.read_bytes() for path in states.rglob("*") if path.is_file())
     assert b"MARKER" not in contents and TOKEN.encode() not in contents
 
@@ -177,6 +179,12 @@ def test_home_root_and_excluded_folders_never_become_projects(work, home, projec
     assert store.projects().total == 0
 
 
+def test_nothing_is_noted_in_an_excluded_folder(fire, project, states):
+    cli("config", "exclude", project)
+    fire("TaskCompleted")
+    assert not list(states.glob(".git/gitstate-kept/notes/*"))
+
+
 def test_a_save_links_a_repository_but_does_not_take_it_from_a_project_in_use(work, project, new_store):
     here = new_store(folder=project)
     work()
@@ -207,6 +215,17 @@ def test_a_held_lock_delays_the_notes_and_is_reported(fire, work, states):
     briefing = fire("SessionStart-startup")
     assert "late.py" in briefing and "held the lock" in briefing
     assert "held the lock" not in fire("SessionStart-startup")
+
+
+def test_a_failed_save_keeps_the_notes_and_logs_no_secret(fire, work, monkeypatch):
+    def fail(*_, **__):
+        raise StoreFailure(f"No space left for {TOKEN}")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "record_activity", fail)
+        work(file="late.py")
+    briefing = fire("SessionStart-startup")
+    assert "late.py" in briefing and "No space left" in briefing and TOKEN not in briefing
 
 
 def test_the_plugin_stands_down_beside_the_installed_hooks(fire, work):

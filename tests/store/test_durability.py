@@ -102,11 +102,12 @@ def test_kills_at_random_moments(states):
     chance, acknowledged = random.Random(1), []
     for life in range(6):
         with Server() as server, suppress(BrokenPipeError):
-            server.save("p")
-            threading.Timer(chance.uniform(0.01, 0.2), server.process.kill).start()
             for step in count():
                 server.save("p", technical_decisions=[f"{life}-{step}"])
                 acknowledged.append(f"{life}-{step}")
+                if not step:
+                    threading.Timer(chance.uniform(0.01, 0.2), server.process.kill).start()
+        assert f"{life}-0" in acknowledged
     save(states, "last")
     assert set(acknowledged) <= set(committed(states, "p")["technical_decisions"])
     assert_healthy(states)
@@ -125,7 +126,9 @@ def test_each_write_flush_and_rename_failing_in_turn(tmp_path, code, lasts):
 
         try:
             with before_each_step(fail):
-                is_saved = save(home, "new").committed
+                saved = save(home, "new")
+            is_saved = saved.committed
+            assert failures[:1] != ["fsync"] or os.strerror(code) in saved.notes[0]
         except GitstateError as error:
             is_saved = False
             assert os.strerror(code) in str(error)
@@ -178,6 +181,8 @@ def test_a_power_cut_at_every_flush(tmp_path, monkeypatch, names_survive, has_he
             save(home, "new")
         cut()
     assert len(cuts) > 12
+    # Before any recovery, which could make up for a lost commit from the working file, or the other way round.
+    assert commit_count(cuts[-1]) == 2 and git(cuts[-1], "status", "--porcelain") == ""
     for after in cuts:
         assert_recovers(after, ["old"], "new", is_acknowledged=after == cuts[-1])
 
@@ -208,14 +213,16 @@ def test_a_transaction_of_many_files_keeps_few_open(tmp_path, states):
 
 def test_a_copy_made_of_hard_links_shares_no_save(new_store, states, tmp_path):
     store = new_store(postpone=True)
-    for focus in ("first", "second"):
+    for focus in "abcde":  # as many as there are backups, so that the next save replaces one
         store.save("p", current_focus=focus)
     store.finish_postponed()
     eventually((states / ".git/gitstate/staged-backup-0").exists)
     store.close()
     shutil.copytree(states, copy := tmp_path / "copy", copy_function=os.link)
-    for home in (states, copy):
-        save(home, home.name)
+    backups = {path: path.read_bytes() for path in copy.glob("p/backup_*")}
+    save(states, states.name)
+    assert len(backups) == 5 and backups == {path: path.read_bytes() for path in backups}
+    save(copy, copy.name)
     for home in (states, copy):
         assert committed(home, "p")["technical_decisions"] == [home.name]
         assert git(home, "status", "--porcelain") == ""
@@ -249,6 +256,31 @@ def test_a_truncated_file_that_is_derived_recovers_by_itself(states, name):
     save(states, "new")
     truncate(states / ".git" / name) if "journal" not in name else (states / ".git" / name).write_bytes(b"[[")
     assert_recovers(states, ["old"], "new", is_acknowledged=True)
+
+
+def test_a_lost_journal_does_not_leave_the_last_save_unwritten(states):
+    save(states, "old")
+    stale = {path: path.read_bytes() for path in (states / "p/current_state.json", states / ".git/index")}
+    save(states, "new")
+    for path, content in (stale | {states / ".git/gitstate-kept/journal": b"[["}).items():
+        path.write_bytes(content)
+    save(states, "other", "other")
+    assert_healthy(states)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_packs_and_files_set_aside_survive_a_power_cut(store, states, tmp_path):
+    store.save("p", technical_decisions=["old"])
+    (states / "p/current_state.json").write_text("half typed")
+    with closing(Disk(states)) as disk:
+        with before_each_step(lambda _, name, arguments: name == "fsync" and disk.flushed(arguments[0])):
+            store.save("p", technical_decisions=["new"])
+            store.upkeep()
+        disk.after_power_cut(cut := tmp_path / "cut", names_survive=False)
+    for folder in cut.glob(".git/objects/??"):  # their removal may have reached the disk unflushed
+        shutil.rmtree(folder)
+    git(cut, "fsck", "--strict")
+    assert [path.read_text() for path in cut.glob(".git/gitstate-kept/set-aside/p/*")] == ["half typed"]
 
 
 @pytest.mark.parametrize("has_remote", [False, True])

@@ -296,3 +296,13 @@ def test_merging_the_search_indexes_changes_no_answer(store, monkeypatch):
     assert pieces() > 1
     store.upkeep()
     assert pieces() == 1 and store.search("step w3x7") == before and before.hits
+
+
+@pytest.mark.parametrize("change", ["restore", "delete"])
+def test_a_removal_outlives_a_restore_or_a_delete(store, change):
+    first = store.save("p", current_focus="f").version
+    store.save("p", next_actions=["done"])
+    store.save("p", completed_actions=["done"])
+    store.restore("p", first) if change == "restore" else store.delete("p")
+    store.save("p", next_actions=["done", "open"], force=True)
+    assert store.load("p").next_actions == ["open"]

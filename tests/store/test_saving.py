@@ -177,7 +177,8 @@ def test_spellings_of_one_name_are_one_project(store):
     assert store.load("café")[0] == "Café" and store.load("café").technical_decisions == ["a", "b"]
 
 
-def test_secrets_reach_no_object(store, states):
+def test_secrets_reach_no_object(new_store, states):
+    store = new_store(client=TOKEN)
     saved = store.save("p", current_focus=f"use {TOKEN}", technical_decisions=["postgres://bob:hunter2@db/x"])
     store.checkpoint("p", TOKEN, TOKEN)
     edit(states, "p", notes={"key": TOKEN})
@@ -187,6 +188,7 @@ def test_secrets_reach_no_object(store, states):
     everything = git(states, "cat-file", "--batch-all-objects", "--batch")
     assert TOKEN[:12] not in everything and "hunter2" not in everything
     assert "Redacted" in saved.notes[0]
+    assert not [path for path in states.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
 
 
 def test_saved_text_cannot_forge_a_trailer_or_reach_the_terminal(store, states):

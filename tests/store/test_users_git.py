@@ -1,6 +1,7 @@
 """The user's own editor and git, at work in the store while a server runs."""
 
 import json
+import os
 import re
 import shutil
 import time
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from gitstate.errors import StoreBusy
+from gitstate.git.repository import Repository
 from tests.faults import before_each_step
 from tests.support import assert_healthy, commit_count, committed, edit, git
 
@@ -231,3 +233,46 @@ def test_the_first_search_after_a_hand_edit_finds_it(store, states):
     edit(states, "p", current_focus="typed by hand")
     results = store.search("typed")
     assert results.is_complete and [hit.text for hit in results.hits] == ["typed by hand"]
+
+
+@pytest.mark.parametrize("command", [["commit", "--allow-empty", "-m", "Mine"], ["switch", "-c", "side"]])
+def test_git_getting_in_just_before_a_save_lands(store, states, monkeypatch, command):
+    store.save("p")
+    lock, heads = Repository.lock, []
+
+    def beaten_to_it(*arguments, **options):
+        monkeypatch.setattr(Repository, "lock", lock)
+        git(states, *command)
+        heads.append(git(states, "rev-parse", "HEAD"))
+        return lock(*arguments, **options)
+
+    monkeypatch.setattr(Repository, "lock", beaten_to_it)
+    store.save("p", current_focus="saved")
+    assert committed(states, "p")["current_focus"] == "saved" and [git(states, "rev-parse", "HEAD~1")] == heads
+    assert_healthy(states)
+
+
+def test_an_edit_made_while_a_save_lands_is_not_overwritten(store, states):
+    store.save("p")
+    typed = json.dumps(committed(states, "p") | {"current_focus": "typed"})
+
+    def editor(_, name, arguments):
+        if name == "replace" and arguments[1].endswith("heads/main"):
+            (states / "p/current_state.json").write_text(typed)
+
+    with before_each_step(editor):
+        store.save("p", technical_decisions=["saved"])
+    assert (store.load("p").current_focus, store.load("p").technical_decisions) == ("typed", ["saved"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_nothing_is_read_or_written_through_a_link(store, states, home):
+    store.save("p", current_focus="mine")
+    (outside := home / "outside").mkdir()
+    (outside / "current_state.json").write_text(content := '{"current_focus": "private"}')
+    shutil.rmtree(states / "p")
+    for name in ("p", "new"):
+        (states / name).symlink_to(outside)
+        store.save(name, technical_decisions=["d"])
+    assert "private" not in git(states, "log", "-p")
+    assert [path.read_text() for path in outside.iterdir()] == [content]

@@ -144,6 +144,17 @@ def test_where_pushes_go(machine, origin, tmp_path, way):
     assert commit_count(other) == 2 and not laptop.status().unpushed
 
 
+def test_a_second_address_with_commits_of_its_own_is_not_overwritten(pair, tmp_path):
+    laptop, desktop = pair
+    desktop.save("only there")
+    git(desktop.home, "push", "-q", other := bare(tmp_path / "other.git"), "main")
+    git(laptop.home, "config", "--add", "remote.origin.url", other)
+    laptop.save("p", current_focus="mine")
+    with pytest.raises(SyncFailure):
+        laptop.sync()
+    assert git(other, "rev-parse", "main") == git(desktop.home, "rev-parse", "HEAD")
+
+
 def test_a_short_name_from_the_users_config(machine, origin, home, tmp_path):
     git(home, "config", "--global", f"url.{tmp_path}/.insteadOf", "mine/")
     laptop = machine("laptop", "mine/origin")

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from gitstate.errors import SyncFailure
-from tests.support import GITSTATE, cli, commit_count, eventually, git, upkeep_is_idle
+from tests.support import GITSTATE, bare, cli, commit_count, eventually, git, upkeep_is_idle
 from tests.sync.remotes import PASSWORD
 
 
@@ -95,3 +95,14 @@ def test_a_short_name_that_fetches_in_public_and_pushes_over_ssh(https, ssh, ori
     https.is_public = True
     with pytest.raises(SyncFailure, match=f"^{https.url}/origin.git is public"):
         machine("laptop", "mine:origin.git")
+
+
+def test_insisting_on_one_public_address_allows_no_other(https, origin, machine, tmp_path, monkeypatch):
+    monkeypatch.setenv("GITSTATE_TOKEN", PASSWORD)
+    https.is_public, other = True, bare(tmp_path / "other.git")
+    (laptop := machine("laptop")).set_remote(f"{https.url}/origin.git", allow_public=True)
+    git(laptop.home, "remote", "set-url", "origin", f"{https.url}/other.git")
+    laptop.save("p")
+    with pytest.raises(SyncFailure, match="is public"):
+        laptop.sync()
+    assert not git(other, "for-each-ref")

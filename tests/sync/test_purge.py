@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import time
@@ -7,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from gitstate import Store
-from gitstate.errors import BadInput, NotFound, StoreFailure, SyncFailure
+from gitstate.clients.doctor import mend
+from gitstate.errors import BadInput, NotFound, StoreBusy, StoreFailure, SyncFailure
 from gitstate.sync import erasing
 from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
@@ -386,3 +388,40 @@ def test_a_merge_made_offline_with_a_purged_project_is_undone(pair, order):
     for store in pair:
         assert (store.load("p").current_focus, store.load("p").technical_decisions) == ("start", ["d"])
         assert_erased(store.home, "confidential", "acme")
+
+
+def test_a_commit_made_with_git_during_a_purge_is_not_dropped(store, states, monkeypatch):
+    store.save("p", current_focus="swordfish")
+    with monkeypatch.context() as patch:
+        patch.setattr(erasing, "scrub_files", lambda *_: git(states, "commit", "-q", "--allow-empty", "-m", "Mine"))
+        with pytest.raises(StoreBusy, match="Run it again"):
+            store.purge(text="swordfish")
+    store.purge(text="swordfish")
+    assert "Mine" in git(states, "log")
+    assert_erased(states, "swordfish")
+
+
+def test_the_objects_that_a_repair_kept_aside_go_too(store, states):
+    store.save("p", current_focus="swordfish")
+    oid = git(states, "rev-parse", "HEAD:p")
+    store.close()
+    (path := states / f".git/objects/{oid[:2]}/{oid[2:]}").chmod(0o600)
+    path.write_bytes(b"")
+    mend(store)
+    assert (kept := states / ".git/gitstate-kept/damaged").exists()
+    store.purge(text="swordfish")
+    assert not kept.exists()  # they are compressed, so a search for the text would miss them
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_purge_spares_links_other_repositories_and_a_file_with_the_new_name(store, states, home):
+    store.save("p", current_focus="swordfish")
+    (home / "outside").mkdir()
+    (states / "link").symlink_to(home / "outside")
+    spared = [home / "outside/notes.txt", work_repository(states / "nested") / ".git/description"]
+    for path in (*spared, states / "swordfish.txt"):
+        path.write_text("swordfish")
+    (states / "[PURGED].txt").write_text("another file")
+    store.purge(text="swordfish")
+    assert [path.read_text() for path in spared] == ["swordfish"] * 2
+    assert sorted(path.read_text() for path in states.glob("*.txt*")) == ["[PURGED]", "another file"]

@@ -92,3 +92,21 @@ def test_a_secret_in_a_files_name_stops_the_push(pair):
     with pytest.raises(SyncFailure, match="has a secret") as failure:
         laptop.sync()
     assert TOKEN not in str(failure.value)
+
+
+def test_a_secret_in_a_commits_message_stops_the_push(pair, origin):
+    laptop, _ = pair
+    git(laptop.home, "commit", "-q", "--allow-empty", "-m", f"Try {TOKEN}")
+    with pytest.raises(SyncFailure, match=r"has a secret.*in its message"):
+        laptop.sync()
+    assert TOKEN not in everything_on(origin)
+
+
+def test_the_merge_driver_writes_no_secret(pair):
+    laptop, desktop = pair
+    laptop.save("p", technical_decisions=["laptop"])
+    laptop.sync()
+    edit(desktop.home, "p", current_focus=TOKEN)
+    git(desktop.home, "commit", "-qam", "Mine")
+    git(desktop.home, "pull", "--no-edit")
+    assert committed(desktop.home, "p")["current_focus"].startswith("[REDACTED")

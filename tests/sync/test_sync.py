@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gitstate import Store
+from gitstate import GitstateError, Store
 from gitstate.errors import SyncFailure
+from gitstate.git.packing import copy_commits
 from gitstate.model.text import tokens
 from gitstate.sync.exchange import Exchange
 from gitstate.sync.transports.base import Transport
@@ -198,9 +199,9 @@ def test_a_wrong_password_or_certificate(https, origin, machine, home):
 @pytest.mark.skipif(os.name != "posix", reason="uses a shell hook")
 def test_a_rejected_push(url, origin, machine):
     laptop = machine("laptop", url)
-    (hook := origin / "hooks/pre-receive").write_text("#!/bin/sh\necho Over quota\nexit 1\n")
+    (hook := origin / "hooks/pre-receive").write_text(f"#!/bin/sh\necho Over quota for {TOKEN}\nexit 1\n")
     hook.chmod(0o755)
-    assert_fails_and_stays_usable(laptop, "rejected the push.*Over quota")
+    assert TOKEN not in assert_fails_and_stays_usable(laptop, "rejected the push.*Over quota")
     hook.unlink()
     assert laptop.sync().saves_sent == 1 and not laptop.status().error
 
@@ -251,6 +252,21 @@ def test_a_lost_race_is_retried(url, machine, origin, monkeypatch):
     monkeypatch.setattr(Exchange, "push", beaten_to_it)
     assert laptop.sync().received
     assert len(committed(origin, "p")["technical_decisions"]) == 2
+
+
+def test_a_push_by_git_while_objects_are_copied_is_not_overwritten(pair, origin, monkeypatch):
+    laptop, desktop = pair
+    for store in pair:
+        store.save("p", technical_decisions=[store.home])
+
+    def beaten_to_it(source, destination, *arguments):
+        if Path(destination.folder).parent == origin and commit_count(origin) == 1:
+            git(desktop.home, "push", "-q")
+        copy_commits(source, destination, *arguments)
+
+    monkeypatch.setattr("gitstate.sync.transports.local.copy_commits", beaten_to_it)
+    laptop.sync()
+    assert set(committed(origin, "p")["technical_decisions"]) == {"d", laptop.home, desktop.home}
 
 
 @pytest.mark.parametrize("fate", ["rewritten", "emptied"])
@@ -356,6 +372,17 @@ def test_a_deliberate_return_survives_the_other_side_folding_its_removal(pair):
     desktop.save("p", added_actions=many, completed_actions=many)
     converge(*pair)
     assert desktop.load("p").next_actions == ["b", "a"]
+
+
+def test_an_action_finished_a_second_time_stays_finished(pair):
+    laptop, desktop = pair
+    version = laptop.save("p", completed_actions=["a"]).version
+    converge(*pair)
+    for store in pair:
+        assert store.save("p", added_actions=["a"], base_version=version).committed
+    laptop.save("p", completed_actions=["a"])
+    converge(*pair)
+    assert desktop.load("p").next_actions == ["b"]
 
 
 def test_a_revived_project_has_its_last_version_when_the_delete_came_through_a_merge(pair):
@@ -521,3 +548,16 @@ def test_an_outdated_buffer_that_was_committed_and_pushed_with_git(pair, merged_
     desktop.save("p", technical_decisions=["desktop"])
     desktop.sync() if merged_by == "gitstate" else git(desktop.home, "pull", "--no-edit")
     assert sorted(desktop.load("p").technical_decisions) == ["d", "desktop", "saved meanwhile", "typed"]
+
+
+def test_a_damaged_object_on_a_path_remote_stays_there(pair, origin):
+    laptop, desktop = pair
+    laptop.save("p", current_focus="new")
+    laptop.sync()
+    old, new = (git(origin, "rev-parse", f"{at}:p/current_state.json") for at in ("main~1", "main"))
+    (path := origin / "objects" / new[:2] / new[2:]).chmod(0o600)
+    path.write_bytes((origin / "objects" / old[:2] / old[2:]).read_bytes())
+    with pytest.raises(GitstateError, match="does not match its id"):
+        desktop.sync()
+    assert desktop.load("p").current_focus == "start"
+    assert_healthy(desktop.home)
