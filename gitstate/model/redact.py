@@ -100,3 +100,14 @@ def redact_state(state: State, committed: State | None = None) -> State:
         _unnamed(state), lambda text, label: redact(text, label=label) if (text, label) in texts else text
     )
     return from_json(redacted | {NAME: state[NAME]})
+
+
+def redact_resent(state: State, sent: Iterable[str]) -> State:
+    """An item may have been saved before its secret was known as one. Redacted, it matches its resent form."""
+    with_markers = [text for text in sent if "[REDACTED " in text]
+
+    def change(text: str, label: str) -> str:
+        redacted = redact(text, label=label)
+        return redacted if any(each in redacted for each in with_markers) else text
+
+    return from_json(map_user_text(_unnamed(state), change) | {NAME: state[NAME]})

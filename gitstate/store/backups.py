@@ -48,7 +48,11 @@ def refresh_backups(vault: Vault, path: str, *unindexed: Revision) -> None:
     if vault.read_only or is_deleted_path(path) or not is_inside(vault.layout, path):
         return
     folder = os.path.dirname(vault.layout.file(path))
-    wanted = _wanted(vault, path, *unindexed) if os.path.exists(vault.layout.file(path)) else {}
+    file = vault.layout.file(path)
+    is_there = os.path.exists(file)
+    if not is_there and (os.path.exists(f"{vault.layout.git_dir}/index.lock") or os.path.exists(file)):
+        return  # git removes a file before it rewrites it, and needs the folder meanwhile
+    wanted = _wanted(vault, path, *unindexed) if is_there else {}
     present = set(filter(is_backup, disk.names_in(folder)))
     outdated = sorted(present - wanted.keys())
     with suppress(OSError, DamagedStore):

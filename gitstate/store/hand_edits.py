@@ -9,13 +9,15 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from gitstate import disk
-from gitstate.errors import GitstateError
+from gitstate.errors import BrokenState, GitstateError
 from gitstate.model import state as model
 from gitstate.model.merge import merge_lists, merge_states
 from gitstate.model.redact import redact_state
 from gitstate.model.state import CONFLICTS, EMPTY, UPDATED, State
 from gitstate.model.times import now, parse_time
+from gitstate.model.user_text import user_texts
 from gitstate.store.blobs import state_or_none
+from gitstate.store.purges import MARKER, brings_back_purged_text
 from gitstate.store.revisions import VERSION_LENGTH, history_is_complete, rank_of, revisions, versions_from
 from gitstate.store.vault import Vault
 
@@ -40,7 +42,7 @@ def _memo_path(vault: Vault, path: str) -> str:
 def remember_edit(vault: Vault, path: str, typed: State, commit: str) -> None:
     """The editor may save the same buffer again, and what it held then must not be applied twice."""
     with suppress(OSError):
-        memo = json.dumps({"commit": commit, "typed": redact_state(typed)})
+        memo = json.dumps({"commit": commit, "typed": typed})
         disk.replace(_memo_path(vault, path), memo.encode(), durable=False)
 
 
@@ -60,6 +62,20 @@ def _opened_version(vault: Vault, keys: list[str], stamp: str) -> _Version | Non
         if (state := state_or_none(vault.objects, blob)) and state[UPDATED] == stamp:
             return _Version(commit, state)
     return None
+
+
+def _nearest_version(vault: Vault, keys: list[str], committed: State, data: bytes) -> _Version | None:
+    """For a whole file whose stamp was moved on or removed: the version most like it, the latest among equals."""
+    content = model.parse_json(data)
+    if "version" not in content or (content.get(UPDATED) and model.parse(data)[UPDATED] <= committed[UPDATED]):
+        return None
+    texts = set(user_texts(content))
+    versions = [
+        _Version(each.commit, state)
+        for each in revisions(vault.catalog, keys, _CANDIDATE_VERSIONS)
+        if (state := state_or_none(vault.objects, each.new))
+    ]
+    return min(versions, key=lambda each: len(texts ^ set(user_texts(each.state))), default=None)
 
 
 def _with_what_was_taken(opened: State, earlier: State, typed: State) -> State:
@@ -83,20 +99,25 @@ def read_edit(vault: Vault, path: str, keys: list[str], committed: State, data: 
     """`in_git` says that the user committed the file, which makes a copy of an earlier version a return to it."""
     typed = model.parse(data, committed)
     stamp = typed[UPDATED]
+    opened = _opened_version(vault, keys, stamp) if stamp and stamp != committed[UPDATED] else None
+    if not in_git:
+        if not opened and (opened := _nearest_version(vault, keys, committed, data)):
+            stamp = opened.state[UPDATED]
+        if brings_back_purged_text(vault, opened.state if opened else committed, typed):
+            raise BrokenState(f"it seems to be from before a purge: it has text where {MARKER} was")
     if not stamp or stamp == committed[UPDATED]:
         return HandEdit(_settled(committed, typed), typed)
-    opened = _opened_version(vault, keys, stamp)
     if opened is None:
         # Nothing that an older file lacks can be taken as removed while its version is unknown.
         is_whole_story = stamp > committed[UPDATED] or (in_git and history_is_complete(vault.catalog))
         return HandEdit(typed if is_whole_story else merge_states(EMPTY, committed, typed | {UPDATED: now()}), typed)
-    base, typed = opened.state, model.parse(data, opened.state)
+    base, typed = opened.state, model.parse(data, opened.state) | {UPDATED: stamp}
     if (in_git and typed == base) or (not in_git and _is_staged(vault, path, base)):
         return HandEdit(typed, typed)
     if typed == base:
         return HandEdit(committed, typed, opened.commit[:VERSION_LENGTH])
     if earlier := _earlier_edit(vault, path, stamp):
-        typed = redact_state(typed)
+        typed = redact_state(typed, committed)
         if typed == earlier.state:
             return HandEdit(committed, typed, earlier.commit[:VERSION_LENGTH])
         base = _with_what_was_taken(base, earlier.state, typed)

@@ -133,11 +133,11 @@ def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:
 def restore(transaction: Transaction, family: Family, asked_for: str, commit: str, saves_ago: int) -> Saved:
     """Bring back a version's content under today's name. Projects merged in since then become separate again."""
     vault, version = transaction.vault, commit[:VERSION_LENGTH]
-    then = [redact_state(state) for state in states_at(vault, family, commit)]
-    if not then:
+    if not (found := states_at(vault, family, commit)):
         raise NotFound(f"{quoted(family.name)} did not exist at version {version}.")
     row = find(vault, family.name)
     before = transaction.state(row.path) if row else EMPTY
+    then = [redact_state(state, before) for state in found]
     own, others = then[0], [state for state in then[1:] if not state.get(DELETED)]
     if own.get(DELETED):
         return delete(transaction, family.name)
@@ -147,7 +147,7 @@ def restore(transaction: Transaction, family: Family, asked_for: str, commit: st
     freed = {name_key(name) for state in others for name in (state[NAME], *state.get(FORMER_NAMES, []))}
     after = before
     if not asked and not others and (undone := _undone(vault, before, last_saves(vault, family, saves_ago))):
-        after = redact_state(undone)
+        after = redact_state(undone, before)
     elif not asked:
         after = without(own, *_LINKS) | {key: before[key] for key in _LINKS if key in before}
         # Removals made since still hold, except for the items that this brings back.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitstate.model.changes import Change, changes_between, headline
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch, apply_patch, check_size
-from gitstate.model.redact import redact_state
+from gitstate.model.redact import redact_resent
 from gitstate.model.state import ARCHIVED, BYPASSED, DELETED, EMPTY, NAME, UPDATED, State, same_content, without
 from gitstate.model.text import quoted
 from gitstate.model.times import now
@@ -74,8 +74,8 @@ def _apply(transaction: Transaction, request: Request, row: Row | None, caller: 
         path, before = row.path, transaction.state(row.path)
         if row.key != name_key(name):
             notes.append(f"{quoted(name)} is a former name of {quoted(row.name)}.")
-        # An item may have been saved before its secret was known as one. Redacted, it matches its resent form.
-        base = redact_state(before) if was_redacted else before
+        sent = [text for part in patch for text in ([part] if isinstance(part, str) else part)]
+        base = redact_resent(before, sent) if was_redacted else before
     else:
         if any(patch) and not any(patch._replace(completed_actions=(), retired_decisions=())):
             raise not_found(vault, name)

@@ -95,7 +95,7 @@ class Transaction:
             moved_from = {} if blob else self._abandoned_paths(state)
             self.commit({**moved_from, path: state}, subject, "hand edit")
             if stored.typed and self.head:
-                self._hand_edits.append((path, stored.typed, self.head))
+                self._hand_edits.append((path, redact_state(stored.typed, stored.committed), self.head))
         return state
 
     def _is_in_place(self, path: str) -> bool:

@@ -7,7 +7,6 @@ from gitstate.errors import BrokenState
 from gitstate.git.repository import Repository
 from gitstate.model.merge import merge_states
 from gitstate.model.names import folder_for
-from gitstate.model.redact import redact_state
 from gitstate.model.state import EMPTY, NAME, dump, parse
 from gitstate.store.layout import state_path
 from gitstate.sync.outdated import with_saves_put_back
@@ -26,4 +25,4 @@ def merge_files(base: str, ours: str, theirs: str) -> None:
     if ancestor[NAME] and os.path.isdir(".git") and (head := repo.head()):
         path = state_path(folder_for(ancestor[NAME]))
         sides = [with_saves_put_back(repo.objects, head, path, side, ancestor) for side in sides]
-    disk.write(ours, dump(redact_state(merge_states(ancestor, *sides))))
+    disk.write(ours, dump(merge_states(ancestor, *sides)))

@@ -11,12 +11,13 @@ from gitstate.store.catching_up import Progress
 from gitstate.store.following import follow
 from gitstate.store.partial import make_whole
 from gitstate.store.pruning import keep_reachable, keep_stashes
+from gitstate.store.purges import places_in, purge_records
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
 from gitstate.sync.grafting import Graft
 from gitstate.sync.incoming import commit_hand_edits, integrate
 from gitstate.sync.loose_files import scrub_files
-from gitstate.sync.records import is_undone, places_in, purge_records, target_at, with_later_names
+from gitstate.sync.records import is_undone, target_at, with_later_names
 from gitstate.sync.rewriting import Rewriter, Target, Tips, rewriter_for
 
 

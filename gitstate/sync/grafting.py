@@ -15,12 +15,11 @@ from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
 from gitstate.model.state import UPDATED, unique
 from gitstate.model.user_text import user_texts
+from gitstate.store.purges import MARKER, places_in
 from gitstate.store.repair import Salvage
 from gitstate.store.vault import Vault
 from gitstate.sync.outgoing import file_content
-from gitstate.sync.records import places_in
 from gitstate.sync.rewriting import Rewriter, Target, Tips, changed_by, project_name
-from gitstate.sync.scrubbing import MARKER
 
 
 def _history(objects: Objects, tips: list[str]) -> list[Commit]:

@@ -9,6 +9,7 @@ from gitstate.model.names import name_key
 from gitstate.model.text import counted, some
 from gitstate.store.catching_up import Progress, index_history
 from gitstate.store.partial import make_whole
+from gitstate.store.purges import MARKER, purge_records
 from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
 from gitstate.store.versions import family_of
@@ -17,9 +18,8 @@ from gitstate.sync.engine import send, sync_turn, with_remote
 from gitstate.sync.exchange import Exchange, Options, connected
 from gitstate.sync.incoming import commit_hand_edits
 from gitstate.sync.privacy import Warn
-from gitstate.sync.records import purge_records, with_record
+from gitstate.sync.records import with_record
 from gitstate.sync.rewriting import Rewriter, Target, rewriter_for
-from gitstate.sync.scrubbing import MARKER
 from gitstate.sync.status import unpushed
 from gitstate.sync.survey import PurgePlan, survey
 from gitstate.sync.transports.base import Update

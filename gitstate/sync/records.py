@@ -2,29 +2,18 @@
 
 import json
 import os
-from typing import NamedTuple
 
 from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor, parents_first
-from gitstate.git.commits import read_commit, tree_of
+from gitstate.git.commits import read_commit
 from gitstate.git.objects import BLOB, COMMIT, Objects
 from gitstate.git.trees import Entry
 from gitstate.model import state as model
 from gitstate.model.names import name_key
 from gitstate.model.user_text import user_texts
+from gitstate.store.purges import IN_THE_MESSAGE, RECORDS, Place, places_in
 from gitstate.sync.outgoing import file_content
-from gitstate.sync.rewriting import RECORDS, Target, changed_by, project_name
-
-IN_THE_MESSAGE = -1
-
-
-class Place(NamedTuple):
-    """Where purged content first appeared. It tells nothing to one who lacks the commit."""
-
-    commit: str
-    file: int  # among those that the commit changed, in order; or IN_THE_MESSAGE
-    start: int = 0  # in the file's `haystack`
-    length: int = 0  # 0 for the whole project of that file
+from gitstate.sync.rewriting import Target, changed_by, project_name
 
 
 def haystack(objects: Objects, path: str, entry: Entry | None) -> str:
@@ -38,25 +27,10 @@ def haystack(objects: Objects, path: str, entry: Entry | None) -> str:
     return "\0".join([path, *model.texts_in(content), *numbers_too, name, data.decode(errors="replace")])
 
 
-def purge_records(objects: Objects, commit: str | None) -> dict[str, str]:
-    """The blob of each purge's record, oldest first."""
-    folder = trees.lookup(objects, tree_of(objects, commit), RECORDS.rstrip("/"))
-    files = trees.files(objects, folder.id) if folder and folder.mode == trees.FOLDER else {}
-    return {name: entry.id for name, entry in sorted(files.items()) if entry.is_file}
-
-
 def with_record(objects: Objects, tree: str | None, number: int, places: list[Place]) -> str:
     record = json.dumps({"places": [place._asdict() for place in places]}, indent=2) + "\n"
     entry = Entry(trees.FILE, objects.add(BLOB, record.encode()))
     return trees.edit(objects, tree, {f"{RECORDS}{number:06}-{os.urandom(4).hex()}.json": entry})
-
-
-def places_in(objects: Objects, record: str) -> list[Place]:
-    try:
-        places = [Place(**place) for place in json.loads(objects.read(record))["places"]]
-        return [place for place in places if len(bytes.fromhex(place.commit)) == 20]
-    except (ValueError, LookupError, TypeError):
-        return []
 
 
 def is_undone(objects: Objects, record: str, commit: str | None) -> bool:

@@ -16,11 +16,10 @@ from gitstate.model.user_text import map_user_text, user_texts
 from gitstate.store.blobs import state_or_none
 from gitstate.store.catching_up import Progress
 from gitstate.store.layout import folder_of
+from gitstate.store.purges import MARKER, RECORDS
 from gitstate.store.states import named
 from gitstate.store.versions import tag_ref
-from gitstate.sync.scrubbing import MARKER, Scrubber
-
-RECORDS = ".gitstate/purges/"
+from gitstate.sync.scrubbing import Scrubber
 
 Tips = dict[str, str]  # by ref, what it points to
 

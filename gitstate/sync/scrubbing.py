@@ -10,9 +10,9 @@ from gitstate.model.removals import removal_key, short_digest
 from gitstate.model.text import one_line
 from gitstate.model.user_text import OWN_TRIGGERS, map_user_text
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
+from gitstate.store.purges import MARKER
 from gitstate.store.versions import tag_ref
 
-MARKER = "[PURGED]"
 _SHORTEST_FRAGMENT = 4
 _LONGEST_SUBJECT = 400
 _MOST_EXAMPLES = 10

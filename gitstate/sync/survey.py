@@ -7,9 +7,10 @@ from gitstate.git import packing
 from gitstate.git.commits import Commit
 from gitstate.git.objects import BLOB, TREE, Objects
 from gitstate.store.catching_up import Progress
+from gitstate.store.purges import IN_THE_MESSAGE, Place
 from gitstate.store.vault import Vault
 from gitstate.sync.loose_files import holding_files
-from gitstate.sync.records import IN_THE_MESSAGE, Place, haystack
+from gitstate.sync.records import haystack
 from gitstate.sync.rewriting import Rewriter, Target, WithoutText, changed_by, project_name, rewriter_for
 from gitstate.sync.scrubbing import Scrubber
 

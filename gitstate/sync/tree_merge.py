@@ -14,7 +14,6 @@ from gitstate.git.trees import Entry
 from gitstate.model import state as model
 from gitstate.model.merge import combine, merge_states
 from gitstate.model.names import folder_for, is_contained, is_portable, name_for, name_key
-from gitstate.model.redact import redact_state
 from gitstate.model.state import DELETED, EMPTY, FORMER_NAMES, NAME, State
 from gitstate.model.text import quoted
 from gitstate.store.blobs import parse, state_or_none
@@ -237,7 +236,7 @@ class _Merge:
     def _put(self, state: State) -> None:
         folder = free_folder(self.objects, self.ours.tree, state[NAME])
         path = (deleted_path if state.get(DELETED) else state_path)(folder)
-        self.edits[path] = Entry(trees.FILE, self.objects.add(BLOB, model.dump(redact_state(model.tidy(state)))))
+        self.edits[path] = Entry(trees.FILE, self.objects.add(BLOB, model.dump(model.tidy(state))))
 
     def _states(self, side: _Side, paths: set[str]) -> list[State]:
         return [state for path in sorted(paths) if (state := side.state(path))]

@@ -9,6 +9,7 @@ from typing import Any
 from gitstate.errors import BadInput, BrokenState
 from gitstate.model import state as model
 from gitstate.model.patch import recently_dropped
+from gitstate.model.redact import redact_state
 from gitstate.model.removals import Removals
 from gitstate.model.state import ACTIONS, NAME, State
 from gitstate.model.text import harmless, one_line
@@ -91,7 +92,7 @@ def export(states: list[State], format: str, known_tasks: Tasks) -> str:
         return export_tasks(states, known_tasks)
     if format not in _FORMATS:
         raise BadInput(f"There is no format {format!r}. The formats are {', '.join(_FORMATS)}, taskwarrior.")
-    return _FORMATS[format](states)
+    return _FORMATS[format]([redact_state(state) for state in states])  # an older save may still hold a secret
 
 
 def read_import(data: bytes, source: str) -> tuple[list[State], Tasks | None]:

@@ -19,6 +19,8 @@ Tasks = dict[str, Task]  # by uuid
 
 _NAMESPACE = uuid.UUID("6f1d7c5e-52b0-4c0a-9d53-7b1f3a9e8c24")
 _CLOSED = ("completed", "deleted")
+# An attribute that Taskwarrior keeps: the status last sent, and a count that shows whether that export arrived.
+_SENT = "gitstate_sent"
 _COMPUTED = ("id", "urgency", "modified", "end")
 
 
@@ -65,8 +67,16 @@ def _tasks_to_send(state: State, known: Tasks) -> list[Task]:
     for each, action in actions.items():
         here, there = _status_here(state, action), _status_there(known[each])
         if here and (here == "pending") != (there == "pending"):
-            tasks.append({key: value for key, value in known[each].items() if key not in _COMPUTED} | {"status": here})
+            kept = {key: value for key, value in known[each].items() if key not in _COMPUTED}
+            count = str(kept.get(_SENT, "")).partition(" ")[2]
+            tasks.append(kept | {"status": here, _SENT: f"{here} {int(count) + 1 if count.isdecimal() else 1}"})
     return tasks
+
+
+def _was_changed_there(before: Task, task: Task) -> bool:
+    if _SENT in task and task[_SENT] != before.get(_SENT):
+        return _status_there(task) != str(task[_SENT]).partition(" ")[0]
+    return (_status_there(task), task.get("end")) != (_status_there(before), before.get("end"))
 
 
 def export_tasks(states: list[State], known: Tasks) -> str:
@@ -78,8 +88,8 @@ def changes_from(state: State, tasks: Tasks, known: Tasks) -> Patch:
     """What was finished, deleted or opened again in Taskwarrior since `known` was read from it."""
     by_status: dict[str, list[str]] = {"completed": [], "deleted": [], "pending": []}
     for each, action in _actions_of(state, tasks).items():
-        before, there = known.get(each, {}), _status_there(tasks[each])
-        has_changed = (there, tasks[each].get("end")) != (_status_there(before), before.get("end"))
+        there = _status_there(tasks[each])
+        has_changed = _was_changed_there(known.get(each, {}), tasks[each])
         if has_changed and _status_here(state, action) not in (there, "completed" if there == "deleted" else there):
             by_status[there].append(action)
     return Patch(

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from gitstate import Store
 from gitstate.errors import StoreBusy
 from gitstate.git.repository import Repository
 from tests.faults import before_each_step
@@ -276,3 +277,27 @@ def test_nothing_is_read_or_written_through_a_link(store, states, home):
         store.save(name, technical_decisions=["d"])
     assert "private" not in git(states, "log", "-p")
     assert [path.read_text() for path in outside.iterdir()] == [content]
+
+
+@pytest.mark.parametrize("stamp", [{}, {"last_updated": "2099-01-01T00:00:00Z"}])
+def test_an_outdated_buffer_is_known_without_its_stamp(store, states, stamp):
+    store.save("p", current_focus="old", technical_decisions=["first"], next_actions=["done"])
+    buffer = committed(states, "p") | {"next_actions": ["done", "typed"]}
+    del buffer["last_updated"]
+    store.save("p", current_focus="new", technical_decisions=["second"], completed_actions=["done"])
+    (states / "p/current_state.json").write_text(json.dumps(buffer | stamp))
+    state = store.load("p")
+    assert (state.current_focus, state.technical_decisions, state.next_actions) == (
+        "new",
+        ["first", "second"],
+        ["typed"],
+    )
+
+
+def test_a_folder_stays_while_git_rewrites_its_file(states):
+    store = Store(postpone=True)
+    store.save("p", current_focus="one")
+    (states / "p/current_state.json").unlink()
+    (states / ".git/index.lock").touch()
+    store.finish_postponed()
+    assert (states / "p").is_dir()

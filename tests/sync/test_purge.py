@@ -425,3 +425,20 @@ def test_a_purge_spares_links_other_repositories_and_a_file_with_the_new_name(st
     store.purge(text="swordfish")
     assert [path.read_text() for path in spared] == ["swordfish"] * 2
     assert sorted(path.read_text() for path in states.glob("*.txt*")) == ["[PURGED]", "another file"]
+
+
+@pytest.mark.parametrize("saved_since", [False, True])
+def test_an_editor_left_open_does_not_undo_a_purge(machine, origin, saved_since):
+    laptop = machine("laptop", origin)
+    laptop.save("p", technical_decisions=["Fly to Zanzibar"])
+    buffer = (path := Path(laptop.home, "p/current_state.json")).read_bytes()
+    if saved_since:
+        laptop.save("p", next_actions=["later"])
+    laptop.purge(text="Zanzibar")
+    path.write_bytes(buffer)
+    assert "from before a purge" in "".join(laptop.save("p", current_focus="on").notes)
+    laptop.sync()
+    assert "Zanzibar" not in git(origin, "cat-file", "--batch-all-objects", "--batch")
+
+    edit(laptop.home, "p", technical_decisions=["Fly to an island"])
+    assert laptop.load("p").technical_decisions == ["Fly to an island"]

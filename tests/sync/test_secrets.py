@@ -102,11 +102,26 @@ def test_a_secret_in_a_commits_message_stops_the_push(pair, origin):
     assert TOKEN not in everything_on(origin)
 
 
-def test_the_merge_driver_writes_no_secret(pair):
+def test_a_secret_merged_by_the_driver_still_stops_the_push(pair):
     laptop, desktop = pair
     laptop.save("p", technical_decisions=["laptop"])
     laptop.sync()
     edit(desktop.home, "p", current_focus=TOKEN)
     git(desktop.home, "commit", "-qam", "Mine")
     git(desktop.home, "pull", "--no-edit")
-    assert committed(desktop.home, "p")["current_focus"].startswith("[REDACTED")
+    with pytest.raises(SyncFailure, match="--allow-secrets"):
+        desktop.sync()
+
+
+def test_a_pushed_secret_stays_through_merges_and_saves_but_not_in_an_export(machine, origin):
+    with without_patterns():
+        laptop = machine("laptop", origin)
+        laptop.save("p", technical_decisions=[LINE])
+        laptop.sync()
+    desktop = machine("desktop", origin)
+    desktop.save("p", technical_decisions=["Use tabs"])
+    laptop.save("p", technical_decisions=[f"Deploy with {TOKEN}"])
+    converge(desktop, laptop)
+    laptop.restore("p", "~1")
+    assert LINE in laptop.load("p").technical_decisions and LINE in desktop.load("p").technical_decisions
+    assert all("DB_PASSWORD=[REDACTED" in laptop.export(format=format) for format in ("json", "markdown"))

@@ -151,3 +151,15 @@ def test_both_sides_changes_survive_the_round_trip(store, task):
     tasks = round_trip(store, task)
     assert tasks["done here"]["status"] == tasks["done there"]["status"] == "pending"
     assert store.load("p").next_actions == ["edited", "new", "done there", "done here"]
+
+
+def test_what_gitstate_sent_is_not_read_back_as_the_users_change(store, task):
+    store.save("p", next_actions=["again"])
+    task(uuid := round_trip(store, task)["again"]["uuid"], "done")
+    round_trip(store, task)
+    cli("save", "p", "--next", "again")
+    assert round_trip(store, task)["again"]["status"] == "pending"
+    store.save("p", completed_actions=["again"])
+    assert round_trip(store, task)["again"]["status"] == "completed"
+    task(uuid, "modify", "status:pending")
+    assert round_trip(store, task)["again"]["status"] == "pending"

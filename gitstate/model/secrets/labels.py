@@ -106,7 +106,7 @@ def _classified(name: str, word_before: str) -> _Label | None:
 
 
 def _by_keyword(name: str, word: str, qualifier: str) -> _Label | None:
-    if word == "pass" and qualifier in ("by", "proxy", "fastcgi", "render", "first", "second"):
+    if word == "pass" and qualifier in ("by", "proxy", "fastcgi", "render", "compiler", "first", "second"):
         return None
     if pattern(_PASSWORD).fullmatch(word) or (word, qualifier) in (("phrase", "seed"), ("phrase", "recovery")):
         return _Label(name, "password", _Strength.PASSWORD)
@@ -151,11 +151,22 @@ def _is_in_encoded_data(text: str, position: int) -> bool:
     return is_random(matched("[A-Za-z0-9+/]{1,48}", text, start), 20)
 
 
+# A resource, a file, a ticket, a migration, a date, a type, a scheme, an option, or "password" in a translation.
+_NAMES_A_THING = (
+    r"arn:.*|[\w.-]+(?:/[\w.-]+)+\.[a-z]{2,4}|(?i:pr|mr|gh|issue|bug)#\d+|\d+(?:_[a-z]+){2,}|[a-z]+-\d{4}-\d\d-\d\d"
+    rf"|[A-Za-z]+(?:8|16|32|64)Array|AWS4-HMAC-SHA256|--[a-z-]+|(?i:{_FOREIGN_PASSWORDS})"
+)
+
+
+def _is_in_an_arn(text: str, position: int) -> bool:
+    return bool(pattern(r"\barn:[\w:/-]*\Z").search(text, max(0, position - 100), position))
+
+
 def _is_secret(label: _Label, value: Value) -> bool:
     text = value.text
     if len(text) < 4 or (value.style in (Style.IN_PROSE, Style.NEARBY) and text.isalpha() and len(text) < 10):
         return False  # as most candidates are, so the rest need not be asked
-    if is_placeholder(text) or is_plain_word(text) or is_reference(text):
+    if is_placeholder(text) or is_plain_word(text) or is_reference(text) or pattern(_NAMES_A_THING).fullmatch(text):
         return False
     if value.style is Style.AFTER_A_USER:
         is_sign_in = label.strength > _Strength.WEAK or pattern("(?i)auth$|log ?in$").search(label.name)
@@ -249,6 +260,6 @@ def labelled_secrets(text: str, lowered: str) -> Iterator[Secret]:
         if start in covered:
             continue
         for value in values_for(text, start, end, is_a_name=label.name not in ("", "log in")):
-            if _is_secret(label, value):
+            if _is_secret(label, value) and not _is_in_an_arn(text, value.start):
                 covered = range(value.start, end_of(text, value))
                 yield Secret(covered.start, covered.stop, label.kind)

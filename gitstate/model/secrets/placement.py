@@ -209,6 +209,8 @@ def values_for(text: str, start: int, end: int, *, is_a_name: bool) -> Iterator[
     """The candidates for the label from `start` to `end`, which is an English name or else a phrase."""
     if pattern(r"(?:\barn:\S*|://[^\s/;?&,]*)\Z").search(text, max(0, start - 100), start):
         return  # a part of an address
+    if text.endswith("::", 0, start) and text.startswith('"', end):
+        return  # the name of a type, as "AWS::AppSync::ApiKey"
     is_a_verb_too = text[start:end] in ("pass", "Pass", "pin", "Pin")
     if is_a_verb_too and not pattern(r"""["'*]{0,2} ?[:=>]""").match(text, end):
         return
