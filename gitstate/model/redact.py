@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from gitstate.model.state import NAME, State, from_json
-from gitstate.model.user_text import map_user_text, user_texts
+from gitstate.model.user_text import Change, map_user_text, user_texts
 
 if TYPE_CHECKING:
     from gitstate.model.secrets.values import Secret
@@ -68,6 +68,10 @@ def _unnamed(content: Any) -> Any:
     return content | {NAME: ""} if isinstance(content, dict) and NAME in content else content
 
 
+def _changed(state: State, change: Change) -> State:
+    return from_json(map_user_text(_unnamed(state), change) | {NAME: state[NAME]})
+
+
 def _new_texts(content: Any, earlier: Any) -> set[tuple[str, str]]:
     if isinstance(content, dict) and isinstance(earlier, dict):
         content = {key: value for key, value in content.items() if key not in earlier or earlier[key] != value}
@@ -96,10 +100,7 @@ def redact_state(state: State, committed: State | None = None) -> State:
     texts = _new_texts(state, committed)
     if not _might_hold_secrets(texts):
         return state
-    redacted = map_user_text(
-        _unnamed(state), lambda text, label: redact(text, label=label) if (text, label) in texts else text
-    )
-    return from_json(redacted | {NAME: state[NAME]})
+    return _changed(state, lambda text, label: redact(text, label=label) if (text, label) in texts else text)
 
 
 def redact_resent(state: State, sent: Iterable[str]) -> State:
@@ -110,4 +111,4 @@ def redact_resent(state: State, sent: Iterable[str]) -> State:
         redacted = redact(text, label=label)
         return redacted if any(each in redacted for each in with_markers) else text
 
-    return from_json(map_user_text(_unnamed(state), change) | {NAME: state[NAME]})
+    return _changed(state, change)

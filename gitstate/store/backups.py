@@ -47,8 +47,8 @@ def refresh_backups(vault: Vault, path: str, *unindexed: Revision) -> None:
     """Write the missing backups of a project and remove the outdated. Being derived, they are not flushed."""
     if vault.read_only or is_deleted_path(path) or not is_inside(vault.layout, path):
         return
-    folder = os.path.dirname(vault.layout.file(path))
     file = vault.layout.file(path)
+    folder = os.path.dirname(file)
     is_there = os.path.exists(file)
     if not is_there and (os.path.exists(f"{vault.layout.git_dir}/index.lock") or os.path.exists(file)):
         return  # git removes a file before it rewrites it, and needs the folder meanwhile

@@ -74,7 +74,7 @@ def _apply(transaction: Transaction, request: Request, row: Row | None, caller: 
         path, before = row.path, transaction.state(row.path)
         if row.key != name_key(name):
             notes.append(f"{quoted(name)} is a former name of {quoted(row.name)}.")
-        sent = [text for part in patch for text in ([part] if isinstance(part, str) else part)]
+        sent = (text for part in patch for text in ([part] if isinstance(part, str) else part))
         base = redact_resent(before, sent) if was_redacted else before
     else:
         if any(patch) and not any(patch._replace(completed_actions=(), retired_decisions=())):

@@ -66,7 +66,7 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
     except BrokenState as error:
         problem = f"{vault.layout.file(path)}, {error}"
         committed = next(
-            _readable(vault, (each.new for each in revisions(vault.catalog, _keys(vault, path), 1000))), EMPTY
+            _readable(vault, (each.new for each in revisions(vault.catalog, project_keys(vault, path), 1000))), EMPTY
         )
     committed = named(path, committed)
     is_stale = any(file_id in record.stale.get(path, ()) for record in vault.unfinished)
@@ -91,14 +91,14 @@ def _read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
 def _edit(vault: Vault, path: str, committed: State, data: bytes, *, in_git: bool) -> "HandEdit":
     from gitstate.store.hand_edits import read_edit
 
-    return read_edit(vault, path, _keys(vault, path), committed, data, in_git=in_git)
+    return read_edit(vault, path, project_keys(vault, path), committed, data, in_git=in_git)
 
 
 def _readable(vault: Vault, blobs: Iterable[str | None]) -> Iterator[State]:
     return filter(None, (state_or_none(vault.objects, blob) for blob in blobs))
 
 
-def _keys(vault: Vault, path: str) -> list[str]:
+def project_keys(vault: Vault, path: str) -> list[str]:
     return vault.catalog.family(path) or [name_key(named(path, EMPTY)[NAME])]
 
 

@@ -6,14 +6,12 @@ from gitstate.errors import SyncFailure
 from gitstate.git import trees
 from gitstate.git.commits import Commit, tree_of
 from gitstate.git.objects import Objects
-from gitstate.model.names import name_key
 from gitstate.model.redact import redact, secrets_in
-from gitstate.model.state import EMPTY, NAME
 from gitstate.model.text import quoted
 from gitstate.model.user_text import user_texts
 from gitstate.store.layout import folder_of
 from gitstate.store.revisions import VERSION_LENGTH, revisions
-from gitstate.store.states import named
+from gitstate.store.states import project_keys
 from gitstate.store.vault import Vault
 
 _ALL = 2**31
@@ -53,7 +51,7 @@ def _earlier_files(vault: Vault, commit: Commit, outgoing: set[str]) -> list[str
             if old and old.is_file:
                 blobs.append(old.id)
             if folder_of(path):
-                keys += vault.catalog.family(path) or [name_key(named(path, EMPTY)[NAME])]
+                keys += project_keys(vault, path)
     versions = revisions(vault.catalog, keys, _ALL)
     return blobs + [version.new for version in versions if version.new and version.commit not in outgoing]
 

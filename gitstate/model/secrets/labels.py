@@ -151,9 +151,9 @@ def _is_in_encoded_data(text: str, position: int) -> bool:
     return is_random(matched("[A-Za-z0-9+/]{1,48}", text, start), 20)
 
 
-# A resource, a file, a ticket, a migration, a date, a type, a scheme, an option, or "password" in a translation.
+# A file, a ticket, a migration, a date, a type, a scheme, an option, or "password" in a translation.
 _NAMES_A_THING = (
-    r"arn:.*|[\w.-]+(?:/[\w.-]+)+\.[a-z]{2,4}|(?i:pr|mr|gh|issue|bug)#\d+|\d+(?:_[a-z]+){2,}|[a-z]+-\d{4}-\d\d-\d\d"
+    r"[\w.-]+(?:/[\w.-]+)+\.[a-z]{2,4}|(?i:pr|mr|gh|issue|bug)#\d+|\d+(?:_[a-z]+){2,}|[a-z]+-\d{4}-\d\d-\d\d"
     rf"|[A-Za-z]+(?:8|16|32|64)Array|AWS4-HMAC-SHA256|--[a-z-]+|(?i:{_FOREIGN_PASSWORDS})"
 )
 
