@@ -2,9 +2,11 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 from gitstate import disk
@@ -56,6 +58,11 @@ def assert_healthy(home):
     git(home, "fsck", "--strict")
     assert git(home, "status", "--porcelain") == ""
     assert not [lock for lock in Path(home, ".git").rglob("*.lock") if lock.parent.name != "gitstate"]
+
+
+def in_the_catalog(home, query):
+    with closing(sqlite3.connect(Path(home, ".git/gitstate/catalog.db"))) as catalog:
+        return catalog.execute(query).fetchall()
 
 
 def edit(home, folder, **fields):

@@ -10,7 +10,7 @@ import pytest
 
 from gitstate import Store
 from gitstate.cli.commands import COMMANDS
-from gitstate.model.state import KEYS
+from gitstate.model.state_file import KEYS
 from gitstate.server.tools import TOOLS
 from gitstate.store.settings import SETTINGS
 from tests.support import ROOT

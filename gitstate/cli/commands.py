@@ -25,6 +25,15 @@ class Command(NamedTuple):
 
 
 COMMANDS: dict[str, Command] = {}
+# As `--help` lists them.
+GROUPS = {
+    "every day": "load save list search log status",
+    "looking back": "summary diff restore tag report",
+    "managing projects": "checkpoint link rename merge archive unarchive delete validate",
+    "other machines and tools": "remote sync export import purge",
+    "setting up": "install uninstall config doctor",
+    "run by other programs": "serve hook merge-driver upkeep",
+}
 
 NAME = Argument("name", metavar="NAME", help="the project")
 PAGE = Argument("--page", type=int, default=1, metavar="N", help="which page")
@@ -44,14 +53,28 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
+def _summary(name: str) -> str:
+    return (COMMANDS[name].run.__doc__ or "").partition("\n")[0]
+
+
+def _overview() -> str:
+    lines = []
+    for title, names in GROUPS.items():
+        lines += [f"{title}:", *(f"  {name:<14}{_summary(name)}" for name in names.split()), ""]
+    return "\n".join([*lines, "The store is the git repository ~/.claude_states; GITSTATE_HOME moves it."])
+
+
 def build_parser(arguments: list[str]) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gitstate",
         description="Save a project's state in one Claude thread and resume it in the next.",
-        epilog="The store is the git repository ~/.claude_states; GITSTATE_HOME moves it.",
+        epilog=_overview(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"gitstate {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(
+        metavar="COMMAND", required=True, help="one of those below; each has its own --help"
+    )
     # Building all thirty parsers would take a tenth of a command's time.
     wanted = [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS
     for name in wanted:
@@ -59,7 +82,6 @@ def build_parser(arguments: list[str]) -> argparse.ArgumentParser:
         summary, _, rest = (run.__doc__ or "").partition("\n")
         subparser = subparsers.add_parser(
             name,
-            help=summary,
             description=f"{summary}\n{textwrap.dedent(rest).rstrip()}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )

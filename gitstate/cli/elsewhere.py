@@ -10,10 +10,11 @@ from gitstate.cli.commands import Argument, Options, command
 from gitstate.cli.output import Outcome, ask, has_terminal, present
 from gitstate.errors import BadInput
 from gitstate.model.changes import headline
-from gitstate.model.text import counted, one_line, some
+from gitstate.store.layout import Layout
+from gitstate.text.wording import counted, one_line, some
 
 if TYPE_CHECKING:
-    from gitstate.sync.survey import PurgePlan
+    from gitstate.purge.survey import PurgePlan
 
 _OUTPUT = Argument("-o", "--output", metavar="FILE", help="where to write")
 _AFTERWARDS = (
@@ -43,7 +44,7 @@ def report(store: Store, options: Options) -> Outcome:
     page = store.report()
     if not options.output:
         store.create()  # by default the page stays inside the store, where it cannot be committed by accident
-    path = _write_private(options.output or f"{store.vault.layout.cache}/report.html", page)
+    path = _write_private(options.output or f"{Layout(store.home).cache}/report.html", page)
     if sys.stdout.isatty() and not options.no_open:
         import pathlib
         import webbrowser
@@ -65,11 +66,9 @@ def export(store: Store, options: Options) -> Outcome:
     Example: gitstate export my-web-app --format csv -o actions.csv
     """
     text = store.export(options.name, format=options.format)
-    return (
-        Outcome(f"Wrote {_write_private(options.output, text)}")
-        if options.output
-        else Outcome(text, is_file_content=True)
-    )
+    if options.output:
+        return Outcome(f"Wrote {_write_private(options.output, text)}")
+    return Outcome(text, is_file_content=True)
 
 
 @command("import", Argument("source", metavar="FILE", help="a file, a folder, or - for standard input"))
@@ -125,15 +124,14 @@ def purge(store: Store, options: Options) -> Outcome:
     text = None if options.text is None else _secret_text(options.text)
     if not options.yes:
         plan = store.plan_purge(text=text, project_name=options.project)
-        examples = ["The texts will read:", *(f"  {example}" for example in plan.examples)] * bool(plan.examples)
+        examples = ["The texts will read:", *(f"  {example}" for example in plan.examples)] if plan.examples else []
         present(Outcome("\n".join([f"Found in {_extent(plan)}.", *examples])), as_json=False)
         _confirm()
     result = store.purge(text=text, project_name=options.project)
-    remote = [f"Replaced the history of {result.remote}. Other machines drop it at their next sync."] * bool(
-        result.remote
-    )
-    erased = [] if result.plan.is_empty else [f"Erased from {_extent(result.plan)}."]
-    return Outcome("\n".join([*erased, *remote, *result.notes, _AFTERWARDS]))
+    lines = [] if result.plan.is_empty else [f"Erased from {_extent(result.plan)}."]
+    if result.remote:
+        lines.append(f"Replaced the history of {result.remote}. Other machines drop it at their next sync.")
+    return Outcome("\n".join([*lines, *result.notes, _AFTERWARDS]))
 
 
 def _extent(plan: "PurgePlan") -> str:

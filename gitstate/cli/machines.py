@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
-from gitstate.cli.output import Outcome, ask, warnings_given
-from gitstate.model.text import counted, one_line
+from gitstate.cli.output import Outcome, ask
+from gitstate.text.wording import counted, one_line
 from gitstate.views import replies
 
 if TYPE_CHECKING:
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def _outcome(synced: "Synced") -> Outcome:
-    unsaid = [note for note in synced.notes if not any(note in warning for warning in warnings_given)]
+    from gitstate.sync.privacy import AlreadyWarned
+
+    unsaid = [note for note in synced.notes if not isinstance(note, AlreadyWarned)]
     return Outcome(replies.synced(synced._replace(notes=unsaid)), synced)
 
 
@@ -75,7 +77,7 @@ def merge_driver(_: Store, options: Options) -> Outcome:
 
     Example: gitstate merge-driver base.json ours.json theirs.json
     """
-    from gitstate.sync.driver import merge_files
+    from gitstate.merging.driver import merge_files
 
     merge_files(options.base, options.ours, options.theirs)
     return Outcome("")

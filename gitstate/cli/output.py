@@ -7,12 +7,13 @@ import sys
 import time
 from typing import Any, NamedTuple, Self
 
-from gitstate.model.text import harmless, one_line
+from gitstate.model.state import READING_ORDER
+from gitstate.text.wording import harmless, one_line
 
 _STYLES = (
     (r"#{1,2} .*", "1"),
     (r"(?:  )?\+ .*|ok(?= )", "32"),
-    (r"(?:  )?- (?:action|decision|file|focus|summary)\b[a-z ]*:.*|FAULT(?= )", "31"),
+    (rf"(?:  )?- (?:{'|'.join(field.wording.noun for field in READING_ORDER)})\b[a-z ]*:.*|FAULT(?= )", "31"),
     (r"Warning:|[0-9a-f]{10}(?= )", "33"),
 )
 _QUIET_SECONDS = 0.5
@@ -63,11 +64,7 @@ def report_error(message: str, *, as_json: bool) -> None:
     print(f"gitstate: {one_line(message, 2000)}", file=sys.stderr)
 
 
-warnings_given: list[str] = []
-
-
 def warn(message: str) -> None:
-    warnings_given.append(message)
     print(f"Warning: {one_line(message, 2000)}", file=sys.stderr, flush=True)
 
 
@@ -99,14 +96,10 @@ class ProgressBar:
             self._bar = None
 
     def __call__(self, done: int, total: int) -> None:
-        if self._bar is not None and (self._bar.total != total or done < self._bar.n or done + 1 >= total):
-            self.__exit__()
-        if (
-            self._bar is None
-            and done + 1 < total
-            and time.monotonic() - self._started > _QUIET_SECONDS
-            and sys.stderr.isatty()
-        ):
+        is_finished, has_taken_a_while = done + 1 >= total, time.monotonic() - self._started > _QUIET_SECONDS
+        if self._bar is not None and (is_finished or self._bar.total != total or done < self._bar.n):
+            self.__exit__()  # this stage of the work is over
+        if self._bar is None and not is_finished and has_taken_a_while and sys.stderr.isatty():
             from tqdm import tqdm
 
             self._bar = tqdm(total=total, initial=done, leave=False, unit="")

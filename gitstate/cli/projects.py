@@ -5,21 +5,25 @@ from typing import TYPE_CHECKING
 from gitstate.api import Store
 from gitstate.cli.commands import NAME, PAGE, VERSION_HELP, Argument, Options, command
 from gitstate.cli.output import Outcome
-from gitstate.model.text import quoted
-from gitstate.store.projects import Project
+from gitstate.model.patch import NotRemoved
+from gitstate.model.state import COMPLETED, FILES, KINDS, PROSE, RETIRED
+from gitstate.projects.reading import Project
+from gitstate.text.wording import quoted
 from gitstate.views import replies
 from gitstate.views.briefing import DEFAULT_TOKENS
 
 if TYPE_CHECKING:
-    from gitstate.store.saving import Saved
+    from gitstate.projects.saving import Saved
 
 
 def saved(result: "Saved") -> Outcome:
     return Outcome(replies.saved(result), result)
 
 
-def _repeated(flag: str, metavar: str, meaning: str) -> Argument:
-    return Argument(flag, action="append", metavar=metavar, help=f"{meaning} (repeatable)")
+def _repeated(flag: str, argument: str, meaning: str) -> Argument:
+    """`argument` is the one of `Store.save` that it fills."""
+    metavar = "PATH" if argument == FILES.key else "TEXT"
+    return Argument(flag, action="append", dest=argument, metavar=metavar, help=f"{meaning} (repeatable)")
 
 
 def _as_data(project: Project) -> dict[str, object]:
@@ -30,13 +34,13 @@ def _as_data(project: Project) -> dict[str, object]:
 @command(
     "save",
     NAME,
-    Argument("--focus", metavar="TEXT", help="replace the current focus"),
-    Argument("--summary", metavar="TEXT", help="replace the summary"),
-    _repeated("--decision", "TEXT", "add a decision"),
-    _repeated("--file", "PATH", "add a modified file"),
-    _repeated("--next", "TEXT", "add a next action"),
-    _repeated("--done", "TEXT", "complete an action, by its text or a unique fragment"),
-    _repeated("--retire", "TEXT", "retire a decision, by its text or a unique fragment"),
+    *(
+        Argument(field.wording.option, dest=field.key, metavar="TEXT", help=field.wording.option_help)
+        for field in PROSE
+    ),
+    *(_repeated(kind.wording.option, kind.adding_argument, kind.wording.option_help) for kind in KINDS),
+    _repeated("--done", COMPLETED.key, "complete an action, by its text or a unique fragment"),
+    _repeated("--retire", RETIRED.key, "retire a decision, by its text or a unique fragment"),
     Argument("--force", action="store_true", help="create the project although its name resembles another"),
 )
 def save(store: Store, options: Options) -> Outcome:
@@ -44,18 +48,9 @@ def save(store: Store, options: Options) -> Outcome:
 
     Example: gitstate save my-web-app --focus "Login flow" --next "Write tests"
     """
-    result = store.save(
-        options.name,
-        current_focus=options.focus,
-        conversation_summary=options.summary,
-        technical_decisions=options.decision,
-        files_modified=options.file,
-        added_actions=options.next,
-        completed_actions=options.done,
-        retired_decisions=options.retire,
-        force=options.force,
-    )
-    return saved(result)._replace(code=int(any(note.startswith("Not removed") for note in result.notes)))
+    arguments = {name: value for name, value in vars(options).items() if name not in ("name", "run", "json")}
+    result = store.save(options.name, **arguments)
+    return saved(result)._replace(code=int(any(isinstance(note, NotRemoved) for note in result.notes)))
 
 
 @command(

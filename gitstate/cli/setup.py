@@ -7,6 +7,7 @@ from importlib import import_module
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
 from gitstate.cli.output import Outcome
+from gitstate.store.layout import Layout
 from gitstate.store.settings import SETTINGS, setting_name
 
 _CLIENT = Argument("client", choices=("desktop", "code"), help="Claude Desktop or Claude Code")
@@ -96,7 +97,7 @@ def doctor(store: Store, options: Options) -> Outcome:
     lines = mend(store) if options.repair else []
     findings = list(examine(store))
     for topic, text, fix in findings:
-        lines += [f"{'FAULT' if fix else 'ok':<6}{topic}: {text}", *[f"      Fix: {fix}"] * bool(fix)]
+        lines.append(f"FAULT {topic}: {text}\n      Fix: {fix}" if fix else f"ok    {topic}: {text}")
     return Outcome("\n".join(lines), findings, int(any(finding.fix for finding in findings)))
 
 
@@ -106,11 +107,10 @@ def upkeep(store: Store, options: Options) -> Outcome:
 
     Example: gitstate upkeep
     """
-    from gitstate.sync.upkeep import serve_requests
+    from gitstate.upkeep.worker import serve_requests
 
     if options.background:
-        store.vault.client = "upkeep"
-        serve_requests(store.vault)
+        serve_requests(Layout(store.home))
     else:
         store.upkeep()
     return Outcome("")

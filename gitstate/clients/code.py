@@ -10,8 +10,8 @@ from typing import Any
 from gitstate.clients.code_paths import hook_command, servers_path, settings_path
 from gitstate.clients.config_file import ConfigFile, add_server, keep_replaced, remove_server, servers_store
 from gitstate.errors import BadInput
-from gitstate.model.state import without
-from gitstate.store.launcher import lasting_command
+from gitstate.launcher import lasting_command
+from gitstate.model.items import without_keys
 
 # By event, the tools that it is limited to.
 HOOK_EVENTS = {
@@ -81,7 +81,7 @@ def _take_back_variable(settings: ConfigFile, servers: ConfigFile) -> None:
     home, variables = servers_store(servers), settings.section("env")
     is_from_then = any("--home" not in hook_command(hook) for hook in our_hooks(settings).values())
     if home and is_from_then and variables.get("GITSTATE_HOME") == home:
-        settings.set_section("env", without(variables, "GITSTATE_HOME"))
+        settings.set_section("env", without_keys(variables, ["GITSTATE_HOME"]))
 
 
 def version_problem(settings: ConfigFile) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 
 from gitstate import disk
 from gitstate.errors import BadInput, BrokenState
-from gitstate.model.state import parse_json
-from gitstate.store.launcher import lasting_command
+from gitstate.launcher import lasting_command
+from gitstate.model.json_values import parse_json
 from gitstate.store.layout import Layout
 
 SERVER_NAME = "gitstate"

@@ -1,8 +1,13 @@
 """Writes that survive a power cut, and the operating system's lock."""
 
+import json
 import os
 import sys
 import time
+
+TYPE_CHECKING = False  # hooks cannot afford to import `typing`
+if TYPE_CHECKING:
+    from typing import Any
 
 _BINARY = getattr(os, "O_BINARY", 0)
 
@@ -126,6 +131,11 @@ def remove_tree(folder: str) -> None:
         os.rmdir(parent)
 
 
+def is_within(path: str, folder: str) -> bool:
+    """Whether a path is the folder, or inside it."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
 def names_in(folder: str) -> list[str]:
     try:
         return os.listdir(folder)
@@ -142,35 +152,50 @@ def stamp(path: str) -> str:
     return f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
 
 
+def time_in(stamp: str) -> float:
+    """When the stamp's file was last changed; 0 if there was no file."""
+    return int(stamp.partition(" ")[0] or 0) / 1e9
+
+
+def read_cache(path: str) -> "dict[str, Any]":
+    """A JSON object that can be done without: it is empty if the file is missing or damaged."""
+    try:
+        return dict(json.loads(read(path) or b"{}"))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def write_cache(path: str, content: object) -> None:
+    try:  # noqa: SIM105 (importing contextlib would cost a hook a millisecond)
+        replace(path, json.dumps(content).encode(), durable=False)
+    except OSError:
+        pass
+
+
 class Lock:
-    """An exclusive lock that dies with its process. Re-entrant, for one thread."""
+    """An exclusive lock that dies with its process."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._descriptor = -1
-        self._depth = 0
 
     def acquire(self, patience: float = 0) -> bool:
-        if not self._depth:
-            descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            deadline = time.monotonic() + patience
-            while True:
-                try:
-                    _try_lock(descriptor)
-                    break
-                except (BlockingIOError, PermissionError):
-                    if time.monotonic() >= deadline:
-                        os.close(descriptor)
-                        return False
-                    time.sleep(0.002)
-            self._descriptor = descriptor
-        self._depth += 1
-        return True
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                _try_lock(descriptor)
+            except (BlockingIOError, PermissionError):
+                if time.monotonic() >= deadline:
+                    os.close(descriptor)
+                    return False
+                time.sleep(0.002)
+            else:
+                self._descriptor = descriptor
+                return True
 
     def release(self) -> None:
-        self._depth -= 1
-        if not self._depth:
-            os.close(self._descriptor)
+        os.close(self._descriptor)
 
     def is_taken(self) -> bool:
         """Whether someone else holds the lock."""

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
@@ -32,16 +32,6 @@ def _start_helpers() -> None:
         while len(_helpers) < _HELPERS:
             (helper := threading.Thread(target=_help, name="gitstate-flush", daemon=True)).start()
             _helpers.append(helper)
-
-
-def create_ahead(paths: Sequence[str]) -> None:
-    """Have a helper create those that are missing, empty. Creating a file can cost more than writing it."""
-
-    def create() -> None:
-        for path in paths:
-            os.close(os.open(path, os.O_RDONLY | os.O_CREAT, 0o600))
-
-    _jobs.put(create)
 
 
 class Batch:

@@ -22,7 +22,10 @@ def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> dict
         if marks.get(oid, 0) | sides != marks.get(oid):
             marks[oid] = marks.get(oid, 0) | sides
             heapq.heappush(queue, (-read_commit(objects, oid).order, next(arrival), oid))
-            (undecided.discard if marks[oid] & _BELOW_BASE else undecided.add)(oid)
+            if marks[oid] & _BELOW_BASE:
+                undecided.discard(oid)
+            else:
+                undecided.add(oid)
 
     for tips, side in ((ours, _OURS), (theirs, _THEIRS)):
         for tip in tips:
@@ -58,11 +61,13 @@ def commits_between(objects: Objects, known: Iterable[str | None], tip: str | No
     return parents_first(objects, [tip], lambda oid: bool(marks.get(oid, 0) & _THEIRS))
 
 
-def parents_first(objects: Objects, tips: Iterable[str], is_known: Callable[[str], bool]) -> list[Commit]:
+def parents_first(
+    objects: Objects, tips: Iterable[str | None], is_known: Callable[[str], bool] = lambda _: False
+) -> list[Commit]:
     """The commits that `tips` reach without passing a known one."""
     ordered: list[Commit] = []
     visited: set[str] = set()
-    stack: list[str | Commit] = list(tips)
+    stack: list[str | Commit] = [tip for tip in tips if tip]
     while stack:
         top = stack.pop()
         if isinstance(top, Commit):

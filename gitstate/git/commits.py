@@ -1,12 +1,21 @@
 """Commit objects."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from gitstate.errors import DamagedStore
+from gitstate.git import trees
 from gitstate.git.objects import COMMIT, TAG, Objects
+from gitstate.git.trees import ChangedPath
+
+SHORT_ID_LENGTH = 10
+
+
+def short_id(commit: str | None) -> str:
+    """A version as people and models see it."""
+    return (commit or "")[:SHORT_ID_LENGTH]
 
 
 class Commit(NamedTuple):
@@ -21,6 +30,11 @@ class Commit(NamedTuple):
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+    @property
+    def trigger(self) -> str:
+        """Why gitstate made the commit; empty for one that the user made."""
+        return self.trailer("Trigger")
 
     def trailer(self, key: str) -> str:
         for line in self.message.rstrip().partition("\n\n")[2].rpartition("\n\n")[2].splitlines():
@@ -57,6 +71,20 @@ def _parse(oid: str, data: bytes) -> Commit:
 
 def tree_of(objects: Objects, commit: str | None) -> str | None:
     return read_commit(objects, commit).tree if commit else None
+
+
+def changed_by(objects: Objects, commit: Commit) -> Sequence[ChangedPath]:
+    """The files in which a commit differs from its first parent."""
+    return trees.changed_files(objects, tree_of(objects, commit.parents[0]) if commit.parents else None, commit.tree)
+
+
+def own_changes(objects: Objects, commit: Commit) -> Iterator[ChangedPath]:
+    """Like `changed_by`, less what a merge only takes over from another parent."""
+    other_trees = [tree_of(objects, parent) for parent in commit.parents[1:]]
+    for change in changed_by(objects, commit):
+        blob = change.new.id if change.new and change.new.is_file else None
+        if all(trees.file_id(objects, tree, change.path) != blob for tree in other_trees):
+            yield change
 
 
 def add_commit(objects: Objects, tree: str, parents: list[str], author: str, message: str, when: float) -> str:

@@ -99,6 +99,13 @@ class Objects:
             if len(prefix) == 2:
                 yield from (prefix + rest for rest in disk.names_in(f"{self.folder}/{prefix}") if len(rest) == 38)
 
+    def loose_size(self, oid: str) -> int:
+        """0 if there is no loose copy."""
+        try:
+            return os.stat(self.loose_path(oid)).st_size
+        except OSError:
+            return 0
+
     def read_loose(self, oid: str) -> tuple[int, bytes] | None:
         """None if there is no sound loose copy."""
         if compressed := disk.read(self.loose_path(oid)):
@@ -183,10 +190,10 @@ class Objects:
             pass
 
     @contextmanager
-    def flushing(self, batch: Batch, staging: Callable[[int], str] | None = None) -> Iterator[None]:
+    def flushing(self, batch: Batch, staging: Callable[[str], str] | None = None) -> Iterator[None]:
         """Write the pending objects while the block runs. They are durable once the batch is finished.
 
-        No object has its name before it is whole on disk. `staging` numbers files of the caller's to write them in.
+        No object has its name before it is whole on disk. `staging` gives the temporary files their paths.
         """
         folders = {f"{self.folder}/{oid[:2]}" for oid in self.pending}
         temporaries: dict[str, str] = {}
@@ -196,7 +203,7 @@ class Objects:
                     if os.access(self.loose_path(oid), os.F_OK) and self.read_loose(oid) == (kind, data):
                         os.utime(self.loose_path(oid))  # so that `git gc` does not prune it as old and unreachable
                     elif staging:
-                        temporaries[oid] = staging(len(temporaries))
+                        temporaries[oid] = staging(f"object-{len(temporaries)}")
                         contents.write(temporaries[oid], _loose_form(kind, data))
                     else:
                         temporaries[oid] = f"{self.folder}/tmp_obj_{os.urandom(6).hex()}"

@@ -14,7 +14,7 @@ from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, annotated_tags, read_commit, tree_of
 from gitstate.git.deltas import pack_records
 from gitstate.git.objects import COMMIT, Objects, object_id
-from gitstate.git.trees import FOLDER, Difference, Entry, differences
+from gitstate.git.trees import FOLDER, ChangedPath, Entry, differences
 
 if TYPE_CHECKING:
     from dulwich.pack import UnpackedObject
@@ -36,9 +36,9 @@ class Lineage(NamedTuple):
     known: str | None = None
 
 
-def _brought(objects: Objects, commit: Commit) -> list[Difference]:
+def _brought(objects: Objects, commit: Commit) -> list[ChangedPath]:
     parent = tree_of(objects, commit.parents[0]) if commit.parents else None
-    root = Difference("", Entry(FOLDER, parent) if parent else None, Entry(FOLDER, commit.tree))
+    root = ChangedPath("", Entry(FOLDER, parent) if parent else None, Entry(FOLDER, commit.tree))
     return [root, *differences(objects, parent, commit.tree)]
 
 
@@ -213,7 +213,7 @@ def _ids_in(pack: str) -> list[str]:
         index.close()
 
 
-def compact(objects: Objects, *, keep_folders: bool = False) -> None:
+def compact(objects: Objects) -> None:
     """Pack the loose objects together with the smallest packs, so that pack sizes at least double."""
     loose = [oid for oid in objects.loose_ids() if objects.read_loose(oid)][:LARGEST_PACK]
     ids, absorbed = set(loose), []
@@ -229,10 +229,10 @@ def compact(objects: Objects, *, keep_folders: bool = False) -> None:
     tips = sorted(commits, key=lambda oid: (-read_commit(objects, oid).order, oid))
     ordered = parents_first(objects, tips, lambda oid: oid not in commits)
     kept = pack_objects(objects, ids, ordered)
-    discard(objects, loose, [pack for pack in absorbed if pack != kept], keep_folders=keep_folders)
+    discard(objects, loose, [pack for pack in absorbed if pack != kept])
 
 
-def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str], *, keep_folders: bool = False) -> None:
+def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str]) -> None:
     objects.close()
     for pack in packs:
         with suppress(PermissionError):  # mapped by another process on Windows; the next run takes it
@@ -243,7 +243,7 @@ def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str], *, kee
     for folder in (objects.folder, f"{objects.folder}/pack"):
         for name in disk.names_in(folder):
             with suppress(OSError):
-                if len(name) == 2 and not keep_folders:
+                if len(name) == 2:
                     os.rmdir(f"{folder}/{name}")
                 elif (
                     name.startswith("tmp_") and os.stat(f"{folder}/{name}").st_mtime < time.time() - _ABANDONED_SECONDS

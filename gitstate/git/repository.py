@@ -57,7 +57,7 @@ class Repository:
     def reachable(self, also: Iterable[str] = ()) -> tuple[list[Commit], set[str]]:
         """The commits that any ref reaches, parents first, and the annotated tags."""
         tips = [*self.tips().values(), *also]
-        commits = parents_first(self.objects, filter(None, (peel(self.objects, oid) for oid in tips)), lambda _: False)
+        commits = parents_first(self.objects, (peel(self.objects, oid) for oid in tips))
         return commits, set(annotated_tags(self.objects, tips))
 
     def configure(self, values: dict[str, str | None]) -> None:

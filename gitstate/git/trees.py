@@ -25,10 +25,18 @@ class Entry(NamedTuple):
         return self.mode in (FILE, EXECUTABLE)
 
 
-class Difference(NamedTuple):
+class ChangedPath(NamedTuple):
     path: str
     old: Entry | None
     new: Entry | None
+
+
+def non_folder(entry: Entry | None) -> Entry | None:
+    return entry if entry and entry.mode != FOLDER else None
+
+
+def _folder_id(entry: Entry | None) -> str | None:
+    return entry.id if entry and entry.mode == FOLDER else None
 
 
 def split_entries(data: bytes) -> list[bytes]:
@@ -78,7 +86,7 @@ def _position(raw: list[bytes], name: str) -> int | None:
 def lookup(objects: Objects, tree: str | None, path: str) -> Entry | None:
     entry = Entry(FOLDER, tree) if tree else None
     for name in path.split("/"):
-        raw = _raw_entries(objects, entry.id if entry and entry.mode == FOLDER else None)
+        raw = _raw_entries(objects, _folder_id(entry))
         index = _position(raw, name)
         entry = None if index is None else _parse(raw[index])[1]
     return entry
@@ -104,10 +112,10 @@ def _edit(objects: Objects, tree: str | None, changes: Mapping[str, Entry | None
         else:
             here[name] = entry
     for name, inner in below.items():
-        old = lookup(objects, tree, name)
-        if edited := _edit(objects, old.id if old and old.mode == FOLDER else None, inner):
+        old = _folder_id(lookup(objects, tree, name))
+        if edited := _edit(objects, old, inner):
             here[name] = Entry(FOLDER, edited)
-        elif old and old.mode == FOLDER:
+        elif old:
             here.setdefault(name, None)
     raw = list(_raw_entries(objects, tree))
     for name, entry in here.items():
@@ -123,40 +131,42 @@ def _edit(objects: Objects, tree: str | None, changes: Mapping[str, Entry | None
     return oid
 
 
-def differences(objects: Objects, old: str | None, new: str | None, prefix: str = "") -> Iterator[Difference]:
+def differences(objects: Objects, old: str | None, new: str | None, prefix: str = "") -> Iterator[ChangedPath]:
     """Every path that differs between two trees, folders included."""
     if old == new:
         return
     if prefix.count("/") > _DEEPEST:
         raise DamagedStore(f"folders are nested more than {_DEEPEST} deep")
-    old_raw, new_raw = _raw_entries(objects, old), _raw_entries(objects, new)
-    # Most changes are to one entry among many, so equal stretches are passed over whole.
-    start, end = 0, 0
-    room = min(len(old_raw), len(new_raw))
-    while start + _STRETCH <= room and old_raw[start : start + _STRETCH] == new_raw[start : start + _STRETCH]:
-        start += _STRETCH
-    while (
-        start + end + _STRETCH <= room
-        and old_raw[-end - _STRETCH : -end or None] == new_raw[-end - _STRETCH : -end or None]
-    ):
-        end += _STRETCH
-    old_raw, new_raw = old_raw[start : -end or None], new_raw[start : -end or None]
-    before, after = dict(map(_parse, set(old_raw) - set(new_raw))), dict(map(_parse, set(new_raw) - set(old_raw)))
+    old_raw, new_raw = _without_equal_ends(_raw_entries(objects, old), _raw_entries(objects, new))
+    before, after = dict(map(_parse, old_raw - new_raw)), dict(map(_parse, new_raw - old_raw))
     for name in sorted(before.keys() | after.keys()):
-        sides = before.get(name), after.get(name)
-        yield Difference(prefix + name, *sides)
-        folders = [side.id if side and side.mode == FOLDER else None for side in sides]
-        yield from differences(objects, folders[0], folders[1], f"{prefix}{name}/")
+        was, now = before.get(name), after.get(name)
+        yield ChangedPath(prefix + name, was, now)
+        yield from differences(objects, _folder_id(was), _folder_id(now), f"{prefix}{name}/")
+
+
+def _without_equal_ends(old: list[bytes], new: list[bytes]) -> tuple[set[bytes], set[bytes]]:
+    """Most changes are to one entry among many, so equal stretches are passed over whole."""
+    start, old_end, new_end = 0, len(old), len(new)
+
+    def are_equal(old_start: int, new_start: int) -> bool:
+        has_room = start + _STRETCH <= min(old_end, new_end)
+        return has_room and old[old_start : old_start + _STRETCH] == new[new_start : new_start + _STRETCH]
+
+    while are_equal(start, start):
+        start += _STRETCH
+    while are_equal(old_end - _STRETCH, new_end - _STRETCH):
+        old_end, new_end = old_end - _STRETCH, new_end - _STRETCH
+    return set(old[start:old_end]), set(new[start:new_end])
 
 
 @lru_cache(1)  # the journal, the history and the projects each ask about a save's two trees
-def changed_files(objects: Objects, old: str | None, new: str | None) -> Sequence[Difference]:
+def changed_files(objects: Objects, old: str | None, new: str | None) -> Sequence[ChangedPath]:
     """Like `differences`, without the folders themselves."""
     changed = []
-    for path, *sides in differences(objects, old, new):
-        before, after = (side if side and side.mode != FOLDER else None for side in sides)
-        if before or after:
-            changed.append(Difference(path, before, after))
+    for path, before, after in differences(objects, old, new):
+        if non_folder(before) or non_folder(after):
+            changed.append(ChangedPath(path, non_folder(before), non_folder(after)))
     return tuple(changed)
 
 

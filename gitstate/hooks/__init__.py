@@ -51,18 +51,18 @@ def _handle(layout: Layout, event: Event) -> str:
         every = int(settings.number("checkpointEvery"))
         if (since := notes.count_prompt(layout, event.session, every)) is None:
             return ""
-        from gitstate.hooks.session import remind
+        from gitstate.hooks.turns import remind
 
         return remind(layout, event, every, since)
     note = _note_for(event)
     if note:
-        if not os.path.exists(layout.ready_marker):
-            from gitstate.hooks.session import create_store
+        if not layout.is_ready():
+            from gitstate.hooks.turns import create_store
 
             create_store()
         notes.add(layout, event.session, note | {"folder": event.folder})
     if event.name in _STORE_EVENTS or event.name == "GitCommit":
-        from gitstate.hooks.session import handle
+        from gitstate.hooks.turns import handle
 
         return handle(layout, event)
     return ""
@@ -71,9 +71,8 @@ def _handle(layout: Layout, event: Event) -> str:
 def _note_for(event: Event) -> dict[str, object]:
     """What is worth keeping of an event: never a prompt, a command or a file's content."""
     tool = event.text("tool_name") if event.name == "PostToolUse" else ""
-    if tool in _EDIT_TOOLS and (
-        path := event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path")
-    ):
+    path = event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path")
+    if tool in _EDIT_TOOLS and path:
         return {"file": os.path.join(event.text("cwd") or event.folder, path)}
     if event.name == "TaskCompleted" and (subject := event.text("task_subject")):
         return {"tasks": _redacted([subject])}

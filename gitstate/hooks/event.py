@@ -8,10 +8,8 @@ class Event:
     def __init__(self, fields: object) -> None:
         self._fields = fields
         self.name = self.text("hook_event_name")
-        # Part of a file name.
-        self.session = (
-            "".join(char for char in self.text("session_id") if char.isascii() and char.isalnum())[:64] or "none"
-        )
+        safe_in_a_file_name = (char for char in self.text("session_id") if char.isascii() and char.isalnum())
+        self.session = "".join(safe_in_a_file_name)[:64] or "none"
 
     @classmethod
     def parse(cls, data: bytes) -> "Event | None":

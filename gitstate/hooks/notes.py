@@ -19,20 +19,14 @@ def add(layout: Layout, session: str, note: dict[str, object]) -> None:
 
 def pending(layout: Layout, session: str | None) -> dict[str, dict[str, object]]:
     """One session's notes or, with None, all; by path, oldest first. A damaged note is an empty one."""
-    found: dict[str, dict[str, object]] = {}
-    for name in sorted(disk.names_in(layout.notes)):
-        if name.endswith(f"-{session}.json" if session else ".json"):
-            path = f"{layout.notes}/{name}"
-            try:
-                found[path] = dict(json.loads(disk.read(path) or b"{}"))
-            except (ValueError, TypeError):
-                found[path] = {}
-    return found
+    ending = f"-{session}.json" if session else ".json"
+    paths = [f"{layout.notes}/{name}" for name in sorted(disk.names_in(layout.notes)) if name.endswith(ending)]
+    return {path: disk.read_cache(path) for path in paths}
 
 
 def count_prompt(layout: Layout, session: str, every: int) -> float | None:
     """On every `every`th prompt, the time of the first since the last such; else None."""
-    if not every or not os.path.exists(layout.ready_marker):
+    if not every or not layout.is_ready():
         return None
     disk.make_folder(folder := f"{layout.cache}/prompts")
     path = f"{folder}/{session}"
@@ -47,5 +41,5 @@ def count_prompt(layout: Layout, session: str, every: int) -> float | None:
 def forget_old_sessions(layout: Layout) -> None:
     folder = f"{layout.cache}/prompts"
     for name in disk.names_in(folder):
-        if int(disk.stamp(f"{folder}/{name}").partition(" ")[0] or 0) / 1e9 < time.time() - _FORGOTTEN_AFTER:
+        if disk.time_in(disk.stamp(f"{folder}/{name}")) < time.time() - _FORGOTTEN_AFTER:
             disk.remove(f"{folder}/{name}")

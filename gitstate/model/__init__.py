@@ -1,1 +1,1 @@
-"""States, saves, names, merging and redaction. Pure: nothing here touches a file."""
+"""What a project holds, and what saving, merging and comparing mean. No I/O. Start with `state`."""

@@ -5,7 +5,7 @@ import unicodedata
 from hashlib import sha256
 
 from gitstate.errors import BadInput
-from gitstate.model.text import well_formed
+from gitstate.text.wording import well_formed
 
 LONGEST_NAME = 200
 _LONGEST_FOLDER = 240  # bytes; file systems allow 255

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from gitstate.model.state import NAME, State, from_json
-from gitstate.model.user_text import Change, map_user_text, user_texts
+from gitstate.model.json_values import TextChange
+from gitstate.model.state import EMPTY, NAME, State
+from gitstate.model.state_file import from_json, map_user_text, to_json, user_texts
 
 if TYPE_CHECKING:
-    from gitstate.model.secrets.values import Secret
+    from gitstate.text.secrets.values import Secret
 
 # No pattern reads across this, so many texts can be searched as one.
 _BETWEEN_TEXTS = "\n\0\n"
@@ -17,7 +18,7 @@ _clean: set[int] = set()
 
 
 def _find(text: str) -> list["Secret"]:
-    from gitstate.model.secrets import find_secrets  # a plain load needs none of its tables
+    from gitstate.text.secrets import find_secrets  # a plain load needs none of its tables
 
     return find_secrets(text)
 
@@ -65,11 +66,11 @@ def redact(text: str, found: list[str] | None = None, label: str = "") -> str:
 
 def _unnamed(content: Any) -> Any:
     """A project's name is checked when it is chosen. After that it must match its folder, so it is left alone."""
-    return content | {NAME: ""} if isinstance(content, dict) and NAME in content else content
+    return content | {NAME.key: ""} if isinstance(content, dict) and NAME.key in content else content
 
 
-def _changed(state: State, change: Change) -> State:
-    return from_json(map_user_text(_unnamed(state), change) | {NAME: state[NAME]})
+def _changed(state: State, change: TextChange) -> State:
+    return from_json(map_user_text(_unnamed(to_json(state)), change))._replace(name=state.name)
 
 
 def _new_texts(content: Any, earlier: Any) -> set[tuple[str, str]]:
@@ -95,9 +96,9 @@ def secrets_in(content: Any, earlier: Any = None) -> dict[str, str]:
     }
 
 
-def redact_state(state: State, committed: State | None = None) -> State:
+def redact_state(state: State, committed: State = EMPTY) -> State:
     """Texts that are `committed` already stay: they are in history, from where only a purge takes them."""
-    texts = _new_texts(state, committed)
+    texts = _new_texts(to_json(state), to_json(committed))
     if not _might_hold_secrets(texts):
         return state
     return _changed(state, lambda text, label: redact(text, label=label) if (text, label) in texts else text)

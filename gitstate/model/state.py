@@ -1,202 +1,219 @@
-"""The content of `current_state.json`: its keys, and how it is read and written."""
+"""A project's state, and the table of its fields.
 
-import json
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
-from itertools import chain
-from typing import Any
+The table drives reading, writing, saving, merging, comparing, redacting, purging, search, the exports and the report.
+A new kind of item needs an attribute and a `Kind` here, an argument of `Store.save`, and a section in the briefing.
+"""
 
-from gitstate.errors import BrokenState, NewerFormat
-from gitstate.model.removals import Removals, older_key
-from gitstate.model.text import well_formed
-from gitstate.model.times import format_time, parse_time
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
-# A dict, so that keys this release does not know survive. States are shared by caches: never change one in place.
-State = dict[str, Any]
+from gitstate.model.fields import (
+    CHECKPOINT_LIST,
+    CODE_POSITION,
+    DATED,
+    FLAG,
+    LIST,
+    LISTS_BY_KEY,
+    PLAN,
+    TEXT,
+    TIME,
+    TIME_OR_TEXT,
+    TRIGGER,
+    Field,
+    Kind,
+    Prose,
+    Record,
+    Verb,
+    Wording,
+)
+from gitstate.model.items import NOTHING, Dated, Items, without_keys
+from gitstate.model.names import name_key
+from gitstate.model.removals import Removals
 
-FORMAT = 2
-_DEEPEST = 50
 
-NAME = "project_name"
-FOCUS = "current_focus"
-DECISIONS = "technical_decisions"
-FILES = "files_modified"
-ACTIONS = "next_actions"
-SUMMARY = "conversation_summary"
-UPDATED = "last_updated"
-BYPASSED = "validation_bypassed"
-CHECKPOINTS = "checkpoints"
-HANDOFF = "handoff"
-COMPLETED = "completed_actions"
-RETIRED = "retired_decisions"
-DROPPED = "dropped_actions"
-CONFLICTS = "conflicts"
-FORMER_NAMES = "former_names"
-ARCHIVED = "archived"
-DELETED = "deleted"
-SAVED_FROM = "saved_from"
-LINKED = "linked_to"
-CODE = "code"
+class LastCheckpoint(NamedTuple):
+    trigger: str | None = None
+    context: str | None = None
+    time: str | None = None
 
-TEXTS = (FOCUS, SUMMARY)
-LISTS = (DECISIONS, FILES, ACTIONS)
-REMOVALS = {ACTIONS: COMPLETED, DECISIONS: RETIRED}
-OLDER_REMOVALS = tuple(map(older_key, REMOVALS.values()))
-REMOVAL_KEYS = (*REMOVALS.values(), *OLDER_REMOVALS)
-ALL_LISTS = (*LISTS, CHECKPOINTS, FORMER_NAMES, *OLDER_REMOVALS)
-# Objects from a text to the time when something happened to it.
-DATED = (DROPPED, COMPLETED, RETIRED, SAVED_FROM, LINKED)
 
-_REQUIRED: State = {NAME: "", FOCUS: "", DECISIONS: [], FILES: [], ACTIONS: [], SUMMARY: "", UPDATED: ""}
-_OPTIONAL = (CHECKPOINTS, HANDOFF, CONFLICTS, FORMER_NAMES, ARCHIVED, DELETED, CODE, *DATED, *OLDER_REMOVALS)
-KEYS = frozenset(
-    (*_REQUIRED, *_OPTIONAL, "version", BYPASSED, "auto_save_trigger", "auto_save_context", "checkpoint_time")
+class Track(NamedTuple):
+    """A line of work: what is being done, and what comes next."""
+
+    focus: str = ""
+    summary: str = ""
+    actions: Items = Items()
+    dropped: Dated = NOTHING  # actions that a new plan left out
+    completed: Removals = Removals()
+    files: Items = Items()
+    checkpoints: Items = Items()
+    last_checkpoint: LastCheckpoint = LastCheckpoint()
+    code: Mapping[str, str] = NOTHING  # the working repository's branch and commit
+    handoff: str = ""
+
+
+class Item(NamedTuple):
+    """One text that a state holds, with the key of its field."""
+
+    field: str
+    text: str
+
+
+class KeyOrder(tuple[str, ...]):
+    """The order of a file's keys, kept so that no save moves a line. It is not content, so all orders are equal."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, KeyOrder)
+
+
+class State(NamedTuple):
+    """All that a project holds at one version. It is immutable, so caches can share it."""
+
+    name: str = ""
+    former_names: Items = Items()  # those of projects merged in, then its own, oldest first
+    updated: str = ""
+    track: Track = Track()
+    decisions: Items = Items()
+    retired: Removals = Removals()
+    conflicts: Mapping[str, Items] = NOTHING  # by key, the texts that lost a merge
+    saved_from: Dated = NOTHING  # the folders that saves came from
+    linked_to: Dated = NOTHING  # the folders linked by hand
+    was_forced: bool = False  # whether it was created without a check of its name
+    is_archived: bool = False
+    is_deleted: bool = False
+    unknown: Mapping[str, Any] = NOTHING  # the keys that are not in the table, as JSON
+    key_order: KeyOrder = KeyOrder()
+
+    def with_values(self, values: Mapping[Any, Any]) -> "State":
+        """A copy with new values, given by field."""
+        return _replaced(self, {field.path: value for field, value in values.items()})
+
+    def has_same_content(self, other: "State") -> bool:
+        return self._replace(updated=other.updated) == other
+
+    def tidied(self) -> "State":
+        """Without any record that a present item was removed or dropped."""
+        values: dict[Field[Any], object] = {}
+        for record in RECORDS:
+            if present := record.of(self).among(self.items_of(record)):
+                values[record] = record.of(self).without(present)
+        if self.track.dropped:
+            values[DROPPED] = without_keys(self.track.dropped, self.track.actions)
+        return self.with_values(values) if values else self
+
+    def items_of(self, record: Record) -> list[str]:
+        """The present items that would go to a record if they were removed."""
+        return [text for kind in KINDS if kind.record is record for text in kind.of(self)]
+
+    def without_items(self, record: Record, texts: Collection[str]) -> "State":
+        return self.with_values({kind: kind.of(self).without(texts) for kind in KINDS if kind.record is record})
+
+    def searchable_items(self) -> set[Item]:
+        listed = {Item(field.key, text) for field in (*KINDS, CHECKPOINTS) for text in field.of(self)}
+        return listed | {Item(field.key, field.of(self)) for field in PROSE if field.of(self)}
+
+    def conflicting_texts(self) -> list[tuple[str, str]]:
+        """Each text that lost a merge, after the noun for its field."""
+        return [(NOUNS.get(key, key), text) for key, texts in self.conflicts.items() for text in texts]
+
+    @property
+    def names(self) -> list[str]:
+        """Today's name, then the former ones, latest first."""
+        return [self.name, *reversed(self.former_names)]
+
+    @property
+    def name_keys(self) -> list[str]:
+        return [name_key(name) for name in self.names]
+
+    def with_names(self, name: str, former: Iterable[str]) -> "State":
+        """No spelling of today's name counts as a former one."""
+        others = Items(old for old in former if name_key(old) != name_key(name))
+        return self._replace(name=name, former_names=others)
+
+    def renamed(self, name: str) -> "State":
+        return self.with_names(name, [*self.former_names, self.name])
+
+
+_Holder = TypeVar("_Holder", bound=NamedTuple)
+
+
+def _replaced(holder: _Holder, values: Mapping[str, Any]) -> _Holder:
+    """`_replace` for dotted paths into nested tuples."""
+    own: dict[str, Any] = {}
+    nested: dict[str, dict[str, Any]] = {}
+    for path, value in values.items():
+        name, _, rest = path.partition(".")
+        if rest:
+            nested.setdefault(name, {})[rest] = value
+        else:
+            own[name] = value
+    for name, inner in nested.items():
+        own[name] = _replaced(getattr(holder, name), inner)
+    return holder._replace(**own)
+
+
+EMPTY = State()
+
+COMPLETED = Record("completed_actions", "track.completed", verb=Verb.DONE)
+RETIRED = Record("retired_decisions", "retired", verb=Verb.RETIRED)
+RECORDS = (RETIRED, COMPLETED)
+
+FOCUS = Prose(
+    "current_focus",
+    "track.focus",
+    Wording("focus", "Focus", "--focus", "replace the current focus", "What is being worked on now"),
+)
+SUMMARY = Prose(
+    "conversation_summary",
+    "track.summary",
+    Wording("summary", "Summary", "--summary", "replace the summary", "What a new thread must know; replaces the last"),
+)
+DECISIONS = Kind(
+    "technical_decisions",
+    "decisions",
+    Wording("decision", "Decisions", "--decision", "add a decision", "Decisions to add, each with its reason"),
+    RETIRED,
+)
+FILES = Kind("files_modified", "track.files", Wording("file", "Files", "--file", "add a modified file", "Paths to add"))
+ACTIONS = Kind(
+    "next_actions",
+    "track.actions",
+    Wording(
+        "action", "Next actions", "--next", "add a next action", "The whole plan, in order; replaces the plan you saw"
+    ),
+    COMPLETED,
+    shape=PLAN,
+    adds="added_actions",
+)
+PROSE = (FOCUS, SUMMARY)
+KINDS = (DECISIONS, FILES, ACTIONS)
+
+NAME = Field[str]("project_name", "name", TEXT)
+UPDATED = Field[str]("last_updated", "updated", TIME)
+WAS_FORCED = Field[bool]("validation_bypassed", "was_forced", FLAG)
+CONFLICTS = Field[Mapping[str, Items]]("conflicts", "conflicts", LISTS_BY_KEY)
+DROPPED = Field[Dated]("dropped_actions", "track.dropped", DATED)
+HANDOFF = Field[str]("handoff", "track.handoff", TEXT)
+CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", CHECKPOINT_LIST)
+CODE = Field[Mapping[str, str]]("code", "track.code", CODE_POSITION)
+
+FIELDS: tuple[Field[Any], ...] = (
+    *(NAME, *PROSE, *KINDS, UPDATED, WAS_FORCED, CONFLICTS),
+    *(part for record in RECORDS for part in (record.recent, record.older)),
+    DROPPED,
+    HANDOFF,
+    Field("auto_save_trigger", "track.last_checkpoint.trigger", TRIGGER),
+    Field("auto_save_context", "track.last_checkpoint.context", TEXT),
+    Field("checkpoint_time", "track.last_checkpoint.time", TIME_OR_TEXT),
+    CHECKPOINTS,
+    Field("saved_from", "saved_from", DATED),
+    CODE,
+    Field("linked_to", "linked_to", DATED),
+    Field("former_names", "former_names", LIST),
+    Field("archived", "is_archived", FLAG),
+    Field("deleted", "is_deleted", FLAG),
 )
 
-
-def as_text(value: object) -> str:
-    if isinstance(value, str):
-        return well_formed(value).strip()
-    if isinstance(value, list):
-        return "\n".join(as_items(value))
-    return "" if value is None else well_formed(json.dumps(value, ensure_ascii=False))
-
-
-def _as_texts(values: Collection[Any]) -> Iterable[str]:
-    """One look at all of them joined spares a call for each, which is most of the cost of reading a state."""
-    with suppress(TypeError):
-        if well_formed(joined := "".join(values)) == joined:
-            return map(str.strip, values)
-    return map(as_text, values)
-
-
-def as_items(value: object) -> list[str]:
-    return unique(_as_texts(value if isinstance(value, list | tuple) else [value]))
-
-
-def unique(items: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, items)))
-
-
-def _as_time(value: object) -> str:
-    seconds = parse_time(as_text(value))
-    return "" if seconds is None else format_time(seconds)
-
-
-def _as_texts_by_text(value: object) -> dict[str, str]:
-    if isinstance(value, dict):
-        return dict(zip(_as_texts(value), _as_texts(value.values()), strict=True))
-    return dict.fromkeys(as_items(value), "")
-
-
-def _as_conflicts(value: object) -> dict[str, list[str]]:
-    return {as_text(field): as_items(texts) for field, texts in value.items()} if isinstance(value, dict) else {}
-
-
-_READERS: dict[str, Callable[[object], object]] = {
-    **dict.fromkeys((NAME, HANDOFF, *TEXTS), as_text),
-    **dict.fromkeys(ALL_LISTS, as_items),
-    **dict.fromkeys((CODE, *DATED), _as_texts_by_text),
-    UPDATED: _as_time,
-    "checkpoint_time": lambda value: _as_time(value) or as_text(value),
-    CONFLICTS: _as_conflicts,
-}
-
-
-def parse_json(data: bytes) -> Any:
-    try:
-        return json.loads(data)
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at") if error.doc.strip() else "the file is empty"
-        if error.doc.startswith("<<<<<<<", error.pos):
-            cause = "git conflict markers"
-        raise BrokenState(f"line {error.lineno}: {cause}") from error
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BrokenState(f"line {line}: the text is not UTF-8") from error
-    except (RecursionError, ValueError) as error:
-        raise BrokenState(f"line 1: {error}") from error
-
-
-def _is_too_deep(fields: dict[str, Any]) -> bool:
-    level: list[Any] = [fields]
-    for _ in range(_DEEPEST):
-        children = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [child for child in children if type(child) in (list, dict)]):
-            return False
-    return True
-
-
-def from_json(fields: object, fallback: State | None = None) -> State:
-    """A state from parsed JSON. Keys that it lacks come from `fallback`.
-
-    Raises:
-        BrokenState: it is not an object.
-        NewerFormat: a later release wrote it.
-    """
-    if not isinstance(fields, dict):
-        raise BrokenState("line 1: a state must be a JSON object")
-    major = as_text(fields.get("version")).partition(".")[0]
-    if major.isdecimal() and float(major) > FORMAT:
-        raise NewerFormat(f"it is in format {major}, and this gitstate reads up to {FORMAT}. Upgrade gitstate")
-    if _is_too_deep(fields):
-        raise BrokenState(f"line 1: values are nested more than {_DEEPEST} deep")
-    known = {key: _READERS[key](value) if key in _READERS else value for key, value in fields.items()}
-    return tidy((fallback or {}) | known)
-
-
-def parse(data: bytes, fallback: State | None = None) -> State:
-    return from_json(parse_json(data), fallback)
-
-
-def tidy(state: State) -> State:
-    """Every required key, first and in order; no empty optional key; no removal of an item that is present."""
-    tidied: State = _REQUIRED | {"version": "", BYPASSED: False} | state | {"version": f"{FORMAT}.0"}
-    for field, record in REMOVALS.items():
-        removals = Removals.of(tidied, record)
-        if present := removals.among(tidied[field]):
-            tidied |= removals.without(present).as_fields(record)
-    if DROPPED in tidied:
-        tidied[DROPPED] = without(tidied[DROPPED], *set(tidied[DROPPED]).intersection(tidied[ACTIONS]))
-    for key in _OPTIONAL:
-        if not tidied.get(key, True):
-            del tidied[key]
-    return tidied
-
-
-def dump(state: State) -> bytes:
-    return (json.dumps(state, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "replace")
-
-
-def without(state: State, *keys: str) -> State:
-    unwanted = set(keys)
-    return {key: value for key, value in state.items() if key not in unwanted}
-
-
-def same_content(one: State, other: State) -> bool:
-    return without(one, UPDATED) == without(other, UPDATED)
-
-
-def map_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of a JSON value with every string changed, keys too."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, list):
-        return [map_texts(item, change) for item in value]
-    if isinstance(value, dict):
-        return {change(key): map_texts(item, change) for key, item in value.items()}
-    return value
-
-
-EMPTY = tidy({})
-
-
-def texts_in(value: Any) -> list[str]:
-    """Every string in a JSON value, keys too."""
-    texts, left = [], [value]
-    for item in left:  # grows as it is read
-        if isinstance(item, str):
-            texts.append(item)
-        elif isinstance(item, list | dict):
-            left += [*item, *item.values()] if isinstance(item, dict) else item
-    return texts
+# As an export and the report show them.
+READING_ORDER: tuple[Prose | Kind, ...] = (FOCUS, ACTIONS, SUMMARY, *(kind for kind in KINDS if kind is not ACTIONS))
+NOUNS = {NAME.key: "name", CHECKPOINTS.key: "checkpoint"} | {field.key: field.wording.noun for field in READING_ORDER}

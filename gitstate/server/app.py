@@ -16,10 +16,10 @@ from gitstate import __version__
 from gitstate.api import Store
 from gitstate.errors import BadInput, GitstateError, NotFound, SyncFailure
 from gitstate.model.names import name_key
-from gitstate.model.text import harmless, quoted
 from gitstate.server.arguments import read_arguments
 from gitstate.server.stdio import Lines, Output
 from gitstate.server.tools import INSTRUCTIONS, TOOLS, Tool
+from gitstate.text.wording import harmless, quoted
 
 Context = ServerRequestContext[Any]
 
@@ -80,7 +80,7 @@ class Handlers:
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         if client := context.session.client_params:
-            self._store.vault.client = client.client_info.name
+            self._store.session.client = client.client_info.name
         if (tool := TOOLS.get(params.name)) is None:
             message = f"There is no tool {quoted(params.name)}. The tools are {', '.join(TOOLS)}."
             raise MCPError(types.INVALID_PARAMS, message)
@@ -100,7 +100,7 @@ class Handlers:
 
     def _call_apart(self, tool: Tool) -> str:
         """On a store of its own, so that saves do not wait for the network."""
-        with Store(self._store.home, client=self._store.vault.client, warn=self._warn) as store:
+        with Store(self._store.home, client=self._store.session.client, warn=self._warn) as store:
             return tool.call(store)
 
     def _warn(self, warning: str) -> None:
@@ -203,8 +203,8 @@ def _after_a_reply(store: Store) -> None:
 async def _serve(server: Server[Any], store: Store) -> None:
     retrying = asyncio.create_task(_retry_syncs(store))
     output = Output(partial(_after_a_reply, store))
-    async with stdio_server(cast(Any, Lines()), cast(Any, output)) as (incoming, refusals), refusals:
-        await server.run(incoming, output, server.create_initialization_options())
+    async with stdio_server(cast(Any, Lines()), cast(Any, output)) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
     retrying.cancel()
 
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gitstate.errors import BadInput
-from gitstate.model.state import as_items, as_text
-from gitstate.model.text import one_line, some
+from gitstate.model.items import Items
+from gitstate.model.json_values import as_items, as_text
+from gitstate.text.wording import one_line, some
 
 
 class Parameter(NamedTuple):
@@ -20,12 +21,9 @@ class Parameter(NamedTuple):
     is_prose: bool = False
 
     def schema(self) -> dict[str, Any]:
-        optional = {
-            "items": self.type == "array" and {"type": "string"},
-            "enum": list(self.choices),
-            "description": self.description,
-        }
-        return {"type": self.type} | {key: value for key, value in optional.items() if value}
+        items = {"type": "string"} if self.type == "array" else None
+        schema = {"type": self.type, "items": items, "enum": list(self.choices), "description": self.description}
+        return {key: value for key, value in schema.items() if value}
 
 
 def _string(value: object) -> str:
@@ -35,14 +33,12 @@ def _string(value: object) -> str:
 
 
 def _prose(value: object) -> str:
-    return (
-        as_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-        if value not in ([], {})
-        else ""
-    )
+    if value in ([], {}):
+        return ""
+    return as_text(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
-def _array(value: object) -> list[str]:
+def _array(value: object) -> Items:
     if isinstance(value, str) and value.lstrip().startswith("["):
         with suppress(ValueError, RecursionError):  # "[WIP] tidy up" is one item
             value = json.loads(value, strict=False)
@@ -52,7 +48,10 @@ def _array(value: object) -> list[str]:
 
 
 def _boolean(value: object) -> bool:
-    return bool(("false", "0", "true", "1").index(str(value).lower()) // 2)
+    text = str(value).lower()
+    if text not in ("true", "1", "false", "0"):
+        raise ValueError
+    return text in ("true", "1")
 
 
 def _number(value: Any) -> float:

@@ -7,11 +7,8 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import Self
 
-from mcp.shared.message import SessionMessage
-
-from gitstate.model.text import well_formed
+from gitstate.text.wording import well_formed
 
 
 def _well_formed(line: str) -> str:
@@ -57,19 +54,4 @@ class Output:
 
     async def flush(self) -> None:
         self._stream.flush()
-
-    # As the server's own stream, it spares each reply three turns of the event loop.
-
-    async def send(self, item: SessionMessage) -> None:
-        await self.write(item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
-        await self.flush()
         self._after_reply()
-
-    async def aclose(self) -> None:
-        await self.flush()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.aclose()

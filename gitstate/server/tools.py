@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from gitstate.api import Store
 from gitstate.errors import BadInput
+from gitstate.model.fields import Kind, Prose
+from gitstate.model.state import FOCUS, KINDS, SUMMARY
 from gitstate.server.arguments import Parameter
 from gitstate.views import replies
 
@@ -24,6 +26,11 @@ class Tool(NamedTuple):
     is_destructive: bool = False  # it can take away what the caller did not name
     is_always_loaded: bool = False
     uses_network: bool = False
+
+
+def _parameter(field: Prose | Kind) -> Parameter:
+    is_prose = isinstance(field, Prose)
+    return Parameter("string" if is_prose else "array", field.wording.tool_help, is_prose=is_prose)
 
 
 def _list(store: Store, page: int = 1, archived: bool = False) -> str:
@@ -50,13 +57,7 @@ TOOLS = {
         "Send only what is new: omitted fields are kept.",
         {
             "project_name": Parameter("string", "Reuse the existing name", required=True),
-            "current_focus": Parameter("string", "What is being worked on now", is_prose=True),
-            "technical_decisions": Parameter("array", "Decisions to add, each with its reason"),
-            "files_modified": Parameter("array", "Paths to add"),
-            "next_actions": Parameter("array", "The whole plan, in order; replaces the plan you saw"),
-            "conversation_summary": Parameter(
-                "string", "What a new thread must know; replaces the last", is_prose=True
-            ),
+            **{field.key: _parameter(field) for field in (FOCUS, *KINDS, SUMMARY)},
             "completed_actions": Parameter("array", "Finished actions: exact text or a unique fragment"),
             "retired_decisions": Parameter("array", "Reversed decisions: exact text or a unique fragment"),
             "base_version": Parameter("string", "The version in your last load or save. Always send it"),

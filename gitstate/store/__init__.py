@@ -1,1 +1,1 @@
-"""The store on this machine: the write transaction, working files, backups and the catalog."""
+"""One store on this machine: its git repository, its working files, and the catalog derived from both."""

@@ -2,6 +2,8 @@
 
 import os
 
+from gitstate import disk
+
 STATE_FILE = "current_state.json"
 _DELETED = ".gitstate/deleted/"
 
@@ -15,9 +17,18 @@ class Layout:
         self.journal = f"{self.kept}/journal"
         self.notes = f"{self.kept}/notes"
         self.ready_marker = f"{self.kept}/id"
+        self.catalog = f"{self.cache}/catalog.db"
 
     def file(self, path: str) -> str:
         return f"{self.home}/{path}"
+
+    def is_ready(self) -> bool:
+        """Whether the store has been created, and whatever the folder held has been adopted."""
+        return os.access(self.ready_marker, os.F_OK)
+
+    def lock(self, purpose: str) -> disk.Lock:
+        """`store` guards every write. `sync`, `indexing`, `packing` and `upkeep` each keep a job to one process."""
+        return disk.Lock(f"{self.cache}/lock" if purpose == "store" else f"{self.cache}/{purpose}.lock")
 
 
 def state_path(folder: str) -> str:

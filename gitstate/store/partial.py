@@ -2,8 +2,8 @@
 
 from gitstate import disk
 from gitstate.git.commits import peel
-from gitstate.store.following import follow
-from gitstate.store.repair import damaged_objects
+from gitstate.git.damage import damaged_objects
+from gitstate.store.indexer import advance
 from gitstate.store.vault import Vault
 
 _PARTIAL_CLONE_KEYS = ("remote.origin.promisor", "remote.origin.partialclonefilter", "extensions.partialclone")
@@ -31,5 +31,5 @@ def make_whole(vault: Vault) -> bool:
         disk.remove(f"{vault.layout.git_dir}/shallow")
         vault.objects.forget()
         vault.discard_catalog()
-        follow(vault)
+        advance(vault)
     return True

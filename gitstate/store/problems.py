@@ -15,7 +15,7 @@ def _lines(path: str) -> list[str]:
 
 def log_problem(layout: Layout, message: str) -> None:
     from gitstate.model.redact import redact
-    from gitstate.model.text import one_line
+    from gitstate.text.wording import one_line
 
     path = f"{layout.kept}/problems-new.log"
     line = f"{time.strftime('%Y-%m-%d %H:%MZ', time.gmtime())} {one_line(redact(message), 400)}"

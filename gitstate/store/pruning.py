@@ -5,9 +5,8 @@ from gitstate.errors import StoreBusy
 from gitstate.git import refs
 from gitstate.git.commits import read_commit
 from gitstate.git.packing import keep_only
-from gitstate.store.background import packing_lock
 from gitstate.store.vault import Vault
-from gitstate.store.worktree import rebuild_index
+from gitstate.store.workdir.checkout import rebuild_index
 
 GIT_SCRATCH = ("ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "AUTO_MERGE", "info/refs")
 
@@ -22,7 +21,7 @@ def keep_stashes(vault: Vault) -> None:
 def keep_reachable(vault: Vault) -> None:
     """Destroy every object that no ref reaches, and all that git keeps pointing at such objects."""
     layout, repo = vault.layout, vault.repo
-    packing_turn = packing_lock(layout)
+    packing_turn = layout.lock("packing")
     if not packing_turn.acquire(120):
         raise StoreBusy("The store is being packed, so the old objects are still there. Try again.")
     try:

@@ -2,17 +2,18 @@
 
 import json
 import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from gitstate.git import trees
 from gitstate.git.commits import tree_of
 from gitstate.git.objects import Objects
+from gitstate.git.repository import Repository
 from gitstate.model.state import State
-from gitstate.model.user_text import user_texts
-from gitstate.store.vault import Vault
+from gitstate.model.state_file import distinct_texts, to_json
 
 MARKER = "[PURGED]"
-RECORDS = ".gitstate/purges/"
+PURGE_RECORDS = ".gitstate/purges/"
 IN_THE_MESSAGE = -1
 
 
@@ -27,7 +28,7 @@ class Place(NamedTuple):
 
 def purge_records(objects: Objects, commit: str | None) -> dict[str, str]:
     """The blob of each purge's record, oldest first."""
-    folder = trees.lookup(objects, tree_of(objects, commit), RECORDS.rstrip("/"))
+    folder = trees.lookup(objects, tree_of(objects, commit), PURGE_RECORDS.rstrip("/"))
     files = trees.files(objects, folder.id) if folder and folder.mode == trees.FOLDER else {}
     return {name: entry.id for name, entry in sorted(files.items()) if entry.is_file}
 
@@ -40,12 +41,21 @@ def places_in(objects: Objects, record: str) -> list[Place]:
         return []
 
 
-def brings_back_purged_text(vault: Vault, opened: State, typed: State) -> bool:
+def texts_under_markers(marked: Iterable[str], plain: Collection[str], lengths: Collection[int]) -> Iterator[str]:
+    """Where one of the `plain` texts equals a `marked` one but for the markers, what it has in their place."""
+    gap = "(" + "|".join([re.escape(MARKER), *(f".{{{length}}}" for length in sorted(lengths))]) + ")"
+    for text in marked:
+        if MARKER in text:
+            pattern = re.compile(gap.join(map(re.escape, text.split(MARKER))), re.DOTALL)
+            for found in filter(None, map(pattern.fullmatch, plain)):
+                yield from (hidden for hidden in found.groups() if hidden != MARKER)
+
+
+def brings_back_purged_text(repo: Repository, opened: State, typed: State) -> bool:
     """Whether a file has, in place of a marker, a text as long as one that was purged."""
-    before, after = ({text for text, _ in user_texts(state)} for state in (opened, typed))
-    marked = [text for text in before - after if MARKER in text]
-    records = purge_records(vault.objects, vault.repo.head()).values() if marked else ()
-    lengths = {place.length for record in records for place in places_in(vault.objects, record) if place.length}
-    gap = "(?s:" + "|".join(f".{{{length}}}" for length in lengths) + ")"
-    forms = [gap.join(map(re.escape, text.split(MARKER))) for text in marked]
-    return bool(lengths) and any(re.fullmatch(form, text) for form in forms for text in after - before)
+    before, after = distinct_texts(to_json(opened)), distinct_texts(to_json(typed))
+    if not any(MARKER in text for text in before - after):
+        return False
+    records = purge_records(repo.objects, repo.head()).values()
+    lengths = {place.length for record in records for place in places_in(repo.objects, record) if place.length}
+    return any(texts_under_markers(before - after, after - before, lengths))

@@ -1,6 +1,5 @@
 """Settings: `gitstate.*` keys in the store's git config."""
 
-import json
 import os
 import re
 import sys
@@ -8,6 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitstate import disk
+from gitstate.disk import is_within
 from gitstate.errors import BadInput, StoreFailure
 from gitstate.store.layout import Layout
 
@@ -73,17 +73,11 @@ def remembered(layout: Layout, name: str, sources: list[str], compute: Callable[
     """`compute()`, cached on disk until one of the source files changes. It spares a hook the parser's import."""
     path = f"{layout.cache}/{name}.json"
     stamps = [disk.stamp(source) for source in sources]
-    try:
-        cached = json.loads(disk.read(path) or b"")
-        if cached["stamps"] == stamps:
-            return dict(cached["values"])
-    except (OSError, ValueError, LookupError, TypeError):
-        pass
+    cached = disk.read_cache(path)
+    if cached.get("stamps") == stamps and isinstance(cached.get("values"), dict):
+        return dict(cached["values"])
     values = compute()
-    try:  # noqa: SIM105 (contextlib costs a hook a millisecond)
-        disk.replace(path, json.dumps({"stamps": stamps, "values": values}).encode(), durable=False)
-    except OSError:
-        pass
+    disk.write_cache(path, {"stamps": stamps, "values": values})
     return values
 
 
@@ -164,9 +158,9 @@ class Settings:
         return identity or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
 
     def excludes(self, folder: str) -> bool:
-        inside = os.path.join(os.path.normcase(os.path.realpath(folder)), "")
-        return any(
-            inside.startswith(os.path.join(os.path.normcase(os.path.realpath(os.path.expanduser(excluded))), ""))
-            for excluded in self.text("exclude").split(os.pathsep)
-            if excluded
-        )
+        excluded = (os.path.expanduser(each) for each in self.text("exclude").split(os.pathsep) if each)
+        return any(is_within(_comparable(folder), _comparable(each)) for each in excluded)
+
+
+def _comparable(path: str) -> str:
+    return os.path.normcase(os.path.realpath(path))

@@ -1,6 +1,5 @@
 """An open store: its repository, catalog, settings and lock."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,40 +7,29 @@ from contextlib import contextmanager
 from gitstate import disk
 from gitstate.errors import StoreBusy, StoreFailure
 from gitstate.git.repository import Repository
-from gitstate.store.catalog import Catalog, discard_catalog
-from gitstate.store.journal import Record
+from gitstate.store.catalog import Catalog
+from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.layout import Layout
-from gitstate.store.recovery import recover, unfinished
 from gitstate.store.settings import Settings
+from gitstate.store.workdir.recovery import needs_recovery, recover
 
 
 class Vault:
-    """For one thread at a time."""
+    """For one thread at a time. It holds resources only, and nothing about who is calling or what is due."""
 
-    def __init__(self, layout: Layout, client: str, patience: float) -> None:
+    def __init__(self, layout: Layout, patience: float = 30, *, read_only: bool = False) -> None:
+        """`read_only` is for a store that is missing, full or stuck: nothing on disk is written or locked."""
         if sys.getfilesystemencoding() != "utf-8":
             raise StoreFailure("gitstate needs UTF-8 file names. Use a UTF-8 locale, or set PYTHONUTF8=1.")
         self.layout = layout
-        self.client = client
         self.patience = patience
+        self.read_only = read_only
         self.repo = Repository(layout.git_dir, f"{layout.kept}/claims", min(patience, 5))
         self.objects = self.repo.objects
-        # While set, nothing on disk is written: the store is missing, read-only, full or stuck.
-        self.read_only = False
-        self.unfinished: list[Record] = []
-        self.wants_upkeep = False
-        # Whether saves leave the catalog's update for later, and the size of the states that wait for it.
-        self.postpones = False
-        self.postponed_bytes = 0
-        self.last_sweep = float("-inf")
-        self._lock = disk.Lock(f"{layout.cache}/lock")
+        self._lock = layout.lock("store")
         self._is_locked = False
         self._catalog: Catalog | None = None
         self._settings: Settings | None = None
-
-    @property
-    def is_ready(self) -> bool:
-        return os.access(self.layout.ready_marker, os.F_OK)
 
     @property
     def settings(self) -> Settings:
@@ -56,70 +44,63 @@ class Vault:
 
     @property
     def catalog(self) -> Catalog:
+        """As it is. The first use, which is always `advance`, creates an empty one if need be."""
         if self._catalog is None:
-            self._catalog = Catalog.create(None) if self.read_only else self._open_catalog()
+            self._catalog = self._open_catalog()
         return self._catalog
 
     def _open_catalog(self) -> Catalog:
-        if existing := self._existing_catalog():
+        path, shallow = self.layout.catalog, self.objects.shallow
+        if self.read_only:
+            return Catalog.create(None, shallow)
+        if existing := Catalog.open(path, shallow):
             return existing
         with self.locked():
-            if existing := self._existing_catalog():
-                return existing
-            catalog = Catalog.create(f"{self.layout.cache}/catalog.db")
-            if marks := self._shallow_marks():
-                catalog.put("shallow", marks)
-            return catalog
-
-    def _shallow_marks(self) -> str | None:
-        return " ".join(sorted(self.objects.shallow)) or None
-
-    def _existing_catalog(self) -> Catalog | None:
-        if not os.path.exists(path := f"{self.layout.cache}/catalog.db"):
-            return None
-        catalog = Catalog(path)
-        # `git fetch --unshallow` adds history below the commits that are indexed.
-        if catalog.is_usable and catalog.get("shallow") == self._shallow_marks():
-            return catalog
-        catalog.close()
-        return None
+            return Catalog.open(path, shallow) or Catalog.create(path, shallow)
 
     def reopen_if_replaced(self) -> None:
+        """Another process may have thrown the catalog away, or `git fetch --unshallow` may have added history."""
         was_deepened = self.objects.shallow and self.objects.shallow != self.objects.read_shallow_marks()
-        if was_deepened or (self._catalog and self._catalog.was_replaced()):
+        if was_deepened or (self._catalog and self._catalog.file.was_replaced()):
             self.close()
             self.objects.forget()
 
     def discard_catalog(self) -> None:
         self.close()
-        with self.locked():
-            discard_catalog(f"{self.layout.cache}/catalog.db")
+        if not self.read_only:
+            with self.locked():
+                discard_catalog(self.layout.catalog)
 
     def close(self) -> None:
+        """Release the open files. The next use opens them again."""
         self.objects.close()
         if self._catalog:
-            self._catalog.close()
+            self._catalog.file.close()
             self._catalog = None
 
+    def configure(self, values: dict[str, str | None]) -> None:
+        """Set keys of the store's git config, or remove those whose value is None."""
+        with self.locked():
+            self.repo.configure(values)
+
+    def needs_recovery(self) -> bool:
+        return not self._is_locked and not self.read_only and needs_recovery(self.layout, self.repo)
+
     @contextmanager
-    def locked(self, patience: float | None = None) -> Iterator[None]:
+    def locked(self, patience: float | None = None, *, recovers: bool = True) -> Iterator[None]:
         """Hold the store's lock, with any interrupted transaction finished. Never hold it across the network."""
-        if self._is_locked:
+        if self._is_locked or self.read_only:
             yield
-        elif self.read_only:
-            self.unfinished = unfinished(self.layout, self.repo)
+            return
+        disk.make_folder(self.layout.cache)
+        if not self._lock.acquire(self.patience if patience is None else patience):
+            raise StoreBusy(f"Another gitstate process has held the lock of {self.layout.home} too long. Try again.")
+        self._is_locked = True
+        try:
+            disk.make_folder(self.layout.kept)
+            if recovers:
+                recover(self.layout, self.repo)
             yield
-        else:
-            disk.make_folder(self.layout.cache)
-            if not self._lock.acquire(self.patience if patience is None else patience):
-                raise StoreBusy(
-                    f"Another gitstate process has held the lock of {self.layout.home} too long. Try again."
-                )
-            self._is_locked = True
-            try:
-                disk.make_folder(self.layout.kept)
-                self.unfinished = recover(self.layout, self.repo)
-                yield
-            finally:
-                self._is_locked = False
-                self._lock.release()
+        finally:
+            self._is_locked = False
+            self._lock.release()

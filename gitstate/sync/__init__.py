@@ -1,1 +1,1 @@
-"""Other machines: fetching, merging, pushing, and erasing history everywhere."""
+"""Other machines: fetching, pushing, and taking a purge to the remote."""

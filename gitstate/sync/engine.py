@@ -6,18 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from gitstate import disk
 from gitstate.errors import BadInput, GitstateError, StoreBusy, SyncFailure
 from gitstate.git.ancestry import is_ancestor
+from gitstate.git.commits import short_id
+from gitstate.merging.incoming import summarize
+from gitstate.purge.erasing import finish_purge
+from gitstate.session import Session
 from gitstate.store.partial import make_whole
-from gitstate.store.projects import conflicted
-from gitstate.store.revisions import VERSION_LENGTH
 from gitstate.store.vault import Vault
 from gitstate.sync import remote
-from gitstate.sync.erasing import finish_purge
 from gitstate.sync.exchange import Exchange, Options, connected
-from gitstate.sync.incoming import summarize
-from gitstate.sync.privacy import Warn
 from gitstate.sync.status import note_attempt, read_attempts, tags_digest, unpushed
 from gitstate.sync.transports.base import Raced
 
@@ -39,7 +37,7 @@ class Synced(NamedTuple):
 @contextmanager
 def sync_turn(vault: Vault) -> Iterator[None]:
     """One sync or purge at a time. This is not the store's lock: saves go on meanwhile."""
-    lock = disk.Lock(f"{vault.layout.cache}/sync.lock")
+    lock = vault.layout.lock("sync")
     if not lock.acquire(vault.settings.number("timeout") * 2 + 5):
         raise StoreBusy("Another sync is still running. Try again in a moment.")
     try:
@@ -49,13 +47,13 @@ def sync_turn(vault: Vault) -> Iterator[None]:
         lock.release()
 
 
-def with_remote(vault: Vault, work: Callable[[Exchange], T], options: Options) -> T:
+def with_remote(vault: Vault, session: Session, work: Callable[[Exchange], T], options: Options) -> T:
     """Pull, then run `work`, and both again for as long as the remote moves in between. Records the outcome."""
     if not vault.settings.has_remote:
         raise SyncFailure("No remote is set, so nothing leaves this machine. Set one with `gitstate remote URL`.")
     note_attempt(vault.layout, started=time.time())
     try:
-        with connected(vault, options) as exchange:
+        with connected(vault, session, options) as exchange:
             attempts = read_attempts(vault.layout)
             # Only where the last sync worked: a host may count failed logins.
             if attempts.succeeded and not attempts.failures and unpushed(vault) and exchange.pushes_where_it_fetches:
@@ -93,29 +91,29 @@ def send(exchange: Exchange) -> Synced:
         exchange.remember(head)
     if tags_now != read_attempts(vault.layout).tags_sent:
         note_attempt(vault.layout, tags_sent=tags_now)
-    version, sent = (head or "")[:VERSION_LENGTH], summarize(vault, tip, head)
-    return Synced(exchange.transport.shown, version, exchange.received, sent, count, conflicted(vault), exchange.notes)
+    sent, conflicts = summarize(vault, tip, head), vault.catalog.projects.conflicted()
+    return Synced(exchange.transport.shown, short_id(head), exchange.received, sent, count, conflicts, exchange.notes)
 
 
-def sync(vault: Vault, options: Options) -> Synced:
+def sync(vault: Vault, session: Session, options: Options) -> Synced:
     with sync_turn(vault):
-        return with_remote(vault, send, options)
+        return with_remote(vault, session, send, options)
 
 
-def join(vault: Vault, url: str, *, allow_public: bool, warn: Warn, confirm: remote.Confirm | None) -> Synced:
+def join(vault: Vault, session: Session, url: str, *, allow_public: bool, confirm: remote.Confirm | None) -> Synced:
     """Check a remote, make it the store's, and sync."""
     with sync_turn(vault):
         if vault.is_partial and vault.settings.has_remote:
-            _fetch_earlier_history(vault)
-        notes, fetched = remote.set_remote(vault, url, allow_public=allow_public, warn=warn, confirm=confirm)
-        synced = with_remote(vault, send, Options(fetched=fetched, warn=warn))
+            _fetch_earlier_history(vault, session)
+        notes, fetched = remote.set_remote(vault, url, allow_public=allow_public, warn=session.warn, confirm=confirm)
+        synced = with_remote(vault, session, send, Options(fetched=fetched))
     return synced._replace(notes=notes + synced.notes)
 
 
-def _fetch_earlier_history(vault: Vault) -> None:
+def _fetch_earlier_history(vault: Vault, session: Session) -> None:
     """Only the remote that a shallow or partial clone came from has the rest."""
     try:
-        with connected(vault, Options()) as exchange:
+        with connected(vault, session, Options()) as exchange:
             exchange.fetch()
     except SyncFailure as error:
         raise SyncFailure(

@@ -9,21 +9,23 @@ from gitstate.errors import SyncFailure
 from gitstate.git import refs
 from gitstate.git.ancestry import commits_between, is_ancestor, parents_first
 from gitstate.git.commits import peel, read_commit
+from gitstate.merging.incoming import integrate, summarize
 from gitstate.model.names import is_portable
 from gitstate.model.redact import redact
-from gitstate.model.text import counted, quoted
+from gitstate.purge import erasing
+from gitstate.purge.rewriting import Target
+from gitstate.session import Session
 from gitstate.store.partial import make_whole
-from gitstate.store.revisions import rank_of
-from gitstate.store.transaction import Transaction, write
 from gitstate.store.vault import Vault
-from gitstate.sync import erasing, remote
-from gitstate.sync.incoming import commit_hand_edits, integrate, summarize
+from gitstate.store.write import write
+from gitstate.store.write.transaction import Transaction
+from gitstate.sync import remote
 from gitstate.sync.outgoing import check_for_secrets
-from gitstate.sync.privacy import Warn, check_before_push
-from gitstate.sync.rewriting import Target
+from gitstate.sync.privacy import check_before_push
 from gitstate.sync.route import Route
 from gitstate.sync.status import ONCE_PUSHED, SYNCED, local_tags, note_attempt
 from gitstate.sync.transports.base import Advertised, Raced, Transport, Update
+from gitstate.text.wording import counted, quoted
 
 _OFFERED_ANCESTORS = 20
 _HOSTS_OWN_REFS = ("refs/pull/", "refs/merge-requests/", "refs/pull-requests/", "refs/keep-around/", "refs/pipelines/")
@@ -34,12 +36,11 @@ class Options(NamedTuple):
     allow_secrets: bool = False
     is_purging: bool = False  # fetch every ref, and push rewritten history
     fetched: Sequence[str] = ()  # commits whose whole history is here already
-    warn: Warn = None
 
 
 class Exchange:
-    def __init__(self, vault: Vault, route: Route, transport: Transport, options: Options) -> None:
-        self.vault, self.route, self.transport, self.options = vault, route, transport, options
+    def __init__(self, vault: Vault, session: Session, route: Route, transport: Transport, options: Options) -> None:
+        self.vault, self.session, self.route, self.transport, self.options = vault, session, route, transport, options
         self.configured = remote.configured_branch(vault)
         self.advertised = Advertised({}, None)
         self.notes: list[str] = []
@@ -104,24 +105,25 @@ class Exchange:
         if tip and (records := erasing.pending_records(vault, tip)):
             with suppress(SyncFailure, Raced):  # in case the purge was interrupted; this machine may only read there
                 self.prune()
-            purged = (erasing.apply_records if is_whole else erasing.graft_partial_history)(vault, records, tip)
-            if purged:
+            apply = erasing.apply_records if is_whole else erasing.graft_partial_history
+            if purged := apply(vault, self.session, records, tip):
                 self.purged += purged
                 self.notes.append(f"Applied {counted(len(purged), 'purge')} from another machine.")
                 self._fetch_again_what_was_pruned()
         self._check_continuity()
         if vault.is_partial:
-            erasing.graft_partial_history(vault, [], tip)
+            erasing.graft_partial_history(vault, self.session, [], tip)
             self._fetch_again_what_was_pruned()
             self.notes.append("This was a shallow or partial clone, and the remote lacks its earlier history too.")
 
         def take_in(transaction: Transaction) -> tuple[str | None, list[str]]:
-            commit_hand_edits(transaction)
+            transaction.commit_hand_edits()
             return transaction.head, integrate(transaction, tip) if tip else []
 
-        (before, notes), transaction = write(vault, take_in)
-        self.notes += transaction.warnings + notes
-        self.received |= summarize(vault, before, transaction.head)
+        written = write(vault, self.session, take_in)
+        before, notes = written.result
+        self.notes += written.warnings + notes
+        self.received |= summarize(vault, before, written.head)
         if tip:
             self.remember(tip)
         self._take_tags()
@@ -160,23 +162,20 @@ class Exchange:
     def _take_tags(self) -> None:
         vault = self.vault
         for ref, commit in self.rewritable_refs().items():
-            if (
-                not ref.startswith("refs/tags/")
-                or len(ref.encode()) >= 240
-                or not all(map(is_portable, ref.split("/")))
-            ):
+            fits_every_system = len(ref.encode()) < 240 and all(map(is_portable, ref.split("/")))
+            if not ref.startswith("refs/tags/") or not fits_every_system:
                 continue
             if (ours := vault.repo.ref(ref)) not in (None, commit):
                 label = quoted(ref.removeprefix("refs/tags/"))
                 self.notes.append(f"The tag {label} names another version on the remote. `git tag -d` gives up yours.")
-            elif not ours and rank_of(vault.catalog, commit):
+            elif not ours and vault.catalog.history.rank_of(commit):
                 with vault.locked(), suppress(NotADirectoryError, IsADirectoryError, FileExistsError):
                     vault.repo.swap(ref, None, commit)
 
     def new_tags(self) -> dict[str, Update]:
         updates = {}
         for ref, commit in local_tags(self.vault).items():
-            if ref in self.advertised.refs or not rank_of(self.vault.catalog, commit):
+            if ref in self.advertised.refs or not self.vault.catalog.history.rank_of(commit):
                 continue
             if redact(ref) == ref:
                 updates[ref] = Update(None, commit)
@@ -224,12 +223,12 @@ class Exchange:
             return 0
         commits = commits_between(objects, [old_tip], head)
         if self.options.is_purging:  # it sends nothing that the remote lacks, but other branches too
-            on_the_branch = {commit.id for commit in parents_first(objects, [head or ""], lambda _: False)}
+            on_the_branch = {commit.id for commit in parents_first(objects, [head])}
             tips = (peel(objects, new) for _, new in updates.values() if new)
-            commits += parents_first(objects, filter(None, tips), on_the_branch.__contains__)
+            commits += parents_first(objects, tips, on_the_branch.__contains__)
         elif not self.options.allow_secrets:
             check_for_secrets(vault, commits_between(objects, [old_tip, self.tip, vault.repo.ref(ONCE_PUSHED)], head))
-        self.notes += check_before_push(vault, self.route, self.options.warn)
+        self.notes += check_before_push(vault, self.route, self.session.warn)
         transport.push(objects, commits, updates)
         return sum(len(commit.parents) < 2 for commit in commits)
 
@@ -239,7 +238,7 @@ class Exchange:
 
 
 @contextmanager
-def connected(vault: Vault, options: Options) -> Iterator[Exchange]:
+def connected(vault: Vault, session: Session, options: Options) -> Iterator[Exchange]:
     route = Route(vault)
     with closing(route.open()) as transport:
-        yield Exchange(vault, route, transport, options)
+        yield Exchange(vault, session, route, transport, options)

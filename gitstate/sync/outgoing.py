@@ -1,28 +1,19 @@
 """The last look at commits before they leave the machine."""
 
-import json
-
 from gitstate.errors import SyncFailure
 from gitstate.git import trees
-from gitstate.git.commits import Commit, tree_of
+from gitstate.git.commits import Commit, own_changes, short_id, tree_of
 from gitstate.git.objects import Objects
+from gitstate.model.json_values import file_content
 from gitstate.model.redact import redact, secrets_in
-from gitstate.model.text import quoted
-from gitstate.model.user_text import user_texts
+from gitstate.model.state_file import user_texts
+from gitstate.model.triggers import Trigger
 from gitstate.store.layout import folder_of
-from gitstate.store.revisions import VERSION_LENGTH, revisions
-from gitstate.store.states import project_keys
+from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
+from gitstate.text.wording import quoted
 
 _ALL = 2**31
-
-
-def file_content(data: bytes) -> object:
-    """A JSON file's value, or the whole text of any other."""
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _content(objects: Objects, blob: str | None) -> object:
@@ -32,12 +23,11 @@ def _content(objects: Objects, blob: str | None) -> object:
 def _brought_in(objects: Objects, commit: Commit) -> dict[str, tuple[str, str]]:
     """The secrets in a commit's message and in the texts that it adds, each with its kind and its place."""
     found = {secret: (kind, "its message") for secret, kind in secrets_in(commit.message).items()}
-    parents = [tree_of(objects, parent) for parent in commit.parents] or [None]
-    for path, old, new in trees.changed_files(objects, parents[0], commit.tree):
-        if new and new.is_file and all(trees.file_id(objects, tree, path) != new.id for tree in parents[1:]):
+    for path, old, new in own_changes(objects, commit):
+        if new and new.is_file:
             earlier = _content(objects, old.id if old and old.is_file else None)
             secrets = secrets_in(_content(objects, new.id), earlier)
-            if not old and not (folder_of(path) and commit.trailer("Trigger") not in ("", "hand edit")):
+            if not old and not (folder_of(path) and commit.trigger not in ("", Trigger.HAND_EDIT)):
                 secrets |= secrets_in(path)  # a project that gitstate named had its name checked then
             found |= {secret: (kind, quoted(redact(path))) for secret, kind in secrets.items()}
     return found
@@ -51,8 +41,8 @@ def _earlier_files(vault: Vault, commit: Commit, outgoing: set[str]) -> list[str
             if old and old.is_file:
                 blobs.append(old.id)
             if folder_of(path):
-                keys += project_keys(vault, path)
-    versions = revisions(vault.catalog, keys, _ALL)
+                keys += family_at(vault, path).keys
+    versions = vault.catalog.history.revisions(keys, _ALL)
     return blobs + [version.new for version in versions if version.new and version.commit not in outgoing]
 
 
@@ -72,7 +62,7 @@ def check_for_secrets(vault: Vault, commits: list[Commit]) -> None:
             if not secrets:
                 break
         for kind, place in secrets.values():
-            version = commit.id[:VERSION_LENGTH]
+            version = short_id(commit.id)
             raise SyncFailure(
                 f"Nothing was pushed: commit {version} has a secret ({kind}) in {place}; `git show {version}` in the "
                 "store shows it. Erase it with `gitstate purge --text`, or send it with "

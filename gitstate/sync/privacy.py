@@ -7,10 +7,10 @@ from contextlib import suppress
 from hashlib import sha256
 
 from gitstate.errors import SyncFailure
-from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.store.vault import Vault
 from gitstate.sync.route import Route
 from gitstate.sync.status import note_attempt, read_attempts
+from gitstate.text.addresses import parse_address, without_credentials
 
 # Called with a warning before anything is sent. None where nobody is there to read it.
 Warn = Callable[[str], None] | None
@@ -32,6 +32,10 @@ _HTTPS_TWINS = {
     "gitea.com": "gitea.com",
     "gitee.com": "gitee.com",
 }
+
+
+class AlreadyWarned(str):
+    """A note that `warn` was given too, so that it need not be shown a second time."""
 
 
 def fingerprint(route: Route) -> str:
@@ -96,7 +100,7 @@ def check_new_route(vault: Vault, route: Route, warn: Warn) -> list[str]:
     doubts = _doubts(vault, route, route.timeout)
     if doubts and warn is None:
         raise SyncFailure(f"{' '.join(doubts)} Nothing was sent. If it is private, run `gitstate sync` once.")
-    warnings = [f"{doubt} Make sure that it is." for doubt in doubts]
+    warnings: list[str] = [AlreadyWarned(f"{doubt} Make sure that it is.") for doubt in doubts]
     if warnings and warn:
         warn(" ".join(warnings))
     return warnings
@@ -108,8 +112,7 @@ def check_before_push(vault: Vault, route: Route, warn: Warn) -> list[str]:
         return []
     if route.config.get(ACCEPTED) != fingerprint(route):
         warnings = check_new_route(vault, route, warn)
-        with vault.locked():
-            vault.repo.configure({ACCEPTED: fingerprint(route)})
+        vault.configure({ACCEPTED: fingerprint(route)})
         return warnings
     if not 0 <= time.time() - read_attempts(vault.layout).privacy_checked < _CHECK_AGAIN_SECONDS:
         _doubts(vault, route, min(route.timeout, _PATIENCE_FOR_ANOTHER_CHECK))

@@ -11,15 +11,15 @@ from gitstate.git import refs
 from gitstate.git.ancestry import is_ancestor
 from gitstate.git.config import read_config
 from gitstate.git.objects import Objects
-from gitstate.model.addresses import parse_address, without_credentials
-from gitstate.model.text import some
-from gitstate.store.adoption import foreign_files
-from gitstate.store.following import sweep
+from gitstate.projects.adoption import foreign_files
+from gitstate.store.indexer import Need, advance
 from gitstate.store.vault import Vault
 from gitstate.sync import privacy
 from gitstate.sync.route import Route
 from gitstate.sync.status import ONCE_PUSHED, SYNCED, note_attempt, remote_url
 from gitstate.sync.transports.base import Advertised
+from gitstate.text.addresses import parse_address, without_credentials
+from gitstate.text.wording import some
 
 # Given the names of the projects that would leave the machine, returns whether they may.
 Confirm = Callable[[list[str]], bool]
@@ -73,9 +73,8 @@ def _as_typed(vault: Vault, url: str) -> str:
 
 def _names_in_history(vault: Vault) -> list[str]:
     """Archived and deleted projects leave too."""
-    sweep(vault, force=True)
-    query = "SELECT name FROM projects UNION SELECT name FROM gone WHERE key NOT IN (SELECT key FROM aliases)"
-    return [name for (name,) in vault.catalog.all(query)]
+    advance(vault, Need(all_files=True))
+    return vault.catalog.projects.every_name(former=False)
 
 
 def set_remote(
@@ -102,19 +101,17 @@ def set_remote(
     if is_new:
         forget_remote(vault)
     fingerprint = privacy.fingerprint(route)
-    with vault.locked():
-        vault.repo.configure(
-            ({} if url == old_url else {"remote.origin.url": url})
-            | {
-                "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
-                f"{upstream_key(vault)}.remote": "origin",
-                f"{upstream_key(vault)}.merge": choose_branch(configured, advertised),
-                "push.default": "upstream",
-                "pull.rebase": "false",
-                privacy.ACCEPTED: fingerprint,
-                privacy.MAY_BE_PUBLIC: fingerprint if allow_public else None,
-            }
-        )
+    values: dict[str, str | None] = {} if url == old_url else {"remote.origin.url": url}
+    values |= {
+        "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
+        f"{upstream_key(vault)}.remote": "origin",
+        f"{upstream_key(vault)}.merge": choose_branch(configured, advertised),
+        "push.default": "upstream",
+        "pull.rebase": "false",
+        privacy.ACCEPTED: fingerprint,
+        privacy.MAY_BE_PUBLIC: fingerprint if allow_public else None,
+    }
+    vault.configure(values)
     return notes, kept
 
 

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -12,14 +11,12 @@ from gitstate import disk
 from gitstate.git import refs
 from gitstate.git.ancestry import commits_between
 from gitstate.git.objects import Objects
-from gitstate.model.addresses import without_credentials
-from gitstate.model.text import counted
-from gitstate.model.times import format_time
-from gitstate.store.catalog import DELETED
-from gitstate.store.following import follow
+from gitstate.store.catalog import ACTIVE, ARCHIVED
 from gitstate.store.layout import Layout
-from gitstate.store.projects import conflicted
 from gitstate.store.vault import Vault
+from gitstate.text.addresses import without_credentials
+from gitstate.text.times import format_time
+from gitstate.text.wording import counted
 
 # The remote's tip when it was last merged. Unlike `origin/main`, the user's `git fetch` cannot force it elsewhere.
 SYNCED = "refs/gitstate/synced"
@@ -68,16 +65,12 @@ class Attempts(NamedTuple):
 
 
 def read_attempts(layout: Layout) -> Attempts:
-    try:
-        return Attempts(**json.loads(disk.read(f"{layout.cache}/sync.json") or b"{}"))
-    except (OSError, ValueError, TypeError):
-        return Attempts()
+    known = disk.read_cache(f"{layout.cache}/sync.json")
+    return Attempts(**{field: known[field] for field in Attempts._fields if field in known})
 
 
 def note_attempt(layout: Layout, **changes: object) -> None:
-    with suppress(OSError):
-        content = json.dumps(read_attempts(layout)._asdict() | changes)
-        disk.replace(f"{layout.cache}/sync.json", content.encode(), durable=False)
+    disk.write_cache(f"{layout.cache}/sync.json", read_attempts(layout)._asdict() | changes)
 
 
 def fetch_if_due(vault: Vault, start_worker: Callable[[], None]) -> list[str]:
@@ -96,8 +89,6 @@ def fetch_if_due(vault: Vault, start_worker: Callable[[], None]) -> list[str]:
         if time.monotonic() > deadline:
             return ["The remote did not answer within two seconds, so other machines' latest work may be missing."]
         time.sleep(0.01)
-    vault.reopen_if_replaced()
-    follow(vault)
     return []
 
 
@@ -129,6 +120,10 @@ def has_something_to_push(vault: Vault) -> bool:
     return bool(unpushed(vault)) or tags_digest(vault) != read_attempts(vault.layout).tags_sent
 
 
+def is_push_due(vault: Vault) -> bool:
+    return vault.settings.syncs_itself and not read_attempts(vault.layout).retry_in and has_something_to_push(vault)
+
+
 def sync_warnings(vault: Vault) -> list[str]:
     if not vault.settings.has_remote:
         return []
@@ -143,14 +138,14 @@ def status(vault: Vault) -> Status:
     attempts = read_attempts(vault.layout)
     return Status(
         vault.layout.home,
-        vault.catalog.value("SELECT count(*) FROM projects WHERE status != ?", DELETED),
+        vault.catalog.projects.count(ACTIVE, ARCHIVED),
         without_credentials(remote_url(vault)) if vault.settings.has_remote else "",
         vault.settings.syncs_itself,
         len(unpushed(vault)),
         format_time(attempts.succeeded) if attempts.succeeded else "",
         attempts.error,
         attempts.retry_in,
-        conflicted(vault),
+        vault.catalog.projects.conflicted(),
         list(attempts.notes),
     )
 

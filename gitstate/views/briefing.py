@@ -1,17 +1,16 @@
 """What a load gives: Markdown for a model, in pages that fit a budget of tokens."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from gitstate.errors import BadInput
-from gitstate.model import state as model
-from gitstate.model.changes import NOUNS
 from gitstate.model.patch import recently_dropped
-from gitstate.model.text import counted, harmless, one_line, tokens
-from gitstate.model.times import age, now
-from gitstate.store.projects import Project
+from gitstate.model.state import State
+from gitstate.projects.reading import Snapshot
+from gitstate.text.times import age, now
+from gitstate.text.wording import counted, harmless, one_line, tokens
 
 DEFAULT_TOKENS = 4000
 FEWEST_TOKENS = 100
@@ -22,7 +21,7 @@ _MOST_TOKENS_A_CHARACTER = 2.4
 
 class Page(NamedTuple):
     text: str
-    shown_actions: list[str]
+    shown_actions: Sequence[str]
 
 
 class _Piece(NamedTuple):
@@ -33,7 +32,7 @@ class _Piece(NamedTuple):
 
 class _Section:
     def __init__(
-        self, title: str, share: float, items: list[str], noun: str = "", *, newest_last: bool = False
+        self, title: str, share: float, items: Iterable[str], noun: str = "", *, newest_last: bool = False
     ) -> None:
         """`share` is its first claim on a page. With no `noun`, the one item is prose."""
         self.heading = f"\n## {title}\n"
@@ -63,9 +62,8 @@ class _Section:
         return self.heading + "".join(reversed(texts) if self.newest_last else texts)
 
     def rest(self) -> str:
-        return (
-            counted(len({piece.item for piece in self.left}), self.noun) if self.noun else f"{self.title.lower()} text"
-        )
+        count = len({piece.item for piece in self.left})
+        return counted(count, self.noun) if self.noun else f"{self.title.lower()} text"
 
 
 def _stretches(text: str, most_tokens: float) -> Iterator[str]:
@@ -79,27 +77,23 @@ def _stretches(text: str, most_tokens: float) -> Iterator[str]:
         start = end
 
 
-def _sections(project: Project, handoff: str, missing: Collection[str]) -> list[_Section]:
-    state = project.state
-    conflicts = [
-        f"{NOUNS.get(field, field)}: {text}"
-        for field, texts in state.get(model.CONFLICTS, {}).items()
-        for text in texts
-    ]
-    checkpoints = state.get(model.CHECKPOINTS, [])[-_SHOWN_CHECKPOINTS:]
-    if not checkpoints and (context := model.as_text(state.get("auto_save_context"))):
-        checkpoints = [f"{model.as_text(state.get('auto_save_trigger'))}: {context}"]
-    dropped = list(recently_dropped(state, now())) if model.DROPPED in state else []
-    files = [f"{path} (gone)" if path in missing else path for path in state[model.FILES]]
+def _sections(state: State, handoff: str, missing: Collection[str]) -> list[_Section]:
+    track, last = state.track, state.track.last_checkpoint
+    conflicts = [f"{noun}: {text}" for noun, text in state.conflicting_texts()]
+    checkpoints = track.checkpoints[-_SHOWN_CHECKPOINTS:]
+    if not checkpoints and last.context:
+        checkpoints = (f"{last.trigger or ''}: {last.context}",)
+    dropped = recently_dropped(state, now())
+    files = [f"{path} (gone)" if path in missing else path for path in track.files]
     sections = [
         _Section("Conflicts: the other side's text, kept until you save that field", 0.1, conflicts, "conflict"),
-        _Section("Focus", 0.15, [state[model.FOCUS]]),
-        _Section("Next actions", 0.4, state[model.ACTIONS], "action"),
+        _Section("Focus", 0.15, [track.focus]),
+        _Section("Next actions", 0.4, track.actions, "action"),
         _Section("Dropped from the plan, not completed", 0.05, dropped, "dropped action", newest_last=True),
         _Section("Latest checkpoints", 0.08, checkpoints, "checkpoint", newest_last=True),
-        _Section("Hand-off", 0.15, [handoff or state.get(model.HANDOFF, "")]),
-        _Section("Summary", 0.2, [state[model.SUMMARY]]),
-        _Section("Decisions", 0.3, state[model.DECISIONS], "decision", newest_last=True),
+        _Section("Hand-off", 0.15, [handoff or track.handoff]),
+        _Section("Summary", 0.2, [track.summary]),
+        _Section("Decisions", 0.3, state.decisions, "decision", newest_last=True),
         _Section("Files", 0.08, files, "file", newest_last=True),
     ]
     return [section for section in sections if section.items]
@@ -121,25 +115,25 @@ def _fill(sections: list[_Section], budget: float) -> list[list[_Piece]]:
     return taken
 
 
-def version_and_age(project: Project) -> str:
-    status = ", archived" if project.state.get(model.ARCHIVED) else ""
-    return f"{project.version or 'none'}, saved {age(project.state[model.UPDATED])}{status}"
+def version_and_age(version: str, state: State) -> str:
+    status = ", archived" if state.is_archived else ""
+    return f"{version or 'none'}, saved {age(state.updated)}{status}"
 
 
 def briefing(
-    project: Project, max_tokens: int = DEFAULT_TOKENS, page: int = 1, handoff: str = "", missing: Collection[str] = ()
+    project: Snapshot, max_tokens: int = DEFAULT_TOKENS, page: int = 1, handoff: str = "", missing: Collection[str] = ()
 ) -> Page:
     if max_tokens < FEWEST_TOKENS:
         raise BadInput(f"max_tokens must be at least {FEWEST_TOKENS}, not {max_tokens}.")
     state = project.state
-    header = f"# {one_line(project.name)}\nVersion {version_and_age(project)}.\n"
+    header = f"# {one_line(state.name)}\nVersion {version_and_age(project.version, state)}.\n"
     header += "".join(f"Warning: {one_line(warning, 600)}\n" for warning in project.warnings)
-    sections = _sections(project, handoff, missing)
+    sections = _sections(state, handoff, missing)
     whole = header + "".join(section.whole() for section in sections)
     if tokens(whole) <= max_tokens:
         if page > 1:
             raise BadInput(f"There is no page {page}: everything is on page 1.")
-        return Page(whole, state[model.ACTIONS])
+        return Page(whole, state.track.actions)
 
     budget = max(max_tokens - tokens(header) - _FOOTER_TOKENS, 30)
     for section in sections:

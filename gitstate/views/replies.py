@@ -2,19 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from gitstate.model import state as model
-from gitstate.model.changes import NOUNS, Change, headline
-from gitstate.model.terms import fold, query_terms
-from gitstate.model.text import counted, harmless, one_line, quoted, some
-from gitstate.model.times import age, minute
+from gitstate.model.changes import Change, headline
+from gitstate.model.fields import Verb
+from gitstate.model.state import KINDS, NAME, NOUNS, READING_ORDER
+from gitstate.model.state_file import from_json
+from gitstate.model.triggers import Trigger
+from gitstate.text.terms import fold, query_terms
+from gitstate.text.times import age, minute
+from gitstate.text.wording import counted, harmless, one_line, quoted, some
 from gitstate.views.briefing import version_and_age
 
 if TYPE_CHECKING:
-    from gitstate.store.history import Difference, History, Version
-    from gitstate.store.projects import Listing, Project
-    from gitstate.store.saving import Saved
-    from gitstate.store.search import Hit, Results
-    from gitstate.store.validation import Validation
+    from gitstate.projects.history import Difference, History, Version
+    from gitstate.projects.reading import Listed, Listing, Project
+    from gitstate.projects.saving import Saved
+    from gitstate.projects.search import Results
+    from gitstate.projects.validation import Validation
+    from gitstate.store.catalog import Hit
     from gitstate.sync.engine import Synced
     from gitstate.sync.status import Status
 
@@ -27,19 +31,21 @@ def _lines(*lines: str) -> str:
     return "\n".join(filter(None, lines))
 
 
+def _with_detail(text: str, detail: str) -> str:
+    return f"{text}: {detail}" if detail else text
+
+
 def _next_page(page: int, has_more: bool) -> str:
     return f"More on page {page + 1}." if has_more else ""
 
 
 def saved(result: "Saved") -> str:
-    summary = headline(result.changes)
-    first = f"Saved {quoted(result.name)} as version {result.version}{': ' * bool(summary)}{summary}."
     if not result.committed:
         first = f"Nothing changed in {quoted(result.name)}; its version is {result.version}."
-    removed = {
-        verb: [change.text for change in result.changes if change.verb == verb]
-        for verb in ("done", "retired", "dropped")
-    }
+    else:
+        first = _with_detail(f"Saved {quoted(result.name)} as version {result.version}", headline(result.changes)) + "."
+    verbs = (Verb.DONE, Verb.RETIRED, Verb.DROPPED)
+    removed = {verb: [change.text for change in result.changes if change.verb == verb] for verb in verbs}
     more = len(result.notes) - _MOST_NOTES
     return _lines(
         first,
@@ -47,6 +53,13 @@ def saved(result: "Saved") -> str:
         *map(harmless, result.notes[:_MOST_NOTES]),
         f"…and {more} more notes like these." if more > 0 else "",
     )
+
+
+def _listed(project: "Listed") -> str:
+    to_do = f", {project.actions} to do" if project.actions else ""
+    conflict = ", conflict" if project.conflicts else ""
+    line = f"- {one_line(project.name)} ({age(project.last_updated)}{to_do}{conflict})"
+    return _with_detail(line, project.current_focus)
 
 
 def listing(result: "Listing", *, archived: bool = False) -> str:
@@ -57,28 +70,24 @@ def listing(result: "Listing", *, archived: bool = False) -> str:
         return f"There is no page {result.page}: the last is {result.pages}."
     title = counted(result.total, kind) + (f", page {result.page} of {result.pages}" if result.pages > 1 else "")
     title += f"; {result.archived} archived" if result.archived and not archived else ""
-    lines = [
-        f"- {one_line(name)} ({age(updated)}{f', {actions} to do' if actions else ''}{', conflict' * bool(conflicts)})"
-        f"{': ' * bool(focus)}{focus}"
-        for name, updated, focus, actions, conflicts in result.projects
-    ]
+    lines = list(map(_listed, result.projects))
     if result.pages > 1 and sum(map(len, lines)) > _LONGEST_LIST - 200:
         lines = [f"- {one_line(project.name, 190)}" for project in result.projects]
     return _lines(f"{title}, latest first:", *lines, _next_page(result.page, result.page < result.pages))
 
 
 def summary(project: "Project") -> str:
-    state = project.state
-    counts = ", ".join(
-        counted(len(state[field]), NOUNS[field]) for field in (model.ACTIONS, model.DECISIONS, model.FILES)
-    )
+    state = from_json(project.state)
+    focus, actions, decisions = state.track.focus, state.track.actions, state.decisions
+    kinds = (field for field in READING_ORDER if field in KINDS)
+    counts = ", ".join(counted(len(kind.of(state)), kind.wording.noun) for kind in kinds)
     return _lines(
-        f"{one_line(project.name)}: version {version_and_age(project)}; {counts}.",
+        f"{one_line(project.name)}: version {version_and_age(project.version, state)}; {counts}.",
         *(f"Warning: {one_line(warning, 600)}" for warning in project.warnings),
-        "Warning: it has conflicts; load it to see them." * (model.CONFLICTS in state),
-        state[model.FOCUS] and f"Focus: {one_line(state[model.FOCUS], 300)}",
-        state[model.ACTIONS] and f"Next: {some(state[model.ACTIONS], 3)}",
-        state[model.DECISIONS] and f"Latest decisions: {some(state[model.DECISIONS][-3:])}",
+        "Warning: it has conflicts; load it to see them." if state.conflicts else "",
+        f"Focus: {one_line(focus, 300)}" if focus else "",
+        f"Next: {some(actions, 3)}" if actions else "",
+        f"Latest decisions: {some(decisions[-3:])}" if decisions else "",
     )
 
 
@@ -93,19 +102,21 @@ def validation(result: "Validation") -> str:
 
 def _change(change: Change, width: int) -> str:
     noun, text = NOUNS[change.field], one_line(change.text, width)
-    if change.field == model.NAME:
+    if change.field == NAME.key:
         return f"* {change.verb}" + (f" from {one_line(change.was)} to {text}" if change.was else "")
-    if change.verb == "set":
+    if change.verb == Verb.SET:
         return f"* {noun}: {text}"
-    if change.verb == "reordered":
+    if change.verb == Verb.REORDERED:
         return f"* {noun}s reordered"
-    return f"+ {noun}: {text}" if change.verb == "added" else f"- {noun} {change.verb}: {text}"
+    return f"+ {noun}: {text}" if change.verb == Verb.ADDED else f"- {noun} {change.verb}: {text}"
 
 
 def _version(version: "Version", name: str, most_changes: int | None) -> str:
     tags = "".join(f" [{one_line(tag)}]" for tag in version.tags)
-    subject = f" {quoted(version.subject)}" if version.trigger not in ("save", "import", "adoption") else ""
-    subject = subject or f" as {quoted(version.name)}" * (version.name != name)
+    if version.trigger not in (Trigger.SAVE, Trigger.IMPORT, Trigger.ADOPTION):
+        subject = f" {quoted(version.subject)}"
+    else:
+        subject = "" if version.name == name else f" as {quoted(version.name)}"
     shown = version.changes[:most_changes]
     more = len(version.changes) - len(shown)
     return _lines(
@@ -131,7 +142,7 @@ def history(result: "History", most_changes: int | None = 12) -> str:
 def difference(result: "Difference") -> str:
     lines = []
     for change in result.changes:
-        if change.verb == "set":
+        if change.verb == Verb.SET:
             sides = (("-", change.was), ("+", change.text))
             lines += [f"{sign} {NOUNS[change.field]}: {one_line(text, 100_000)}" for sign, text in sides if text]
         else:
@@ -147,25 +158,22 @@ def _excerpt(text: str, query: str) -> str:
     folded = fold(text)
     places = [place for terms in query_terms(query) if (place := folded.find(terms[0][:6])) >= 0]
     start = max(0, min(places, default=0) - 60)
-    return "…" * bool(start) + one_line(text[start:], 240)
+    return ("…" if start else "") + one_line(text[start:], 240)
 
 
 def _hit(hit: "Hit", query: str) -> str:
-    facts = [f"added {hit.added[:10]}"] * bool(hit.added)
+    facts = [f"added {hit.added[:10]}"] if hit.added else []
     if not hit.is_current:
         facts.append(f"left {hit.left[:10] or 'by an uncommitted edit'}, load at {hit.version}")
     kind = NOUNS[hit.field] if hit.is_current else f"past {NOUNS[hit.field]}"
-    return f"- [{one_line(hit.project)}] {kind}: {_excerpt(hit.text, query)}" + (
-        f" ({'; '.join(facts)})" if facts else ""
-    )
+    line = f"- [{one_line(hit.project)}] {kind}: {_excerpt(hit.text, query)}"
+    return f"{line} ({'; '.join(facts)})" if facts else line
 
 
 def results(result: "Results") -> str:
+    nothing = "Nothing more" if result.page > 1 else "Nothing"
     return _lines(
-        *(
-            [_hit(hit, result.query) for hit in result.hits]
-            or [f"Nothing{' more' * (result.page > 1)} matches {quoted(result.query)}."]
-        ),
+        *([_hit(hit, result.query) for hit in result.hits] or [f"{nothing} matches {quoted(result.query)}."]),
         _next_page(result.page, result.has_more),
         "" if result.is_complete else _INCOMPLETE,
     )
@@ -174,7 +182,7 @@ def results(result: "Results") -> str:
 def _by_project(title: str, changes: dict[str, str]) -> list[str]:
     lines = [f"  {one_line(name)}: {text}" for name, text in list(changes.items())[:_MOST_NOTES]]
     more = len(changes) - len(lines)
-    return [title, *lines, f"  …and {counted(more, 'more project')}" * bool(more)] if lines else []
+    return [title, *lines, f"  …and {counted(more, 'more project')}" if more else ""] if lines else []
 
 
 def _conflicts(names: list[str]) -> str:
@@ -194,23 +202,17 @@ def synced(result: "Synced") -> str:
 
 
 def status(result: "Status") -> str:
-    remote = f"Remote: {result.remote}, automatic sync {'on' if result.automatic else 'off'}"
-    return _lines(
-        f"Store: {result.home}, {counted(result.projects, 'project')}",
-        remote if result.remote else "No remote: nothing leaves this machine.",
-        result.remote and f"Last sync: {age(result.last_sync) if result.last_sync else 'never'}",
-        result.remote
-        and (
-            f"{counted(result.unpushed, 'save')} not pushed"
-            if result.unpushed
-            else ""
-            if result.error
-            else "Every save is pushed"
-        ),
-        result.error,
-        f"Next automatic attempt: in {result.retry_in:.0f} seconds or later"
-        if result.retry_in and result.automatic
-        else "",
-        _conflicts(result.conflicts),
-        *result.notes[:_MOST_NOTES],
-    )
+    lines = [f"Store: {result.home}, {counted(result.projects, 'project')}"]
+    if result.remote:
+        lines.append(f"Remote: {result.remote}, automatic sync {'on' if result.automatic else 'off'}")
+        lines.append(f"Last sync: {age(result.last_sync) if result.last_sync else 'never'}")
+        if result.unpushed:
+            lines.append(f"{counted(result.unpushed, 'save')} not pushed")
+        elif not result.error:
+            lines.append("Every save is pushed")
+    else:
+        lines.append("No remote: nothing leaves this machine.")
+    lines.append(result.error)
+    if result.retry_in and result.automatic:
+        lines.append(f"Next automatic attempt: in {result.retry_in:.0f} seconds or later")
+    return _lines(*lines, _conflicts(result.conflicts), *result.notes[:_MOST_NOTES])

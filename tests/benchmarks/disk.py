@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gitstate.model.text import counted
+from gitstate.text.wording import counted
 from tests.benchmarks.harness import (
     PROGRAM,
     Peer,

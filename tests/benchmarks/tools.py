@@ -5,7 +5,7 @@ import re
 from contextlib import ExitStack
 from functools import partial
 
-from gitstate.model.terms import query_terms
+from gitstate.text.terms import query_terms
 from tests.benchmarks.harness import (
     ROUNDS,
     Matrix,

@@ -6,9 +6,11 @@ import time
 from pathlib import Path
 
 from gitstate import Store
+from gitstate.model.json_values import dump_json
 from gitstate.model.patch import Caller, Patch, apply_patch
-from gitstate.model.state import EMPTY, dump
-from gitstate.model.times import format_time
+from gitstate.model.state import DECISIONS, FILES, PROSE, RECORDS
+from gitstate.model.state_file import from_json, to_json
+from gitstate.text.times import format_time
 from tests.support import ROOT, git
 
 WORDS = [word for word in (ROOT / "tests/model/technical_prose.txt").read_text("utf-8").split() if len(word) < 24]
@@ -23,7 +25,7 @@ class Workload:
         while len(self.names) < projects:
             if (name := "-".join(self.chance.sample(PLAIN_WORDS, 2))) not in self.names:
                 self.names.append(name)
-        self.states = {name: self._apply(EMPTY | {"project_name": name}, self.first_save(), 0) for name in self.names}
+        self.states = {name: self._apply({"project_name": name}, self.first_save(), 0) for name in self.names}
 
     def text(self, words):
         return " ".join(self.chance.choices(WORDS, k=words))
@@ -60,7 +62,14 @@ class Workload:
     @staticmethod
     def _apply(state, fields, when):
         moment = format_time(when or time.time())
-        return apply_patch(state, Patch(**fields), Caller(seen=state), moment)[0] | {"last_updated": moment}
+        patch = Patch(
+            prose={field: fields.get(field.key, "") for field in PROSE},
+            added={kind: fields.get(kind.key, ()) for kind in (DECISIONS, FILES)},
+            plan=fields["next_actions"],
+            removed={record: fields.get(record.key, ()) for record in RECORDS},
+        )
+        before = from_json(state)
+        return to_json(apply_patch(before, patch, Caller(seen=before), moment)[0]._replace(updated=moment))
 
     def build(self, home, commits):
         """A store with this many commits, made by `git fast-import`. The hot projects get the last 200."""
@@ -77,7 +86,7 @@ class Workload:
                 importer.stdin.write(b"commit refs/heads/main\ncommitter A <a> %d +0000\n" % when)
                 importer.stdin.write(b"data %d\n%s" % (len(message), message))
                 for name in changed:
-                    data = dump(self.states[name])
+                    data = dump_json(self.states[name])
                     importer.stdin.write(b"M 100644 inline %s/current_state.json\n" % name.encode())
                     importer.stdin.write(b"data %d\n%s" % (len(data), data))
         git(home, "repack", "-adfq", "--window=4")  # fast-import's own deltas are between unrelated files

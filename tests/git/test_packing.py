@@ -48,7 +48,7 @@ def test_packs_are_few_and_near_gits_in_size_and_drop_nothing(store, states):
         before = every_object(states)
         store.upkeep()
         assert every_object(states) == before and git(states, "count-objects").startswith("0 ")
-    assert len(pack_sizes(store.vault.objects)) <= 3
+    assert len(pack_sizes(Objects(f"{states}/.git/objects"))) <= 3
     assert_healthy(states)
     ours = packed_size(states)
     git(states, "repack", "-adf")

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from gitstate.model.secrets import find_secrets
+from gitstate.text.secrets import find_secrets
 
 SUFFIXES = (".py", ".js", ".ts", ".rs", ".go", ".h", ".pm", ".pod", ".md", ".rst", ".txt", ".toml", ".yml", ".yaml")
 

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from gitstate import hooks
 from gitstate.errors import BadInput, NotFound, SimilarName, SyncFailure
-from gitstate.model import state as model
+from gitstate.model.json_values import as_text
 from gitstate.model.merge import merge_states
 from gitstate.model.names import clean_name, folder_for, is_portable, name_for
+from gitstate.model.state_file import FORMAT, KEYS, dump, from_json, parse, to_json
 from gitstate.server.arguments import read_arguments
 from gitstate.server.tools import TOOLS
 from tests.support import assert_healthy
@@ -45,11 +46,11 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=5,
 )
-FIELDS = st.dictionaries(st.sampled_from(sorted(model.KEYS)) | TEXT, JSON, max_size=6)
+FIELDS = st.dictionaries(st.sampled_from(sorted(KEYS)) | TEXT, JSON, max_size=6)
 ITEMS = st.lists(st.sampled_from("abcdef"), unique=True)
 STATES = st.fixed_dictionaries(
     {"current_focus": st.sampled_from(["", "x", "y", "z"]), "next_actions": ITEMS, "technical_decisions": ITEMS}
-).map(model.from_json)
+).map(from_json)
 
 
 @settings(max_examples=400)
@@ -66,6 +67,7 @@ def test_every_name_has_a_portable_folder_that_leads_back_to_it(text):
 def test_a_merge_is_symmetric_and_loses_nothing(base, one, other):
     merged = merge_states(base, one, other)
     assert merged == merge_states(base, other, one) and merge_states(base, one, base) == one
+    base, one, other, merged = map(to_json, (base, one, other, merged))
     for field in ("next_actions", "technical_decisions"):
         was, first, second = (set(side[field]) for side in (base, one, other))
         assert set(merged[field]) == (first & second) | (first - was) | (second - was)
@@ -74,15 +76,15 @@ def test_a_merge_is_symmetric_and_loses_nothing(base, one, other):
 
 
 def is_of_a_later_format(fields):
-    major = model.as_text(fields.get("version")).partition(".")[0]
-    return major.isdecimal() and int(major) > model.FORMAT
+    major = as_text(fields.get("version")).partition(".")[0]
+    return major.isdecimal() and int(major) > FORMAT
 
 
 @given(FIELDS)
 def test_any_state_file_settles_after_one_reading(fields):
     assume(not is_of_a_later_format(fields))
-    written = model.dump(model.parse(json.dumps(fields).encode()))
-    assert model.dump(model.parse(written)) == written
+    written = dump(parse(json.dumps(fields).encode()))
+    assert dump(parse(written)) == written
 
 
 def test_any_hand_edit_or_import_leaves_the_store_usable(store, states):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gitstate.model.similarity import Names
+from gitstate.text.similarity import Names
 
 with Path(__file__).with_name("name_pairs.tsv").open(encoding="utf-8") as file:
     PAIRS = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))

@@ -17,7 +17,7 @@ from gitstate import GitstateError, Store
 from gitstate.clients.doctor import examine, mend
 from gitstate.disk import batch
 from tests.faults import Disk, before_each_step, killed_at, needs_fork
-from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, eventually, git
+from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, git, in_the_catalog
 
 
 def save(home, text, name="p"):
@@ -216,7 +216,6 @@ def test_a_copy_made_of_hard_links_shares_no_save(new_store, states, tmp_path):
     for focus in "abcde":  # as many as there are backups, so that the next save replaces one
         store.save("p", current_focus=focus)
     store.finish_postponed()
-    eventually((states / ".git/gitstate/staged-backup-0").exists)
     store.close()
     shutil.copytree(states, copy := tmp_path / "copy", copy_function=os.link)
     backups = {path: path.read_bytes() for path in copy.glob("p/backup_*")}
@@ -237,7 +236,8 @@ def test_a_server_killed_as_it_replies_leaves_nothing_behind(states):
         backups = sorted(states.glob("p/backup_*.json"), reverse=True)
         assert [json.loads(path.read_bytes()) for path in backups] == [committed(states, "p", at) for at in commits]
         assert_healthy(states)
-    assert store.vault.postponed_bytes
+    [(followed,)] = in_the_catalog(states, "SELECT value FROM meta WHERE key = 'head'")
+    assert not followed.startswith(version)
     with Store(background=False) as store:
         assert store.load("p").version == store.history("p").versions[0].version == version
         assert store.search("choice6").hits[0].added

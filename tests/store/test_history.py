@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 
 from gitstate.errors import BadInput, NotFound, SimilarName
-from gitstate.model.times import parse_time
-from gitstate.store import following, items
-from tests.support import assert_healthy, commit_count, committed, git
+from gitstate.store.catalog import items
+from gitstate.store.indexer import head
+from gitstate.text.times import parse_time
+from tests.support import assert_healthy, commit_count, committed, git, in_the_catalog
 
 
 def test_history_through_a_server(server, states):
@@ -255,7 +256,7 @@ def test_losing_the_catalog_changes_no_answer(new_store, states, damage, monkeyp
     catalog.unlink() if damage == "delete" else catalog.write_bytes(
         b"x" * 9000 if damage == "garbage" else content[:9000]
     )
-    monkeypatch.setattr(following, "_INLINE_COMMITS", 5)
+    monkeypatch.setattr(head, "_INLINE_COMMITS", 5)
     assert answers(new_store()) == before
 
 
@@ -263,8 +264,8 @@ def test_a_cold_start_does_not_wait_for_history(new_store, states, monkeypatch):
     for step in range(8):
         new_store().save("p", current_focus=f"step {step}")
     shutil.rmtree(states / ".git/gitstate")
-    monkeypatch.setattr(following, "_INLINE_COMMITS", 2)
-    monkeypatch.setattr("gitstate.api._COMMITS_WORTH_WAITING_FOR", 2)
+    monkeypatch.setattr(head, "_INLINE_COMMITS", 2)
+    monkeypatch.setattr("gitstate.api.store._COMMITS_WORTH_WAITING_FOR", 2)
     store = new_store(wait_for_history=False)
     version = store.load("p").version
     assert store.save("p", next_actions=["findable"], base_version=version).committed
@@ -279,7 +280,7 @@ def test_a_save_waits_for_the_history_that_its_base_version_needs(new_store, sta
     for step in range(8):
         new_store().save("p", added_actions=[f"step {step}"])
     shutil.rmtree(states / ".git/gitstate")
-    monkeypatch.setattr(following, "_INLINE_COMMITS", 2)
+    monkeypatch.setattr(head, "_INLINE_COMMITS", 2)
     (store := new_store()).save("p", next_actions=["new plan"], base_version="~1")
     assert set(store.load("p").next_actions) == {"new plan", "step 7"}
 
@@ -291,7 +292,7 @@ def test_merging_the_search_indexes_changes_no_answer(store, monkeypatch):
         before = store.search("step w3x7")
 
     def pieces():
-        return store.vault.catalog.value("SELECT count(DISTINCT segid) FROM past_terms_idx")
+        return in_the_catalog(store.home, "SELECT count(DISTINCT segid) FROM past_terms_idx")[0][0]
 
     assert pieces() > 1
     store.upkeep()

@@ -10,7 +10,7 @@ import pytest
 from gitstate import Store
 from gitstate.clients.doctor import mend
 from gitstate.errors import BadInput, NotFound, StoreBusy, StoreFailure, SyncFailure
-from gitstate.sync import erasing
+from gitstate.purge import erasing
 from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
 from tests.support import SAMPLES, TOKEN, assert_healthy, cli, commit_count, committed, edit, git, work_repository

@@ -10,9 +10,9 @@ import pytest
 from gitstate import GitstateError, Store
 from gitstate.errors import SyncFailure
 from gitstate.git.packing import copy_commits
-from gitstate.model.text import tokens
 from gitstate.sync.exchange import Exchange
 from gitstate.sync.transports.base import Transport
+from gitstate.text.wording import tokens
 from tests.faults import killed_at, needs_fork
 from tests.support import (
     TOKEN,

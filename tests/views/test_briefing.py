@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitstate.model.state import from_json
-from gitstate.model.text import tokens
-from gitstate.store.projects import Project
+from gitstate.model.state_file import from_json
+from gitstate.projects.reading import Snapshot
+from gitstate.text.wording import tokens
 from gitstate.views.briefing import briefing
 
 
 def pages(fields, budget):
-    project = Project("p", "0123456789", from_json(fields))
+    project = Snapshot(from_json(fields | {"project_name": "p"}), "0123456789")
     texts = [briefing(project, budget).text]
     while f"Load page {len(texts) + 1} " in texts[-1]:
         texts.append(briefing(project, budget, len(texts) + 1).text)

@@ -6,7 +6,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver import Keys
 
-from gitstate.store import overview
+from gitstate.projects import overview
 from tests.support import bare, cli, eventually
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"><!-- $data"
@@ -60,7 +60,7 @@ def test_the_report_in_a_browser(store, tmp_path, browser):
     for _ in range(3):
         browser.switch_to.active_element.send_keys(Keys.DOWN)
     shown("מסך חיפוש")
-    assert find(".lead").value_of_css_property("direction") == "rtl"
+    assert find("p.focus").value_of_css_property("direction") == "rtl"
 
     light = find("body").value_of_css_property("background-color")
     find("#theme").send_keys(Keys.ENTER)

@@ -4,8 +4,8 @@ import os
 
 from gitstate.errors import SyncFailure
 from gitstate.git.config import Config
-from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.sync.transports.base import Transport
+from gitstate.text.addresses import parse_address, without_credentials
 
 
 def open_transport(url: str, config: Config, timeout: float) -> Transport:

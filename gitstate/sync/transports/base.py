@@ -13,9 +13,9 @@ from gitstate.errors import GitstateError, SyncFailure
 from gitstate.git.commits import Commit
 from gitstate.git.config import Config
 from gitstate.git.objects import Objects
-from gitstate.model.addresses import parse_address, without_credentials
 from gitstate.model.redact import redact
-from gitstate.model.text import one_line
+from gitstate.text.addresses import parse_address, without_credentials
+from gitstate.text.wording import one_line
 
 T = TypeVar("T")
 

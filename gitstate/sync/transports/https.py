@@ -14,12 +14,12 @@ from urllib.parse import unquote
 import urllib3
 from dulwich.client import GitClient, Urllib3HttpGitClient, get_credentials_from_store
 
-from gitstate.model.addresses import parse_address
-from gitstate.model.text import one_line
 from gitstate.sync.transports.base import LONGEST_TRANSFER
 from gitstate.sync.transports.http_pool import HttpSettings, new_pool
 from gitstate.sync.transports.programs import output_of
 from gitstate.sync.transports.protocol import ProtocolTransport
+from gitstate.text.addresses import parse_address
+from gitstate.text.wording import one_line
 
 _HOST_TOKENS = {"github.com": ("GH_TOKEN", "GITHUB_TOKEN"), "gitlab.com": ("GITLAB_TOKEN",)}
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")

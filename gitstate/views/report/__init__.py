@@ -7,11 +7,11 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from gitstate.model import state as model
-from gitstate.model.changes import NOUNS
-from gitstate.model.times import now
-from gitstate.store.overview import Overview, ProjectOverview
-from gitstate.store.revisions import VERSION_LENGTH
+from gitstate.git.commits import short_id
+from gitstate.model.fields import Kind, Prose
+from gitstate.model.state import ACTIONS, NOUNS, READING_ORDER, State
+from gitstate.projects.overview import Overview, ProjectOverview
+from gitstate.text.times import now
 
 _MOST_ITEMS = 300
 _MOST_CHANGES = 20
@@ -23,29 +23,25 @@ def _cut(text: str, length: int = _LONGEST_TEXT) -> str:
     return text if len(text) <= length else f"{text[:length]}… [{len(text) - length:,} more characters left out]"
 
 
+def _card(field: Prose | Kind, state: State) -> dict[str, object]:
+    if isinstance(field, Prose):
+        return {"title": field.wording.title, "noun": field.wording.noun, "text": _cut(field.of(state))}
+    items = field.of(state)
+    shown, others = (items[:_MOST_ITEMS], "later") if field is ACTIONS else (items[-_MOST_ITEMS:], "older")
+    wording = {"title": field.wording.title, "noun": field.wording.noun, "others": others}
+    return {**wording, "items": list(map(_cut, shown)), "total": len(items)}
+
+
 def _project(project: ProjectOverview, unpushed: set[str]) -> dict[str, object]:
     state = project.state
-    lists = {
-        field: state[field][:_MOST_ITEMS] if field == model.ACTIONS else state[field][-_MOST_ITEMS:]
-        for field in model.LISTS
-    }
     return {
-        "name": state[model.NAME],
-        "formerNames": state.get(model.FORMER_NAMES, []),
-        "updated": state[model.UPDATED],
-        "archived": bool(state.get(model.ARCHIVED)),
-        "focus": _cut(state[model.FOCUS]),
-        "summary": _cut(state[model.SUMMARY]),
+        "name": state.name,
+        "formerNames": state.former_names,
+        "updated": state.updated,
+        "archived": state.is_archived,
         "warnings": project.warnings,
-        "conflicts": [
-            [NOUNS.get(field, field), _cut(text)]
-            for field, texts in state.get(model.CONFLICTS, {}).items()
-            for text in texts
-        ],
-        **{
-            NOUNS[field]: {"items": list(map(_cut, items)), "total": len(state[field])}
-            for field, items in lists.items()
-        },
+        "conflicts": [[noun, _cut(text)] for noun, text in state.conflicting_texts()],
+        "cards": [_card(field, state) for field in READING_ORDER],
         "totalVersions": project.total_versions,
         "versions": [
             {
@@ -68,7 +64,7 @@ def _project(project: ProjectOverview, unpushed: set[str]) -> dict[str, object]:
 
 def report(overview: Overview, unpushed: Collection[str]) -> str:
     """Saved text reaches the page only as JSON, and the script puts it only in text nodes."""
-    waiting = {commit[:VERSION_LENGTH] for commit in unpushed}
+    waiting = set(map(short_id, unpushed))
     data = {
         "written": now(),
         "unpushed": len(waiting),

@@ -34,10 +34,10 @@ function badges(project) {
   ];
 }
 
-function listCard(title, noun, list, className = "") {
-  const items = list.items.map((item) => saved("li", "text", item));
-  return list.total > 0 &&
-    card(`${title} · ${list.total}`, el("ul", `items ${className}`, items), leftOut(list.total - items.length, noun));
+function fieldCard({ title, noun, text, items, total, others }) {
+  if (!items) return text && card(title, saved("p", `text ${noun}`, text));
+  const list = el("ul", `items ${noun}`, items.map((item) => saved("li", "text", item)));
+  return total > 0 && card(`${title} · ${total}`, list, leftOut(total - items.length, `${others} ${noun}`));
 }
 
 function versionEntry(version) {
@@ -68,11 +68,7 @@ function showProject() {
     el("div", "columns",
       el("div", "column",
         warnings.length > 0 && el("section", "card warning", warnings),
-        project.focus && card("Focus", saved("p", "text lead", project.focus)),
-        listCard("Next actions", "later action", project.action),
-        project.summary && card("Summary", saved("p", "text", project.summary)),
-        listCard("Decisions", "older decision", project.decision),
-        listCard("Files", "older file", project.file, "files")),
+        project.cards.map(fieldCard)),
       card(`Timeline · ${counted(project.totalVersions, "version")}`,
         el("ol", "timeline", project.versions.map(versionEntry)),
         leftOut(project.totalVersions - project.versions.length, "older version"))));
@@ -102,8 +98,8 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toLowerC
 function filter() {
   const words = folded(byId("filter").value).split(/\s+/).filter(Boolean);
   data.projects.forEach((project, index) => {
-    const lists = [project.action, project.decision, project.file].flatMap((list) => list.items);
-    if (words.length) project.text ??= folded([project.name, ...project.formerNames, project.focus, project.summary, ...lists].join("\n"));
+    const texts = project.cards.flatMap((field) => field.items ?? field.text);
+    if (words.length) project.text ??= folded([project.name, ...project.formerNames, ...texts].join("\n"));
     links[index].parentNode.hidden = !words.every((word) => project.text.includes(word));
   });
   byId("count").textContent = words.length ? `${visibleLinks().length} of ${counted(links.length, "project")}` : "";
@@ -131,7 +127,7 @@ function setTheme(isDark) {
 const links = data.projects.map((project) => {
   const link = el("a", "",
     el("div", "row", saved("b", "", project.name), badges(project), el("span", "soft end", age(project.updated))),
-    saved("div", "soft focus", project.focus.slice(0, 120)));
+    saved("div", "soft focus", project.cards[0].text.slice(0, 120)));
   link.href = `#${encodeURIComponent(project.name)}`;
   // Tab skips the list, which can be long; the arrow keys move within it.
   link.tabIndex = -1;

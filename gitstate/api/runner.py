@@ -1,0 +1,115 @@
+"""How every call is run: open the store, advance the catalog, do the work, and start what that has made due."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from gitstate.opening import Access, run
+from gitstate.session import Session
+from gitstate.store.indexer import Need, advance
+from gitstate.store.vault import Vault
+from gitstate.sync.status import fetch_if_due, is_push_due
+from gitstate.upkeep.starting import Background
+
+if TYPE_CHECKING:
+    from gitstate.store.write import Written
+    from gitstate.store.write.transaction import Transaction
+
+T = TypeVar("T")
+
+# A list or a search looks for hand edits in every project. In a larger store than this, only every so often.
+_ALWAYS_SWEPT = 100
+_SWEEP_SECONDS = 2
+
+
+class Runner:
+    """Calls take turns. The options are described at `Store`."""
+
+    def __init__(
+        self, vault: Vault, session: Session, *, background: bool, postpone: bool, most_commits: float
+    ) -> None:
+        self._vault, self._session = vault, session
+        self._background = Background(vault.layout) if background else None
+        self._postpone, self._most_commits = postpone, most_commits
+        self._turn = threading.RLock()
+        self._is_advance_due = False
+        self._last_sweep = float("-inf")
+
+    def close(self) -> None:
+        with self._turn:
+            self._vault.close()
+
+    def _open(self, work: Callable[[Vault], T], access: Access) -> T:
+        with self._turn:
+            return run(self._vault, self._session, work, access)
+
+    def request_upkeep(self) -> None:
+        if self._background:
+            with suppress(OSError):
+                self._background.request()
+
+    def _advance(self, vault: Vault, need: Need) -> None:
+        if advance(vault, need._replace(most_commits=self._most_commits), self._session.progress):
+            self.request_upkeep()
+
+    def fetch(self) -> list[str]:
+        """Give the background a moment to fetch, if that is due. Returns warnings."""
+        if not self._background:
+            return []
+        return self._open(lambda vault: fetch_if_due(vault, self.request_upkeep), Access.READ)
+
+    def run(self, work: Callable[[Vault], T], need: Need = Need(), access: Access = Access.READ) -> T:
+        def advanced(vault: Vault) -> T:
+            self._advance(vault, need)
+            return work(vault)
+
+        return self._open(advanced, access)
+
+    def run_over_all(self, work: Callable[[Vault], T], need: Need = Need()) -> T:
+        """For a list or a search: fetch, and notice hand edits anywhere, before the work."""
+
+        def swept(vault: Vault) -> T:
+            is_recent = time.monotonic() - self._last_sweep < _SWEEP_SECONDS
+            sweeps = not (is_recent and vault.catalog.projects.are_more_than(_ALWAYS_SWEPT))
+            self._advance(vault, need._replace(all_files=sweeps))
+            if sweeps:
+                self._last_sweep = time.monotonic()
+            return work(vault)
+
+        self.fetch()
+        return self._open(swept, Access.READ)
+
+    def maintain(self, work: Callable[[Vault], T], need: Need = Need(), access: Access = Access.WRITE) -> T:
+        """For work that is more than one transaction, such as a sync. What is due is looked up afterwards."""
+
+        def with_upkeep(vault: Vault) -> T:
+            result = work(vault)
+            if vault.catalog.needs_upkeep() or is_push_due(vault):
+                self.request_upkeep()
+            return result
+
+        return self.run(with_upkeep, need, access)
+
+    def write(self, change: Callable[["Transaction"], T], need: Need, access: Access = Access.WRITE) -> "Written[T]":
+        from gitstate.store.write import write
+
+        def work(vault: Vault) -> "Written[T]":
+            if need.history:  # this can take long, so it is done before the lock is taken
+                self._advance(vault, need)
+            written = write(vault, self._session, change, need._replace(history=False), postpone=self._postpone)
+            self._is_advance_due |= written.is_advance_due
+            if written.is_upkeep_due:
+                self.request_upkeep()
+            return written
+
+        return self._open(work, access)
+
+    def finish_postponed(self) -> None:
+        if self._is_advance_due:
+            from gitstate.store.write import advance_after_a_commit
+
+            self._is_advance_due = False
+            if self._open(advance_after_a_commit, Access.WRITE):
+                self.request_upkeep()

@@ -1,0 +1,428 @@
+"""`Store`: one method for each thing that can be done. Each says what it needs, and hands the work to the `Runner`.
+
+Modules that only some calls need are imported by those calls: a session-start hook pays for every import.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Self
+
+from gitstate.api.runner import Runner
+from gitstate.errors import BadInput
+from gitstate.model.items import Items
+from gitstate.model.names import clean_name, name_key
+from gitstate.model.patch import Patch
+from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FILES, FOCUS, RETIRED, SUMMARY
+from gitstate.opening import Access
+from gitstate.projects.history import PAGE_OF_HISTORY, Difference, History, difference, history
+from gitstate.projects.reading import (
+    Listing,
+    Project,
+    Snapshot,
+    find,
+    find_live,
+    latest_name,
+    list_projects,
+    load_project,
+    version_of,
+)
+from gitstate.projects.validation import Validation, validate
+from gitstate.projects.versions import add_tag, load_version, need_for
+from gitstate.session import Progress, Session
+from gitstate.store.catalog import ACTIVE
+from gitstate.store.indexer import Need
+from gitstate.store.layout import Layout
+from gitstate.store.settings import SETTINGS, check_setting, setting_name
+from gitstate.store.vault import Vault
+from gitstate.sync.status import Status, is_push_due, status, sync_warnings, unpushed
+from gitstate.text.wording import quoted
+from gitstate.views.briefing import DEFAULT_TOKENS, briefing
+from gitstate.workspace.folders import folders_project, identify
+from gitstate.workspace.handoffs import keep_handoff, read_handoff
+from gitstate.workspace.surroundings import Surroundings, surroundings
+
+if TYPE_CHECKING:
+    from gitstate.projects.saving import Saved
+    from gitstate.projects.search import Results
+    from gitstate.purge.survey import PurgePlan
+    from gitstate.store.write.transaction import Transaction
+    from gitstate.sync.engine import Synced
+    from gitstate.sync.purging import Purged
+
+_COMMITS_WORTH_WAITING_FOR = 3000
+_LAST_PAGE = 1_000_000
+
+
+def _checked(page: int) -> int:
+    if not 1 <= page <= _LAST_PAGE:
+        raise BadInput(f"Pages are numbered from 1 to {_LAST_PAGE:,}, so there is no page {page}.")
+    return page
+
+
+def _log_warning(message: str) -> None:
+    import logging
+
+    logging.getLogger("gitstate").warning(message)
+
+
+class Store:
+    """A store of project states. Safe to share between threads; calls take turns.
+
+    Every method raises a `GitstateError` on failure, and then has changed nothing.
+
+    Args:
+        home: the store's folder. Default: `GITSTATE_HOME`, else `~/.claude_states`.
+        client: who is calling, for the commits' trailers.
+        folder: the working folder. Saves link it to their project, and loads default to that project.
+        is_person: the caller means what it says, so it may bring back completed and retired items.
+        background: start a short-lived process to sync, pack and index when that is due.
+        patience: seconds to wait for another process's lock.
+        wait_for_history: if false, calls that need history answer with what is indexed, and say so.
+        postpone: saves return before the catalog is updated; call `finish_postponed` when idle.
+        progress: called with (done, total) during long work.
+        warn: called with what must be said before anything leaves the machine. With None, nothing leaves then.
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        client: str = "python",
+        folder: str | os.PathLike[str] | None = None,
+        is_person: bool = False,
+        background: bool = True,
+        patience: float = 30,
+        wait_for_history: bool = True,
+        progress: Progress | None = None,
+        postpone: bool = False,
+        warn: Callable[[str], None] | None = _log_warning,
+    ) -> None:
+        layout, path = Layout(home), None if folder is None else os.fspath(folder)
+        self.home = layout.home
+        self.session = Session(client, path, is_person=is_person, progress=progress, warn=warn)
+        most_commits = float("inf") if wait_for_history else _COMMITS_WORTH_WAITING_FOR
+        self._runner = Runner(
+            Vault(layout, patience), self.session, background=background, postpone=postpone, most_commits=most_commits
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def create(self) -> None:
+        """Create the store now, instead of at the first save."""
+        self._runner.run(lambda _: None, access=Access.CREATE)
+
+    def _write(self, change: Callable[["Transaction"], "Saved"], need: Need, access: Access = Access.WRITE) -> "Saved":
+        written = self._runner.write(change, need, access)
+        return written.result.warned(written.warnings)
+
+    # Saving
+
+    def save(
+        self,
+        project_name: str,
+        *,
+        current_focus: str | None = None,
+        conversation_summary: str | None = None,
+        technical_decisions: Sequence[str] | None = None,
+        files_modified: Sequence[str] | None = None,
+        next_actions: Sequence[str] | None = None,
+        added_actions: Sequence[str] | None = None,
+        completed_actions: Sequence[str] | None = None,
+        retired_decisions: Sequence[str] | None = None,
+        force: bool = False,
+        base_version: str | None = None,
+    ) -> "Saved":
+        """Save what is given and leave the rest. `next_actions` is the new plan; `added_actions` only adds to it."""
+        patch = Patch(
+            prose={FOCUS: current_focus or "", SUMMARY: conversation_summary or ""},
+            added={DECISIONS: technical_decisions or (), FILES: files_modified or (), ACTIONS: added_actions or ()},
+            plan=next_actions or (),
+            removed={COMPLETED: completed_actions or (), RETIRED: retired_decisions or ()},
+        )
+        return self._save(project_name, patch, force, base_version)
+
+    def checkpoint(self, project_name: str, trigger_type: str, context: str | None = None) -> "Saved":
+        """Note a moment of work. The context of a `decision` is added to the decisions too."""
+        if not trigger_type.strip():
+            raise BadInput(
+                "The trigger type is empty. Give file_change, decision, milestone, message_count or any word."
+            )
+        return self._save(project_name, Patch(trigger=trigger_type, context=context or ""))
+
+    def _save(self, name: str, patch: Patch, force: bool = False, base_version: str | None = None) -> "Saved":
+        from gitstate.projects.saving import Request, save
+
+        request = Request.cleaned(name, patch, force, base_version or "")
+        need = need_for(name, base_version)
+        return self._write(lambda transaction: save(transaction, self.session, request), need, Access.CREATE)
+
+    # Reading
+
+    def load(self, project_name: str | None = None, *, at: str | None = None) -> Project:
+        """A whole project: by default this folder's, else the latest."""
+        snapshot = self._load(project_name, at)
+        self.session.note_seen(snapshot.state.name, snapshot.state)
+        return Project.of(snapshot)
+
+    def peek(self, project_name: str) -> Project:
+        """A project, without its counting as having been seen."""
+
+        def work(vault: Vault) -> Snapshot:
+            return load_project(vault, find_live(vault, project_name)).warned(*sync_warnings(vault))
+
+        self._runner.fetch()
+        return Project.of(self._runner.run(work, Need(projects=[project_name])))
+
+    def briefing(
+        self, project_name: str | None = None, *, at: str | None = None, max_tokens: int = DEFAULT_TOKENS, page: int = 1
+    ) -> str:
+        """A project as Markdown for a model, a page at a time."""
+        snapshot = self._load(project_name, at)
+        state = snapshot.state
+        local = Surroundings() if at else self._runner.run(lambda vault: surroundings(vault, self.session, state))
+        shown = briefing(snapshot.warned(local.drift), max_tokens, _checked(page), local.handoff, local.missing_files)
+        earlier = self.session.seen(state.name).track.actions if page > 1 else Items()
+        self.session.note_seen(state.name, state.with_values({ACTIONS: earlier.plus(shown.shown_actions)}))
+        return shown.text
+
+    def _load(self, asked_for: str | None, at: str | None) -> Snapshot:
+        asked_for, at = (asked_for or "").strip(), (at or "").strip()
+        fetch_warnings = self._runner.fetch()
+
+        def work(vault: Vault) -> Snapshot:
+            name = asked_for or folders_project(vault, self.session) or latest_name(vault)
+            if at:
+                past, row = load_version(vault, name, at), find(vault, name)
+                is_current = row and version_of(vault, row) == past.version
+                return past if is_current else past.warned("This is a past version. Saving changes the current one.")
+            row = find_live(vault, name)
+            snapshot = load_project(vault, row).warned(*sync_warnings(vault), *fetch_warnings)
+            if row.key != name_key(name):
+                return snapshot.warned(f"{quoted(name)} is a former name of this project.")
+            return snapshot
+
+        return self._runner.run(work, need_for(asked_for, at))
+
+    def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
+        """The active or the archived projects, latest first: all of them, or one page."""
+        page = None if page is None else _checked(page)
+        return self._runner.run_over_all(lambda vault: list_projects(vault, page, archived))
+
+    def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
+        """Whether a save under this name would be blocked, and by which names."""
+        self._runner.fetch()
+        return self._runner.run(lambda vault: validate(vault, clean_name(project_name), similarity_threshold))
+
+    # History
+
+    def history(
+        self, project_name: str | None = None, *, since: str | None = None, page: int = 1, size: int = PAGE_OF_HISTORY
+    ) -> History:
+        """A project's versions, or all projects', newest first. `since` is a version, such as a date."""
+        if not 1 <= size <= _LAST_PAGE:
+            raise BadInput(f"The limit must be from 1 to {_LAST_PAGE:,} versions, not {size}.")
+        need = Need(projects=[project_name], history=True)
+        return self._runner.run(lambda vault: history(vault, project_name, since, _checked(page), size), need)
+
+    def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> Difference:
+        """What changed from one version to another: by default, in the last save."""
+        need = Need(projects=[project_name], history=True)
+        return self._runner.run(lambda vault: difference(vault, project_name, start, end), need)
+
+    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> "Results":
+        """Items of every project, or of one, present and past."""
+        from gitstate.projects.search import check_query, search
+
+        check_query(query)
+        need = Need(projects=[project_name], search=True)
+        return self._runner.run_over_all(lambda vault: search(vault, query, project_name, _checked(page)), need)
+
+    def tag(self, project_name: str, label: str, at: str = "~0") -> str:
+        """Name a version. Returns its id."""
+        return self._runner.maintain(lambda vault: add_tag(vault, project_name, label, at), need_for(project_name, at))
+
+    # Managing
+
+    def restore(self, project_name: str, at: str) -> "Saved":
+        """Make an earlier version the current one, as a new commit."""
+        from gitstate.projects.managing import restore
+
+        return self._write(partial(restore, name=project_name, at=at), need_for(project_name, at))
+
+    def rename(self, project_name: str, new_name: str) -> "Saved":
+        from gitstate.projects.managing import rename
+
+        return self._write(partial(rename, old=project_name, new=new_name), Need(projects=[project_name, new_name]))
+
+    def merge(self, source: str, target: str) -> "Saved":
+        """Move everything in `source` into `target`, whose former name it becomes."""
+        from gitstate.projects.managing import merge
+
+        return self._write(partial(merge, source=source, target=target), Need(projects=[source, target]))
+
+    def archive(self, project_name: str) -> "Saved":
+        from gitstate.projects.managing import set_archived
+
+        return self._write(partial(set_archived, name=project_name, archived=True), Need(projects=[project_name]))
+
+    def unarchive(self, project_name: str) -> "Saved":
+        from gitstate.projects.managing import set_archived
+
+        return self._write(partial(set_archived, name=project_name, archived=False), Need(projects=[project_name]))
+
+    def delete(self, project_name: str) -> "Saved":
+        """Remove a project from the present. Its history stays; `purge` erases that."""
+        from gitstate.projects.managing import delete
+
+        return self._write(partial(delete, name=project_name), Need(projects=[project_name]))
+
+    def settings(self) -> dict[str, str]:
+        return self._runner.run(lambda vault: {name: vault.settings.unchecked(name) for name in SETTINGS})
+
+    def configure(self, setting: str, value: str | None) -> None:
+        """Change a setting, or with None return it to its default."""
+        name = setting_name(setting)
+        if value is not None:
+            check_setting(name, value)
+        self._runner.run(lambda vault: vault.configure({f"gitstate.{name}": value}), access=Access.CREATE)
+
+    # The working folder
+
+    def link(self, project_name: str) -> "Saved":
+        """Make this the working folder's project, on every clone of its repository."""
+        from gitstate.projects.managing import link
+
+        return self._write(partial(link, name=project_name), Need(projects=[project_name]))
+
+    def folder_project(self, *, fetch: bool = False) -> str | None:
+        """The name of the working folder's project. With `fetch`, look on the remote if there is none here."""
+        name = self._runner.run(lambda vault: folders_project(vault, self.session))
+        if fetch and not name and self._runner.run(lambda vault: identify(vault, self.session.folder)):
+            self._runner.fetch()
+            return self.folder_project()
+        return name
+
+    def record_activity(
+        self, files: Sequence[str] = (), tasks: Sequence[str] = (), commits_since: float | None = None
+    ) -> list["Saved"]:
+        """Commit edited files (absolute paths), finished tasks and git commits to their folders' projects."""
+        from gitstate.projects.activity import activity_by_folder, record_activity
+
+        start = self.session.folder or os.getcwd()
+        activities = self._runner.run(
+            lambda vault: activity_by_folder(vault, start, files, tasks, commits_since), access=Access.CREATE
+        )
+        writes = [self._runner.write(partial(record_activity, activity=each), Need()) for each in activities]
+        return [written.result.warned(written.warnings) for written in writes if written.result]
+
+    def keep_handoff(self, project_name: str, part: str, text: str, *, is_final: bool = False) -> None:
+        """Keep a session's `summary` or last `reply` for the next load. A setting commits the final one."""
+        name = clean_name(project_name)
+
+        def work(vault: Vault) -> None:
+            if text:
+                keep_handoff(vault.layout, name, part, text)
+            if is_final and vault.settings.is_on("commitHandoff"):
+                self._save(name, Patch(handoff=read_handoff(vault.layout, [name_key(name)])))
+
+        self._runner.run(work, access=Access.WRITE)
+
+    # Other machines
+
+    def set_remote(
+        self, url: str, *, allow_public: bool = False, confirm: Callable[[list[str]], bool] | None = None
+    ) -> "Synced":
+        """Check a remote, make it the store's, and sync. `confirm` is asked whether the named projects may go there."""
+        from gitstate.sync.engine import join
+
+        work = partial(join, session=self.session, url=url, allow_public=allow_public, confirm=confirm)
+        return self._runner.maintain(work, access=Access.CREATE)
+
+    def remove_remote(self) -> None:
+        from gitstate.sync.remote import forget_remote
+
+        self._runner.run(forget_remote, access=Access.WRITE)
+
+    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> "Synced":
+        """Fetch, merge and push. Returns only once the remote has every save.
+
+        `rejoin` accepts a rewritten remote. `allow_secrets` pushes commits that seem to hold one.
+        """
+        from gitstate.sync.engine import sync
+        from gitstate.sync.exchange import Options
+
+        return self._runner.maintain(lambda vault: sync(vault, self.session, Options(rejoin, allow_secrets)))
+
+    def retry_sync(self) -> None:
+        """Start a background sync if saves are waiting and the back-off has passed."""
+        if self._runner.run(is_push_due):
+            self._runner.request_upkeep()
+
+    def status(self) -> Status:
+        """What is known here, without asking the remote."""
+        return self._runner.run(status)
+
+    # Elsewhere
+
+    def report(self) -> str:
+        """One self-contained HTML page."""
+        from gitstate.projects.overview import overview
+        from gitstate.views.report import report
+
+        need = Need(all_files=True, history=True)
+        return self._runner.run(lambda vault: report(overview(vault), unpushed(vault)), need)
+
+    def export(self, project_name: str | None = None, *, format: str = "json") -> str:
+        """One project or all, as `markdown`, `json`, `csv` or `taskwarrior`. Only `json` includes archived ones."""
+        from gitstate.projects.importing import known_tasks
+        from gitstate.views.exports import export
+
+        def work(vault: Vault) -> str:
+            if project_name:
+                rows = [find_live(vault, project_name)]
+            else:
+                rows = [row for row in vault.catalog.projects.live() if row.status == ACTIVE or format == "json"]
+            states = [load_project(vault, row).state for row in sorted(rows, key=lambda row: row.key)]
+            return export(states, format, known_tasks(vault.layout))
+
+        return self._runner.run(work, Need(all_files=True))
+
+    def import_from(self, source: str | os.PathLike[str] | bytes) -> list["Saved"]:
+        """Merge in an export, a `current_state.json`, a claude-thread-continuity folder or Taskwarrior's export."""
+        from gitstate.projects.importing import read_import
+
+        written = self._runner.write(read_import(source), Need(all_files=True), Access.CREATE)
+        return [first.warned(written.warnings) for first in written.result[:1]] + written.result[1:]
+
+    def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":
+        """What `purge` would remove."""
+        from gitstate.sync.purging import plan_purge
+
+        need = Need(projects=[project_name])
+        return self._runner.run(lambda vault: plan_purge(vault, self.session, text, project_name), need, Access.WRITE)
+
+    def purge(self, *, text: str | None = None, project_name: str | None = None) -> "Purged":
+        """Erase a text or a project from all of history, here and on the remote. This cannot be undone."""
+        from gitstate.sync.purging import purge
+
+        self.session.forget_seen()
+        need = Need(projects=[project_name])
+        return self._runner.maintain(lambda vault: purge(vault, self.session, text, project_name), need)
+
+    def finish_postponed(self) -> None:
+        """With `postpone`, do what the last saves left for later. Otherwise the next call does it."""
+        self._runner.finish_postponed()
+
+    def upkeep(self) -> None:
+        """Index history, rebuild the backups and pack now, instead of in the background."""
+        from gitstate.upkeep.worker import tidy_up
+
+        self._runner.run(lambda vault: tidy_up(vault, self.session.progress), access=Access.WRITE)

@@ -1,0 +1,93 @@
+"""Finding the objects that history needs and lacks, and rebuilding history around them."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
+
+from gitstate.git import refs, trees
+from gitstate.git.commits import amend_commit, read_commit
+from gitstate.git.objects import COMMIT, TREE, Objects, object_id
+from gitstate.git.repository import Repository
+from gitstate.model.items import Items
+
+
+def is_sound(objects: Objects, oid: str) -> bool:
+    found = objects.find(oid)
+    return found is not None and object_id(*found) == oid
+
+
+def _entries(objects: Objects, oid: str) -> set[bytes]:
+    """What a tree points to, submodules aside; nothing for a blob."""
+    kind, data = objects.typed(oid)
+    return {raw for raw in trees.split_entries(data) if not raw.startswith(b"160000")} if kind == TREE else set()
+
+
+def damaged_objects(objects: Objects, tips: Iterable[str]) -> set[str]:
+    """The objects that history needs and that are missing or corrupt. What lies behind one cannot be seen."""
+    objects.forget()
+    damaged: set[str] = set()
+    seen: set[str] = set()
+    previous: set[bytes] = set()
+    stack = [(COMMIT, tip) for tip in tips]
+    while stack:
+        kind, oid = stack.pop()
+        if oid in seen:
+            continue
+        seen.add(oid)
+        if not is_sound(objects, oid):
+            damaged.add(oid)
+        elif kind == COMMIT:
+            commit = read_commit(objects, oid)
+            stack += [*((COMMIT, parent) for parent in commit.parents), (TREE, commit.tree)]
+        else:
+            entries = _entries(objects, oid)
+            # Successive roots share nearly all their entries.
+            stack += [(TREE, raw[-20:].hex()) for raw in entries - previous]
+            previous = entries if len(entries) > 20 else previous
+    return damaged
+
+
+class Salvage:
+    """History without the commits that are beyond repair. What those changed shows in the next whole one."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._objects = repo.objects
+        log = refs.logged_commits(repo.git_dir, repo.branch())
+        self._logged_before = {later: earlier for later, earlier in pairwise(log) if later != earlier}
+        self._is_whole = cache(self._check_tree)
+        self._new_ids: dict[str, str | None] = {}
+        self._left_out: set[str] = set()
+        self.after_gaps: list[str] = []  # the new ids of the commits that lost a parent
+
+    @property
+    def dropped(self) -> int:
+        return len(self._left_out)
+
+    def _check_tree(self, oid: str) -> bool:
+        if not is_sound(self._objects, oid):
+            return False
+        return all(self._is_whole(raw[-20:].hex()) for raw in _entries(self._objects, oid))
+
+    def of(self, tip: str) -> str | None:
+        objects, stack, opened = self._objects, [tip], set()
+        while stack:
+            oid = stack[-1]
+            commit = read_commit(objects, oid) if is_sound(objects, oid) else None
+            parents = commit.parents if commit else tuple(filter(None, [self._logged_before.get(oid)]))
+            if oid not in opened:
+                opened.add(oid)
+                stack += [parent for parent in parents if parent not in opened and parent not in self._new_ids]
+                continue
+            stack.pop()
+            if oid in self._new_ids:
+                continue
+            kept = list(Items(self._new_ids.get(parent) or "" for parent in parents))
+            if not commit or not self._is_whole(commit.tree):
+                self._new_ids[oid] = kept[0] if kept else None
+                self._left_out.add(oid)
+            else:
+                new = oid if kept == list(parents) else amend_commit(objects, oid, commit.tree, kept, commit.message)
+                self._new_ids[oid] = new
+                if not self._left_out.isdisjoint(parents):
+                    self.after_gaps.append(new)
+        return self._new_ids[tip]

@@ -1,0 +1,1 @@
+"""What can be done with projects. A function that reads takes a `Vault`, and one that writes a `Transaction`."""

@@ -1,0 +1,152 @@
+"""Restoring, renaming, merging, archiving, deleting and linking. Each is one commit, so each can be undone."""
+
+from collections.abc import Mapping, Sequence
+
+from gitstate.errors import BadInput, NotFound
+from gitstate.git.commits import short_id
+from gitstate.model.changes import changes_between, commit_subject
+from gitstate.model.items import NOTHING, Items
+from gitstate.model.merge import combine, merge_states
+from gitstate.model.names import clean_name, name_key
+from gitstate.model.redact import redact_state
+from gitstate.model.state import EMPTY, RECORDS, State
+from gitstate.model.triggers import Trigger
+from gitstate.projects.reading import find, find_live
+from gitstate.projects.saving import Saved
+from gitstate.projects.validation import check_new_name, pattern_mismatch
+from gitstate.projects.versions import family_of, last_saves, resolve, saves_ago, states_at
+from gitstate.store.catalog import DELETED, Revision
+from gitstate.store.layout import deleted_path, folder_of
+from gitstate.store.states.blobs import state_or_none
+from gitstate.store.vault import Vault
+from gitstate.store.write.transaction import Transaction
+from gitstate.text.times import now
+from gitstate.text.wording import quoted, some
+from gitstate.workspace.folders import identify
+
+
+def _commit(
+    transaction: Transaction,
+    trigger: Trigger,
+    before: State,
+    after: State,
+    files: Mapping[str, State | None],
+    action: str = "",
+    notes: Sequence[str] = (),
+) -> Saved:
+    changes, start = changes_between(before, after), transaction.head
+    if len(files) > 1 or not after.has_same_content(before):
+        stamped = {path: state._replace(updated=now()) if state else None for path, state in files.items()}
+        transaction.commit(stamped, commit_subject(after.name, action, changes), trigger)
+    return Saved(after.name, short_id(transaction.head), transaction.head != start, changes, list(notes))
+
+
+def rename(transaction: Transaction, old: str, new: str) -> Saved:
+    vault, new = transaction.vault, clean_name(new)
+    row, taken = find_live(vault, old), find(vault, new)
+    if taken and taken.path != row.path:
+        whose = "a deleted project" if taken.status == DELETED else f"the project {quoted(taken.name)}"
+        raise BadInput(f"The name {quoted(new)} belongs to {whose}. Choose another, or merge the two.")
+    if new == row.name:
+        raise BadInput(f"The project is already named {quoted(new)}.")
+    if check_new_name(vault, new, force=True).broken_rule:
+        raise BadInput(f"{pattern_mismatch(vault, new)}. Choose another.")
+    before = transaction.state(row.path)
+    after = before.renamed(new)
+    return _commit(transaction, Trigger.RENAME, before, after, {row.path: None, transaction.path_for(new): after})
+
+
+def merge(transaction: Transaction, source: str, target: str) -> Saved:
+    source_row, target_row = find_live(transaction.vault, source), find_live(transaction.vault, target)
+    if source_row.path == target_row.path:
+        raise BadInput(f"{quoted(source)} and {quoted(target)} are the same project, so there is nothing to merge.")
+    absorbed, before = transaction.state(source_row.path), transaction.state(target_row.path)
+    # The target's own former names stay last: that is how history tells its line from the source's.
+    former_names = [*absorbed.former_names, absorbed.name, *before.former_names]
+    after = combine([absorbed, before]).with_names(before.name, former_names)._replace(is_archived=False)
+    notes = [f"Merged in {quoted(absorbed.name)}. To undo, restore at version {short_id(transaction.head)}."]
+    if after.conflicts:
+        notes.append("Where both had a focus or a summary, the older shows as a conflict until you save that field.")
+    for record in RECORDS:
+        if finished := Items(absorbed.items_of(record) + before.items_of(record)).without(after.items_of(record)):
+            notes.append(f"Open in one project but in the other's {record.key}, so now there: {some(finished)}")
+    files = {source_row.path: None, target_row.path: after}
+    return _commit(transaction, Trigger.MERGE, before, after, files, f"merged with {absorbed.name}", notes)
+
+
+def set_archived(transaction: Transaction, name: str, archived: bool) -> Saved:
+    row = find_live(transaction.vault, name)
+    before = transaction.state(row.path)
+    after = before._replace(is_archived=archived)
+    return _commit(transaction, Trigger.ARCHIVE if archived else Trigger.UNARCHIVE, before, after, {row.path: after})
+
+
+def _with_removals_of(state: State, other: State) -> State:
+    return state.with_values({record: record.of(other) for record in RECORDS}).tidied()
+
+
+def delete(transaction: Transaction, name: str) -> Saved:
+    """Leaves a stub, so that the name and the removals are known without history."""
+    row = find_live(transaction.vault, name)
+    before = transaction.state(row.path)
+    stub = _with_removals_of(State(before.name, before.former_names, is_deleted=True), before)
+    files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
+    notes = ["Its history stays. To undo, restore it at version ~1."]
+    return _commit(transaction, Trigger.DELETE, before, stub, files, notes=notes)
+
+
+def link(transaction: Transaction, name: str) -> Saved:
+    """Link the session's folder to a project."""
+    if not (folder := identify(transaction.vault, transaction.session.folder)):
+        raise BadInput("The home folder, a drive's root, the store and excluded folders cannot be linked.")
+    row = find_live(transaction.vault, name)
+    before = transaction.state(row.path)
+    after = before._replace(linked_to={**before.linked_to, **dict.fromkeys(folder.identities, now())})
+    return _commit(transaction, Trigger.LINK, before, after, {row.path: after}, f"linked to the folder {folder.name}")
+
+
+def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:
+    """The state without what those saves did. None if they are all that happened, so that going back does the same."""
+    steps = [(state_or_none(vault.objects, save.new), state_or_none(vault.objects, save.old)) for save in saves]
+    # They are newest first. With no other machine's work between them, each led to what the next was made on.
+    made_on = [state, *(old for _, old in steps)]
+    if [new for new, _ in steps] == made_on[:-1]:
+        return None
+    for new, old in steps:
+        if not new or not old or new.is_deleted or old.is_deleted:
+            return None
+        state = merge_states(new, state, old._replace(updated=now()))
+    return state._replace(conflicts=NOTHING)
+
+
+def restore(transaction: Transaction, name: str, at: str) -> Saved:
+    """Bring back a version's content under today's name. Projects merged in since then become separate again."""
+    vault = transaction.vault
+    family = family_of(vault, name)
+    commit = resolve(vault, family, at)
+    if not (found := states_at(vault, family, commit)):
+        raise NotFound(f"{quoted(family.name)} did not exist at version {short_id(commit)}.")
+    row = find(vault, family.name)
+    before = transaction.state(row.path) if row else EMPTY
+    own, *merged_in = [redact_state(state, before) for state in found]
+    if own.is_deleted:
+        return delete(transaction, family.name)
+    separated = [state for state in merged_in if not state.is_deleted]
+    asked_for = [state for state in separated if name_key(state.name) == name_key(name)]
+    if asked_for:  # naming a project that was merged in takes it back out, and leaves the other as it is now
+        separated, after = asked_for, before
+    elif not separated and (undone := _undone(vault, before, last_saves(vault, family, saves_ago(at) or 0))):
+        after = redact_state(undone, before)
+    else:  # today's links hold, and so do removals made since, except of the items that this brings back
+        after = own._replace(saved_from=before.saved_from, linked_to=before.linked_to)
+        after = _with_removals_of(after, combine([own, before]))
+    freed = {key for state in separated for key in state.name_keys}
+    after = after.with_names(family.name, (old for old in before.former_names if name_key(old) not in freed))
+
+    files: dict[str, State | None] = {row.path: None} if row else {}
+    files[row.path if row and (asked_for or row.status != DELETED) else transaction.path_for(family.name)] = after
+    files |= {transaction.path_for(state.name): state for state in separated}
+    notes = [f"{quoted(state.name)} is a project of its own again; merge to undo that." for state in separated]
+    if own.name != family.name:
+        notes.append(f"It keeps today's name. It was {quoted(own.name)} then; rename it to go back to that.")
+    return _commit(transaction, Trigger.RESTORE, before, after, files, f"restored {short_id(commit)}", notes)

@@ -1,0 +1,52 @@
+"""Everything that the report shows, within bounds that keep it quick to write and to open."""
+
+from typing import NamedTuple
+
+from gitstate.errors import NewerFormat
+from gitstate.model.state import State
+from gitstate.projects.history import Version, describe
+from gitstate.projects.reading import load_project
+from gitstate.store.states.current import family_at
+from gitstate.store.vault import Vault
+
+MOST_VERSIONS = 5000
+_FEWEST_VERSIONS_EACH = 3
+
+
+class ProjectOverview(NamedTuple):
+    state: State
+    warnings: tuple[str, ...]
+    versions: list[Version]
+    total_versions: int
+
+
+class Overview(NamedTuple):
+    projects: list[ProjectOverview]
+    saves_by_day: dict[str, int]
+
+
+def overview(vault: Vault) -> Overview:
+    history, rows = vault.catalog.history, vault.catalog.projects.live()
+    families = [family_at(vault, row.path) for row in rows]
+    versions_by_key = history.versions_by_key()
+    totals = [sum(versions_by_key.get(key, 0) for key in family.keys) for family in families]
+    most = _fair_share(totals)
+    projects = []
+    for row, family, total in zip(rows, families, totals, strict=True):
+        try:
+            state, _, warnings = load_project(vault, row)
+        except NewerFormat as error:
+            state, warnings = State(row.name), (str(error),)
+        versions = describe(vault, family, history.revisions(family.keys, most))
+        projects.append(ProjectOverview(state, warnings, versions, max(total, len(versions))))
+    return Overview(projects, history.saves_by_day())
+
+
+def _fair_share(totals: list[int]) -> int:
+    """How many versions each project may show, so that all together stay within the bound."""
+    left = MOST_VERSIONS
+    for done, total in enumerate(sorted(totals)):
+        if total > (share := left // (len(totals) - done)):
+            return max(share, _FEWEST_VERSIONS_EACH)
+        left -= total
+    return MOST_VERSIONS

@@ -1,0 +1,150 @@
+"""Finding and reading projects."""
+
+from math import ceil
+from typing import Any, NamedTuple
+
+from gitstate.errors import NotFound
+from gitstate.git.commits import short_id
+from gitstate.model.names import clean_name
+from gitstate.model.state import ACTIONS, DECISIONS, FILES, FOCUS, SUMMARY, State
+from gitstate.model.state_file import to_json
+from gitstate.projects.validation import fate_of_deleted, nearest_names
+from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
+from gitstate.store.indexer import Need, advance
+from gitstate.store.states.backups import replace_lost_backups
+from gitstate.store.states.current import read_stored
+from gitstate.store.vault import Vault
+from gitstate.text.wording import quoted
+
+PAGE_OF_PROJECTS = 40
+
+
+class Snapshot(NamedTuple):
+    """A project at one version."""
+
+    state: State
+    version: str
+    warnings: tuple[str, ...] = ()
+
+    def warned(self, *warnings: str) -> "Snapshot":
+        return self._replace(warnings=(*self.warnings, *filter(None, warnings)))
+
+
+class Project(NamedTuple):
+    """A snapshot as the API gives it: `state` is the caller's own copy of the file's content."""
+
+    name: str
+    version: str
+    state: dict[str, Any]
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Project":
+        return cls(snapshot.state.name, snapshot.version, to_json(snapshot.state), snapshot.warnings)
+
+    @property
+    def current_focus(self) -> str:
+        return str(self.state[FOCUS.key])
+
+    @property
+    def conversation_summary(self) -> str:
+        return str(self.state[SUMMARY.key])
+
+    @property
+    def technical_decisions(self) -> list[str]:
+        return list(self.state[DECISIONS.key])
+
+    @property
+    def files_modified(self) -> list[str]:
+        return list(self.state[FILES.key])
+
+    @property
+    def next_actions(self) -> list[str]:
+        return list(self.state[ACTIONS.key])
+
+
+class Listed(NamedTuple):
+    name: str
+    last_updated: str
+    current_focus: str
+    actions: int
+    conflicts: int
+
+
+class Listing(NamedTuple):
+    projects: list[Listed]
+    page: int
+    pages: int
+    total: int
+    archived: int
+
+
+def find(vault: Vault, name: str) -> Row | None:
+    """The project, live or deleted, that has or had a name."""
+    return vault.catalog.projects.named(clean_name(name))
+
+
+def find_live(vault: Vault, name: str) -> Row:
+    """Raises NotFound, with the nearest names or what became of the project."""
+    row = find(vault, name)
+    if row is None or row.status == DELETED:
+        raise not_found(vault, name)
+    return row
+
+
+def not_found(vault: Vault, name: str) -> NotFound:
+    if fate := fate_of_deleted(vault, name):
+        return NotFound(fate)
+    nearest = ", ".join(map(quoted, nearest_names(vault, name)))
+    hint = f"The nearest names: {nearest}." if nearest else "List the projects, or save to create it."
+    return NotFound(f"There is no project {quoted(name)}. {hint}")
+
+
+def latest_name(vault: Vault) -> str:
+    if not (latest := vault.catalog.projects.listed(ACTIVE, most=1)):
+        raise NotFound("There is no active project yet. Save one to create it.")
+    return Listed(*latest[0]).name
+
+
+def version_of(vault: Vault, row: Row) -> str:
+    """The last commit that changed a project; HEAD, which holds the same state, while that is not known."""
+    history = vault.catalog.history
+    last = history.revisions([row.key], 1) if history.is_complete() else []
+    return short_id(last[0].commit if last and last[0].new == row.blob else vault.catalog.projects.head())
+
+
+def load_project(vault: Vault, row: Row) -> Snapshot:
+    """The present state. This takes the store's lock to replace lost backups, or to read a file that is not HEAD's."""
+    stored = read_stored(vault, row.path, row.blob)
+    if stored.is_in_step and not stored.problem:
+        replace_lost_backups(vault, row.path)
+        return Snapshot(stored.state, version_of(vault, row))
+    if stored.lacks_a_good_version:
+        advance(vault, Need(history=True))
+    with vault.locked():  # the file may be ahead of the row only because a save is under way
+        advance(vault, Need(projects=[row.name]))
+        row = find_live(vault, row.name)
+        stored = read_stored(vault, row.path, row.blob)
+        snapshot = Snapshot(stored.redacted, version_of(vault, row))
+    if stored.problem:
+        outcome = "There is no good version" if stored.lacks_a_good_version else "This is the last good version"
+        return snapshot.warned(f"{stored.problem}. {outcome}; the broken bytes are kept.")
+    if stored.copy_of:
+        return snapshot.warned(stored.copy_warning)
+    if row.blob and stored.state.former_names != stored.committed.former_names:
+        snapshot = snapshot.warned("A name changed in the file does not rename the project; use rename.")
+    if stored.state.has_same_content(stored.committed):
+        return snapshot
+    return snapshot.warned("This includes a hand edit, merged with any saves that it lacked. The next save commits it.")
+
+
+def list_projects(vault: Vault, page: int | None, archived: bool) -> Listing:
+    """Latest first. With no page, all of them."""
+    projects, status = vault.catalog.projects, ARCHIVED if archived else ACTIVE
+    total = projects.count(status)
+    if page is None:
+        rows, pages = projects.listed(status), 1
+    else:
+        rows = projects.listed(status, (page - 1) * PAGE_OF_PROJECTS, PAGE_OF_PROJECTS)
+        pages = max(1, ceil(total / PAGE_OF_PROJECTS))
+    return Listing(list(map(Listed._make, rows)), page or 1, pages, total, projects.count(ARCHIVED))

@@ -1,0 +1,178 @@
+"""The projects that HEAD has, with the hand edits seen so far, and their names and folders."""
+
+from typing import NamedTuple
+
+from gitstate.model.names import name_key
+from gitstate.model.state import State
+from gitstate.store.catalog.database import Database
+
+ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
+# Put before the time of a link made by hand, which then sorts after any link made by saving.
+_BY_HAND = "~"
+
+
+class Row(NamedTuple):
+    path: str
+    key: str  # of its name
+    name: str
+    blob: str | None  # None for a folder that the user made and nobody has committed
+    status: str
+    updated: str
+    focus: str
+    actions: int
+    conflicts: int
+    stamp: str | None  # the working file's, if the row can be trusted for as long as that stays the same
+    edited: bool  # the working file differs from HEAD's, or one of them is broken
+
+
+class Family(NamedTuple):
+    """One project through all its names."""
+
+    name: str
+    names: list[str]  # today's first, then back through its own renames, then those of projects merged into it
+    keys: list[str]  # of those names
+
+    @classmethod
+    def of_one(cls, name: str) -> "Family":
+        return cls(name, [name], [name_key(name)])
+
+
+class ProjectTable:
+    SCHEMA = """
+    CREATE TABLE projects (
+        path TEXT PRIMARY KEY, key TEXT, name TEXT, blob TEXT, status TEXT, updated TEXT, focus TEXT, actions INT,
+        conflicts INT, stamp TEXT, edited INT
+    ) WITHOUT ROWID;
+    CREATE INDEX projects_by_age ON projects (status, updated DESC, path);
+    -- `former` is 0 for today's name, and counts back from there.
+    CREATE TABLE aliases (key TEXT, path TEXT, name TEXT, former INT, PRIMARY KEY (key, path)) WITHOUT ROWID;
+    CREATE INDEX aliases_by_path ON aliases (path);
+    CREATE TABLE links (path TEXT, folder TEXT, weight TEXT, PRIMARY KEY (path, folder)) WITHOUT ROWID;
+    CREATE INDEX links_by_folder ON links (folder, weight);
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def _rows(self, clauses: str, *values: object) -> list[Row]:
+        return list(map(Row._make, self._db.all(f"SELECT projects.* FROM projects {clauses}", *values)))
+
+    def _first(self, clauses: str, *values: object) -> Row | None:
+        return next(iter(self._rows(f"{clauses} LIMIT 1", *values)), None)
+
+    def head(self) -> str | None:
+        """The commit whose projects these are."""
+        commit: str | None = self._db.get("head")
+        return commit
+
+    def count(self, *statuses: str) -> int:
+        return sum(self._db.value("SELECT count(*) FROM projects WHERE status = ?", status) for status in statuses)
+
+    def are_more_than(self, count: int) -> bool:
+        return bool(self._db.all("SELECT 1 FROM projects LIMIT 1 OFFSET ?", count))
+
+    def all(self) -> list[Row]:
+        """Latest first, deleted ones included."""
+        return self._rows("ORDER BY updated DESC, path")
+
+    def live(self) -> list[Row]:
+        """Latest first, archived ones included."""
+        return [row for row in self.all() if row.status != DELETED]
+
+    def listed(self, status: str, skip: int = 0, most: int = -1) -> list[tuple[str, str, str, int, int]]:
+        """Latest first: each one's name, time and focus, and its numbers of actions and conflicts."""
+        columns, order = "name, updated, focus, actions, conflicts", "updated DESC, path"
+        query = f"SELECT {columns} FROM projects WHERE status = ? ORDER BY {order} LIMIT ? OFFSET ?"
+        return self._db.all(query, status, most, skip)
+
+    def edited(self) -> list[Row]:
+        return self._rows("WHERE edited")
+
+    def conflicted(self) -> list[str]:
+        return self._db.column("SELECT name FROM projects WHERE conflicts ORDER BY name")
+
+    def stamps(self) -> dict[str, str | None]:
+        return dict(self._db.all("SELECT path, stamp FROM projects"))
+
+    def named(self, name: str) -> Row | None:
+        """The project, live or deleted, that has a name or last had it."""
+        order = "former, status = 'deleted', aliases.name != ?, path"
+        return self._first(f"JOIN aliases USING (path) WHERE aliases.key = ? ORDER BY {order}", name_key(name), name)
+
+    def with_key(self, key: str) -> list[Row]:
+        """Those that have a name today. Folders made by hand can make it more than one."""
+        return self._rows("JOIN aliases USING (path) WHERE aliases.key = ? AND NOT former", key)
+
+    def was_moved_by_hand(self, key: str) -> bool:
+        """Whether a folder that nobody has committed yet has this as a former name."""
+        return bool(self._first("JOIN aliases USING (path) WHERE aliases.key = ? AND former AND blob IS NULL", key))
+
+    def family(self, path: str) -> Family | None:
+        """A former name that another project has today is not part of it."""
+        aliases = self._db.all(
+            "SELECT name, key FROM aliases AS own WHERE path = ? AND (NOT former OR NOT EXISTS "
+            "(SELECT 1 FROM aliases WHERE key = own.key AND NOT former)) ORDER BY former",
+            path,
+        )
+        return Family(aliases[0][0], [name for name, _ in aliases], [key for _, key in aliases]) if aliases else None
+
+    def names_version(self) -> bytes | None:
+        """A value that changes whenever `every_name` may have."""
+        version: bytes | None = self._db.get("names")
+        return version
+
+    def every_name(self, *, former: bool = True) -> list[str]:
+        """Those of deleted projects too, and of projects that only history has."""
+        table = "aliases" if former else "projects"
+        gone = "SELECT name FROM gone WHERE key NOT IN (SELECT key FROM aliases)"
+        return self._db.column(f"SELECT name FROM {table} UNION {gone}")
+
+    def owner_of(self, folder: str) -> Row | None:
+        """The live project with the strongest link to a folder's identity."""
+        order = "weight DESC, path"
+        return self._first(f"JOIN links USING (path) WHERE folder = ? AND status != 'deleted' ORDER BY {order}", folder)
+
+    def links(self, path: str) -> dict[str, bool]:
+        """By the identity of each of a project's folders, whether it was linked by hand."""
+        return {folder: weight.startswith(_BY_HAND) for folder, weight in self._weights(path).items()}
+
+    def _weights(self, path: str) -> dict[str, str]:
+        return dict(self._db.all("SELECT folder, weight FROM links WHERE path = ?", path))
+
+    def set_head(self, commit: str | None) -> None:
+        self._db.put("head", commit)
+
+    def put(self, row: Row, state: State) -> list[str]:
+        """Returns the keys that the project had before and has now."""
+        old_status = self._db.value("SELECT status FROM projects WHERE path = ?", row.path)
+        self._db.run("REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
+        if old_status != row.status:
+            self._db.names_changed()
+        by_hand = {folder: _BY_HAND + time for folder, time in state.linked_to.items()}
+        self._set_links(row.path, {**state.saved_from, **by_hand})
+        return [*self._set_names(row.path, state.names), row.key]
+
+    def remove(self, path: str) -> list[str]:
+        """Returns the key that the project had, if any."""
+        self._db.run("DELETE FROM projects WHERE path = ?", path)
+        self._set_links(path, {})
+        return self._set_names(path, [])
+
+    def _set_names(self, path: str, names: list[str]) -> list[str]:
+        """Returns the key of the name that it had until now, if any."""
+        old = self._db.all("SELECT key, name, former FROM aliases WHERE path = ? ORDER BY former", path)
+        new: dict[str, tuple[str, str, int]] = {}
+        for former, name in enumerate(names):
+            new.setdefault(name_key(name), (name_key(name), name, former))
+        if list(new.values()) != old:
+            self._db.run("DELETE FROM aliases WHERE path = ?", path)
+            for alias in new.values():
+                self._db.run("INSERT INTO aliases (path, key, name, former) VALUES (?, ?, ?, ?)", path, *alias)
+            self._db.names_changed()
+        return [key for key, _, former in old if not former]
+
+    def _set_links(self, path: str, weights: dict[str, str]) -> None:
+        if weights != self._weights(path):
+            self._db.run("DELETE FROM links WHERE path = ?", path)
+            for folder, weight in weights.items():
+                self._db.run("INSERT INTO links VALUES (?, ?, ?)", path, folder, weight)

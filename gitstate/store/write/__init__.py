@@ -1,0 +1,67 @@
+"""The one write path. Everything that moves the store's branch goes through `write`."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+from gitstate.errors import GitstateError, StoreBusy
+from gitstate.session import Session
+from gitstate.store.catalog import CatalogFailure
+from gitstate.store.indexer import Need, advance
+from gitstate.store.vault import Vault
+from gitstate.store.write.publishing import publish
+from gitstate.store.write.transaction import Transaction
+
+T = TypeVar("T")
+
+_ATTEMPTS = 5
+
+
+class Written(NamedTuple, Generic[T]):
+    """What a transaction changed, and what that has made due."""
+
+    result: T
+    head: str | None
+    warnings: list[str]
+    is_advance_due: bool = False  # the catalog was left behind HEAD
+    is_upkeep_due: bool = False  # a push, packing or indexing
+
+
+def write(
+    vault: Vault, session: Session, change: Callable[[Transaction], T], need: Need = Need(), *, postpone: bool = False
+) -> Written[T]:
+    """Run `change` and publish its commits. It runs again if the user's own git moved the branch meanwhile.
+
+    With `postpone`, the catalog is left behind where nobody can tell: whoever uses it advances it first.
+    """
+    with vault.locked():
+        has_catalog = vault.layout.is_ready()  # during adoption there is none, or it would rotate the old backups
+        for _ in range(_ATTEMPTS):
+            transaction = Transaction(vault, session)
+            is_upkeep_due = has_catalog and advance(vault, need)
+            try:
+                result = change(transaction)
+                published = publish(transaction)
+            finally:
+                vault.objects.pending.clear()
+            if published is None:
+                continue
+            for step in transaction.afterwards:
+                step()
+            written = Written(result, transaction.head, transaction.warnings + published.warnings)
+            if not published.paths or not has_catalog:
+                return written._replace(is_upkeep_due=is_upkeep_due)
+            is_upkeep_due |= vault.settings.syncs_itself
+            if postpone and published.are_backups_done:
+                return written._replace(is_advance_due=True, is_upkeep_due=is_upkeep_due)
+            is_upkeep_due |= advance_after_a_commit(vault, Need(all_files=bool(transaction.superseded)))
+            return written._replace(is_upkeep_due=is_upkeep_due)
+    raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
+
+
+def advance_after_a_commit(vault: Vault, need: Need = Need()) -> bool:
+    """Like `advance`, but it never fails: the commit is safe, and the next call advances or rebuilds the catalog."""
+    try:
+        return advance(vault, need)
+    except (OSError, CatalogFailure, GitstateError):
+        vault.close()
+        return True

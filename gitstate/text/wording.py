@@ -1,0 +1,43 @@
+"""Small text rules that replies, commit messages and the terminal share."""
+
+import re
+from collections.abc import Sequence
+
+# Control characters but tab and newline, and the overrides that reorder what follows them.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def well_formed(text: str) -> str:
+    """The text without lone surrogates, which UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def harmless(text: str) -> str:
+    """The text with control characters spelled out, so that a terminal shows them instead of obeying."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(text[: width * 4].split())
+    if not line.isprintable():
+        line = harmless(line)
+    return line if len(line) <= width and len(text) <= width * 4 else line[: width - 1] + "…"
+
+
+def quoted(text: str, width: int = 200) -> str:
+    return f'"{one_line(text, width)}"'
+
+
+def some(items: Sequence[str], most: int = 10, width: int = 200) -> str:
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(quoted(item, width) for item in items[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def tokens(text: str) -> float:
+    """A cautious estimate: 3.5 ASCII characters a token, one a Hebrew letter, 1.7 a Chinese character."""
+    extra_bytes = 0 if text.isascii() else len(text.encode()) - len(text)
+    return len(text) / 3.5 + extra_bytes * 0.7

@@ -1,0 +1,1 @@
+"""Keeping the store in order: the background worker, checking for damage, and repair."""

@@ -1,0 +1,93 @@
+"""Projects in other tools' formats."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+
+from gitstate.errors import BadInput
+from gitstate.model.fields import Prose
+from gitstate.model.items import Items
+from gitstate.model.json_values import dump_json
+from gitstate.model.patch import recently_dropped
+from gitstate.model.redact import redact_state
+from gitstate.model.state import ACTIONS, READING_ORDER, RECORDS, State
+from gitstate.model.state_file import to_json
+from gitstate.model.triggers import checkpoint_context
+from gitstate.projects.importing import EXPORT_FORMAT, EXPORT_KEY
+from gitstate.projects.taskwarrior import Tasks, export_tasks
+from gitstate.text.times import now
+from gitstate.text.wording import harmless, one_line
+
+_LONGEST_TITLE = 255  # Jira's limit for a summary
+
+
+def _plain_markdown(text: str) -> str:
+    """Text that stays text: no HTML, image, link, heading or fence."""
+    text = re.sub(r"<(?=[A-Za-z/!?])|(?<=\])[(\[:]|\\(?=[^\w\s])", r"\\\g<0>", harmless(text))
+    return re.sub(r"(?m)^([ \t]*)(#|```|~~~|=+$|-+$)", r"\1\\\2", text)
+
+
+def _markdown_project(state: State) -> str:
+    parts = [f"# {_plain_markdown(one_line(state.name))}", f"Last updated {state.updated[:10]}."]
+    sections: list[tuple[str, str, Sequence[str]]] = []
+    for field in READING_ORDER:
+        if isinstance(field, Prose):
+            sections.append((field.wording.title, "", [field.of(state)]))
+        else:
+            sections.append((field.wording.title, "- [ ] " if field is ACTIONS else "- ", field.of(state)))
+    sections.append(("Conflicting texts", "- ", [text for _, text in state.conflicting_texts()]))
+    for title, marker, items in sections:
+        if any(items):
+            entries = (marker + _plain_markdown(item).replace("\n", "\n  " if marker else "\n") for item in items)
+            parts += [f"## {title}", "\n".join(entries)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _markdown(states: list[State]) -> str:
+    return "\n".join(map(_markdown_project, states))
+
+
+def _without_removed_text(state: State) -> State:
+    """An export is for giving away, and its sender has not seen these texts for a while. Digests keep them removed."""
+    # A decision that came as a checkpoint is there a second time.
+    track, last = state.track, state.track.last_checkpoint
+    checkpoints = Items(entry for entry in track.checkpoints if not state.retired.among([checkpoint_context(entry)]))
+    if last.context and state.retired.among([last.context]):
+        last = last._replace(context="")
+    track = track._replace(dropped=recently_dropped(state, now()), checkpoints=checkpoints, last_checkpoint=last)
+    return state._replace(track=track).with_values({record: record.of(state).folded(0) for record in RECORDS})
+
+
+def _json(states: list[State]) -> str:
+    projects = [to_json(_without_removed_text(state)) for state in states]
+    return dump_json({EXPORT_KEY: EXPORT_FORMAT, "projects": projects}).decode()
+
+
+def _cell(text: str) -> str:
+    # Spreadsheets in some regions split at semicolons and tabs, so what follows one is guarded too.
+    return re.sub(r"(^|[;\t\n])(\s*[=+\-@＝＋－＠])", r"\1'\2", harmless(text))
+
+
+def _csv(states: list[State]) -> str:
+    output = io.StringIO()
+    writer = csv.writer(output, quoting=csv.QUOTE_ALL)
+    writer.writerow(["Summary", "Title", "Description", "Issue Type", "Status", "Labels"])
+    for state in states:
+        for action in state.track.actions:
+            title = one_line(action, _LONGEST_TITLE - 1)
+            description = f"{action}\n\nProject: {state.name}"
+            label = re.sub(r"[\s,]+", "-", state.name)
+            writer.writerow(map(_cell, [title, title, description, "Task", "To Do", label]))
+    return output.getvalue()
+
+
+_FORMATS: dict[str, Callable[[list[State]], str]] = {"markdown": _markdown, "json": _json, "csv": _csv}
+
+
+def export(states: list[State], format: str, known_tasks: Tasks) -> str:
+    if format == "taskwarrior":
+        return export_tasks(states, known_tasks)
+    if format not in _FORMATS:
+        raise BadInput(f"There is no format {format!r}. The formats are {', '.join(_FORMATS)}, taskwarrior.")
+    return _FORMATS[format]([redact_state(state) for state in states])  # an older save may still hold a secret

@@ -1,0 +1,43 @@
+"""A session's last words. They can quote prompts and code, so they are kept outside history."""
+
+import json
+from hashlib import sha256
+
+from gitstate import disk
+from gitstate.model.names import name_key
+from gitstate.model.redact import redact
+from gitstate.model.state import NAME
+from gitstate.store.layout import Layout
+from gitstate.text.times import minute, now
+from gitstate.text.wording import well_formed
+
+# By part: its heading, and how many characters are kept.
+_PARTS = {"summary": ("Summary at compaction", 2500), "reply": ("Last reply", 1000)}
+
+
+def _path(layout: Layout, key: str, part: str) -> str:
+    return f"{layout.kept}/handoffs/{sha256(key.encode()).hexdigest()[:16]}-{part}.json"
+
+
+def keep_handoff(layout: Layout, name: str, part: str, text: str) -> None:
+    # Redacted before it is trimmed: half a key no longer has the shape of one.
+    text, length = redact(well_formed(text)).strip(), _PARTS[part][1]
+    if len(text) > length:
+        text = f"{text[: length // 2]} […] {text[-length // 2 :]}"
+    disk.make_folder(f"{layout.kept}/handoffs")
+    content = json.dumps({NAME.key: name, "time": now(), "text": text}, ensure_ascii=False)
+    disk.replace(_path(layout, name_key(name), part), content.encode())
+
+
+def read_handoff(layout: Layout, keys: list[str]) -> str:
+    """The hand-off kept under a project's name, or else under a former one."""
+    parts = []
+    for part, (heading, _) in _PARTS.items():
+        content = next(filter(None, (disk.read(_path(layout, key, part)) for key in keys)), None)
+        try:
+            if content:
+                kept = json.loads(content)
+                parts.append(f"{heading}, {minute(kept['time'])}: {kept['text']}")
+        except (ValueError, LookupError, TypeError):
+            continue
+    return "\n\n".join(parts)
