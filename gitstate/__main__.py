@@ -1,10 +1,12 @@
 """The `gitstate` program."""
 
+import gc
 import os
 import sys
 
 
 def main() -> int:
+    gc.set_threshold(30_000)  # importing makes many objects and no garbage, and is most of a command's time
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":
         # Folder names must be the UTF-8 that git's trees hold, whatever the locale.

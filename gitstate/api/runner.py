@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from gitstate.opening import Access, run
 from gitstate.session import Session
-from gitstate.store.indexer import Need, advance
+from gitstate.store.indexer import HEAD_ONLY, Need, advance
 from gitstate.store.vault import Vault
 from gitstate.sync.status import fetch_if_due, is_push_due
 from gitstate.upkeep.starting import Background
@@ -60,14 +60,14 @@ class Runner:
             return []
         return self._open(lambda vault: fetch_if_due(vault, self.request_upkeep), Access.READ)
 
-    def run(self, work: Callable[[Vault], T], need: Need = Need(), access: Access = Access.READ) -> T:
+    def run(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.READ) -> T:
         def advanced(vault: Vault) -> T:
             self._advance(vault, need)
             return work(vault)
 
         return self._open(advanced, access)
 
-    def run_over_all(self, work: Callable[[Vault], T], need: Need = Need()) -> T:
+    def run_over_all(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T:
         """For a list or a search: fetch, and notice hand edits anywhere, before the work."""
 
         def swept(vault: Vault) -> T:
@@ -81,7 +81,7 @@ class Runner:
         self.fetch()
         return self._open(swept, Access.READ)
 
-    def maintain(self, work: Callable[[Vault], T], need: Need = Need(), access: Access = Access.WRITE) -> T:
+    def maintain(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.WRITE) -> T:
         """For work that is more than one transaction, such as a sync. What is due is looked up afterwards."""
 
         def with_upkeep(vault: Vault) -> T:

@@ -12,21 +12,10 @@ from gitstate.api.runner import Runner
 from gitstate.errors import BadInput
 from gitstate.model.items import Items
 from gitstate.model.names import clean_name, name_key
-from gitstate.model.patch import Patch
 from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FILES, FOCUS, RETIRED, SUMMARY
 from gitstate.opening import Access
-from gitstate.projects.history import PAGE_OF_HISTORY, Difference, History, difference, history
-from gitstate.projects.reading import (
-    Listing,
-    Project,
-    Snapshot,
-    find,
-    find_live,
-    latest_name,
-    list_projects,
-    load_project,
-    version_of,
-)
+from gitstate.projects import reading
+from gitstate.projects.reading import Listing, Project, Snapshot
 from gitstate.projects.validation import Validation, validate
 from gitstate.projects.versions import add_tag, load_version, need_for
 from gitstate.session import Progress, Session
@@ -43,6 +32,8 @@ from gitstate.workspace.handoffs import keep_handoff, read_handoff
 from gitstate.workspace.surroundings import Surroundings, surroundings
 
 if TYPE_CHECKING:
+    from gitstate.model.patch import Patch
+    from gitstate.projects.history import Difference, History
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.purge.survey import PurgePlan
@@ -141,6 +132,8 @@ class Store:
         base_version: str | None = None,
     ) -> "Saved":
         """Save what is given and leave the rest. `next_actions` is the new plan; `added_actions` only adds to it."""
+        from gitstate.model.patch import Patch
+
         patch = Patch(
             prose={FOCUS: current_focus or "", SUMMARY: conversation_summary or ""},
             added={DECISIONS: technical_decisions or (), FILES: files_modified or (), ACTIONS: added_actions or ()},
@@ -151,13 +144,15 @@ class Store:
 
     def checkpoint(self, project_name: str, trigger_type: str, context: str | None = None) -> "Saved":
         """Note a moment of work. The context of a `decision` is added to the decisions too."""
+        from gitstate.model.patch import Patch
+
         if not trigger_type.strip():
             raise BadInput(
                 "The trigger type is empty. Give file_change, decision, milestone, message_count or any word."
             )
         return self._save(project_name, Patch(trigger=trigger_type, context=context or ""))
 
-    def _save(self, name: str, patch: Patch, force: bool = False, base_version: str | None = None) -> "Saved":
+    def _save(self, name: str, patch: "Patch", force: bool = False, base_version: str | None = None) -> "Saved":
         from gitstate.projects.saving import Request, save
 
         request = Request.cleaned(name, patch, force, base_version or "")
@@ -168,7 +163,10 @@ class Store:
 
     def load(self, project_name: str | None = None, *, at: str | None = None) -> Project:
         """A whole project: by default this folder's, else the latest."""
-        snapshot = self._load(project_name, at)
+        warnings = self._runner.fetch()
+        snapshot = self._runner.run(
+            lambda vault: self._load(vault, project_name, at, warnings), need_for(project_name, at)
+        )
         self.session.note_seen(snapshot.state.name, snapshot.state)
         return Project.of(snapshot)
 
@@ -176,7 +174,7 @@ class Store:
         """A project, without its counting as having been seen."""
 
         def work(vault: Vault) -> Snapshot:
-            return load_project(vault, find_live(vault, project_name)).warned(*sync_warnings(vault))
+            return reading.load_project(vault, reading.find_live(vault, project_name)).warned(*sync_warnings(vault))
 
         self._runner.fetch()
         return Project.of(self._runner.run(work, Need(projects=[project_name])))
@@ -185,36 +183,37 @@ class Store:
         self, project_name: str | None = None, *, at: str | None = None, max_tokens: int = DEFAULT_TOKENS, page: int = 1
     ) -> str:
         """A project as Markdown for a model, a page at a time."""
-        snapshot = self._load(project_name, at)
-        state = snapshot.state
-        local = Surroundings() if at else self._runner.run(lambda vault: surroundings(vault, self.session, state))
-        shown = briefing(snapshot.warned(local.drift), max_tokens, _checked(page), local.handoff, local.missing_files)
-        earlier = self.session.seen(state.name).track.actions if page > 1 else Items()
-        self.session.note_seen(state.name, state.with_values({ACTIONS: earlier.plus(shown.shown_actions)}))
-        return shown.text
+        warnings = self._runner.fetch()
 
-    def _load(self, asked_for: str | None, at: str | None) -> Snapshot:
-        asked_for, at = (asked_for or "").strip(), (at or "").strip()
-        fetch_warnings = self._runner.fetch()
+        def work(vault: Vault) -> str:
+            snapshot = self._load(vault, project_name, at, warnings)
+            state = snapshot.state
+            local = Surroundings() if at else surroundings(vault, self.session, state)
+            shown = briefing(
+                snapshot.warned(local.drift), max_tokens, _checked(page), local.handoff, local.missing_files
+            )
+            earlier = self.session.seen(state.name).track.actions if page > 1 else Items()
+            self.session.note_seen(state.name, state.with_track(actions=earlier.plus(shown.shown_actions)))
+            return shown.text
 
-        def work(vault: Vault) -> Snapshot:
-            name = asked_for or folders_project(vault, self.session) or latest_name(vault)
-            if at:
-                past, row = load_version(vault, name, at), find(vault, name)
-                is_current = row and version_of(vault, row) == past.version
-                return past if is_current else past.warned("This is a past version. Saving changes the current one.")
-            row = find_live(vault, name)
-            snapshot = load_project(vault, row).warned(*sync_warnings(vault), *fetch_warnings)
-            if row.key != name_key(name):
-                return snapshot.warned(f"{quoted(name)} is a former name of this project.")
-            return snapshot
+        return self._runner.run(work, need_for(project_name, at))
 
-        return self._runner.run(work, need_for(asked_for, at))
+    def _load(self, vault: Vault, name: str | None, at: str | None, fetch_warnings: list[str]) -> Snapshot:
+        name = (name or "").strip() or folders_project(vault, self.session) or reading.latest_name(vault)
+        if at and at.strip():
+            past, row = load_version(vault, name, at), reading.find(vault, name)
+            is_current = row and reading.version_of(vault, row) == past.version
+            return past if is_current else past.warned("This is a past version. Saving changes the current one.")
+        row = reading.find_live(vault, name)
+        snapshot = reading.load_project(vault, row).warned(*sync_warnings(vault), *fetch_warnings)
+        if row.key != name_key(name):
+            return snapshot.warned(f"{quoted(name)} is a former name of this project.")
+        return snapshot
 
     def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         """The active or the archived projects, latest first: all of them, or one page."""
         page = None if page is None else _checked(page)
-        return self._runner.run_over_all(lambda vault: list_projects(vault, page, archived))
+        return self._runner.run_over_all(lambda vault: reading.list_projects(vault, page, archived))
 
     def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
         """Whether a save under this name would be blocked, and by which names."""
@@ -224,16 +223,20 @@ class Store:
     # History
 
     def history(
-        self, project_name: str | None = None, *, since: str | None = None, page: int = 1, size: int = PAGE_OF_HISTORY
-    ) -> History:
+        self, project_name: str | None = None, *, since: str | None = None, page: int = 1, size: int = 10
+    ) -> "History":
         """A project's versions, or all projects', newest first. `since` is a version, such as a date."""
+        from gitstate.projects.history import history
+
         if not 1 <= size <= _LAST_PAGE:
             raise BadInput(f"The limit must be from 1 to {_LAST_PAGE:,} versions, not {size}.")
         need = Need(projects=[project_name], history=True)
         return self._runner.run(lambda vault: history(vault, project_name, since, _checked(page), size), need)
 
-    def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> Difference:
+    def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> "Difference":
         """What changed from one version to another: by default, in the last save."""
+        from gitstate.projects.history import difference
+
         need = Need(projects=[project_name], history=True)
         return self._runner.run(lambda vault: difference(vault, project_name, start, end), need)
 
@@ -331,6 +334,8 @@ class Store:
             if text:
                 keep_handoff(vault.layout, name, part, text)
             if is_final and vault.settings.is_on("commitHandoff"):
+                from gitstate.model.patch import Patch
+
                 self._save(name, Patch(handoff=read_handoff(vault.layout, [name_key(name)])))
 
         self._runner.run(work, access=Access.WRITE)
@@ -387,10 +392,10 @@ class Store:
 
         def work(vault: Vault) -> str:
             if project_name:
-                rows = [find_live(vault, project_name)]
+                rows = [reading.find_live(vault, project_name)]
             else:
                 rows = [row for row in vault.catalog.projects.live() if row.status == ACTIVE or format == "json"]
-            states = [load_project(vault, row).state for row in sorted(rows, key=lambda row: row.key)]
+            states = [reading.load_project(vault, row).state for row in sorted(rows, key=lambda row: row.key)]
             return export(states, format, known_tasks(vault.layout))
 
         return self._runner.run(work, Need(all_files=True))

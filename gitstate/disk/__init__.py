@@ -173,7 +173,7 @@ def write_cache(path: str, content: object) -> None:
 
 
 class Lock:
-    """An exclusive lock that dies with its process."""
+    """An exclusive lock that dies with its process. A `with` block releases it, if it was acquired there."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -195,11 +195,17 @@ class Lock:
                 return True
 
     def release(self) -> None:
-        os.close(self._descriptor)
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
+            self._descriptor = -1
+
+    def __enter__(self) -> "Lock":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def is_taken(self) -> bool:
         """Whether someone else holds the lock."""
-        if not self.acquire():
-            return True
-        self.release()
-        return False
+        with self:
+            return not self.acquire()

@@ -87,14 +87,14 @@ def pack_records(objects: Objects, versions: Iterable[str], known: str | None = 
     for number, oid in enumerate(versions, 1 if known else 0):
         kind, data = objects.typed(oid)
         current = oid, _pieces(kind, data)
-        base = previous if number % _STRIDE else landmark if number % _STRIDE**2 else None
+        base = landmark if number % _STRIDE == 0 else previous
+        if number % _STRIDE**2 == 0:
+            base = None
+        base_id = None
         change = delta(base[1], current[1]) if base and len(data) > _SMALLEST_DELTA else data
         if base and len(change) < len(data) * 0.8:
-            yield UnpackedObject(
-                kind, sha=bytes.fromhex(oid), delta_base=bytes.fromhex(base[0]), decomp_chunks=[change]
-            )
-        else:
-            yield UnpackedObject(kind, sha=bytes.fromhex(oid), decomp_chunks=[data])
+            base_id, data = bytes.fromhex(base[0]), change
+        yield UnpackedObject(kind, sha=bytes.fromhex(oid), delta_base=base_id, decomp_chunks=[data])
         previous = current
-        if not number % _STRIDE:
+        if number % _STRIDE == 0:
             landmark = current

@@ -63,10 +63,8 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
                 known = old.id if old and old.mode == new.mode and old.id not in seen else None
                 by_path.setdefault((path, new.mode), Lineage([], known)).versions.append(new.id)
     # A base that is itself in the pack could form a cycle.
-    return [
-        Lineage(ids),
-        *(Lineage(versions, None if known in seen else known) for versions, known in by_path.values()),
-    ]
+    paths = (Lineage(versions, None if known in seen else known) for versions, known in by_path.values())
+    return [Lineage(ids), *paths]
 
 
 def thin_pack(objects: Objects, commits: list[Commit], tips: list[str]) -> tuple[int, Iterator["UnpackedObject"]]:
@@ -192,13 +190,11 @@ def pack_sizes(objects: Objects) -> dict[str, int]:
     for name in names:
         stem = name.removesuffix(".idx")
         # git has its own plans for kept and cruft packs, and a multi-pack index would go stale.
-        if (
-            stem != name
-            and f"{stem}.pack" in names
-            and not names & {f"{stem}.keep", f"{stem}.mtimes", "multi-pack-index"}
-        ):
+        is_gits = names & {f"{stem}.keep", f"{stem}.mtimes", "multi-pack-index"}
+        if stem != name and f"{stem}.pack" in names and not is_gits:
             with suppress(FileNotFoundError), open(f"{folder}/{name}", "rb") as file:
-                sizes[f"{folder}/{stem}"] = int.from_bytes(file.read(8 + 256 * 4)[-4:])
+                fan_out = file.read(8 + 256 * 4)  # its last number counts all the objects
+                sizes[f"{folder}/{stem}"] = int.from_bytes(fan_out[-4:])
     return sizes
 
 
@@ -242,10 +238,9 @@ def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str]) -> Non
         disk.remove(objects.loose_path(oid))
     for folder in (objects.folder, f"{objects.folder}/pack"):
         for name in disk.names_in(folder):
+            path = f"{folder}/{name}"
             with suppress(OSError):
-                if len(name) == 2:
-                    os.rmdir(f"{folder}/{name}")
-                elif (
-                    name.startswith("tmp_") and os.stat(f"{folder}/{name}").st_mtime < time.time() - _ABANDONED_SECONDS
-                ):
-                    disk.remove(f"{folder}/{name}")
+                if len(name) == 2:  # a folder of loose objects, which goes only if it is empty
+                    os.rmdir(path)
+                elif name.startswith("tmp_") and os.stat(path).st_mtime < time.time() - _ABANDONED_SECONDS:
+                    disk.remove(path)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 from typing import Any
 
 from gitstate.errors import BrokenState
@@ -76,11 +75,11 @@ def as_text(value: object) -> str:
 
 def as_texts(values: Collection[Any]) -> Iterable[str]:
     # Nearly always all are sound text, and checking them joined is far quicker than checking each.
-    with suppress(TypeError):
+    try:
         joined = "".join(values)
-        if well_formed(joined) == joined:
-            return map(str.strip, values)
-    return map(as_text, values)
+    except TypeError:
+        return map(as_text, values)
+    return map(str.strip if well_formed(joined) == joined else as_text, values)
 
 
 def as_items(value: object) -> Items:

@@ -14,12 +14,10 @@ from gitstate.model.removals import Matcher, removal_key
 from gitstate.model.state import (
     ACTIONS,
     COMPLETED,
-    CONFLICTS,
     DECISIONS,
     DROPPED,
     EMPTY,
     FILES,
-    HANDOFF,
     KINDS,
     PROSE,
     RECORDS,
@@ -28,14 +26,12 @@ from gitstate.model.state import (
 )
 from gitstate.model.three_way import merge_lists
 from gitstate.model.triggers import DECISION, checkpoint_entry
-from gitstate.text.times import format_time, parse_time
 from gitstate.text.wording import quoted, some
 
 MOST_FRAGMENTS = 500
 KEPT_FILES = 200
 KEPT_CHECKPOINTS = 10
 KEPT_DROPPED = 50
-DROPPED_SECONDS = 7 * 86400
 
 
 class Patch(NamedTuple):
@@ -67,7 +63,7 @@ class Patch(NamedTuple):
             each(self.dropped, DROPPED.key),
             one(self.trigger, "trigger"),
             one(self.context, "context"),
-            one(self.handoff, HANDOFF.key),
+            one(self.handoff, "handoff"),
         )
 
     def texts(self) -> list[str]:
@@ -137,15 +133,10 @@ def apply_patch(state: State, patch: Patch, caller: Caller, now: str) -> tuple[S
         edit.replace_actions(patch.dropped, ())
     edit.mention_unseen_actions(sent_actions)
     if patch.handoff:
-        edit.set(HANDOFF, patch.handoff)
+        edit.state = edit.state.with_track(handoff=patch.handoff)
     if patch.trigger:
         edit.add_checkpoint(patch.trigger, patch.context)
     return edit.state.tidied(), edit.notes
-
-
-def recently_dropped(state: State, now: str) -> dict[str, str]:
-    oldest = format_time(max(0, (parse_time(now) or 0) - DROPPED_SECONDS))
-    return {action: time for action, time in state.track.dropped.items() if time >= oldest}
 
 
 class _Edit:
@@ -164,7 +155,8 @@ class _Edit:
         old = field.of(self.state)
         if old not in ("", text, field.of(self._caller.seen)) and not self._caller.is_person:
             self.notes.append(f"Replaced a {field.key} that you had not seen: {quoted(old, 1000)}")
-        self.state = self.state.with_values({field: text, CONFLICTS: without_keys(self.state.conflicts, [field.key])})
+        self.state = self.state._replace(conflicts=without_keys(self.state.conflicts, [field.key]))
+        self.set(field, text)
 
     def touch_files(self, paths: Sequence[str]) -> None:
         """A path keeps its place, so that sending it again changes nothing. The cap spares the paths just sent."""
@@ -228,7 +220,7 @@ class _Edit:
         actions = merge_lists(present.intersection(replaced), [text for text in plan if text in present], current)
         self.set(ACTIONS, actions)
         if left_out := current.without(actions):
-            dropped = recently_dropped(self.state, self._now) | dict.fromkeys(left_out, self._now)
+            dropped = self.state.track.recently_dropped(self._now) | dict.fromkeys(left_out, self._now)
             self.set(DROPPED, dict(list(dropped.items())[-max(KEPT_DROPPED, len(left_out)) :]))
 
     def mention_unseen_actions(self, sent: Items) -> None:
@@ -238,8 +230,7 @@ class _Edit:
             self.notes.append(f"Kept actions that you had not seen: {some(unseen, 20)}")
 
     def add_checkpoint(self, trigger: str, context: str) -> None:
-        track = self.state.track._replace(last_checkpoint=LastCheckpoint(trigger, context, self._now))
+        self.state = self.state.with_track(last_checkpoint=LastCheckpoint(trigger, context, self._now))
         if context:
-            entries = track.checkpoints.plus([checkpoint_entry(self._now, trigger, context)])
-            track = track._replace(checkpoints=Items(entries[-KEPT_CHECKPOINTS:]))
-        self.state = self.state._replace(track=track)
+            entries = self.state.track.checkpoints.plus([checkpoint_entry(self._now, trigger, context)])
+            self.state = self.state.with_track(checkpoints=Items(entries[-KEPT_CHECKPOINTS:]))

@@ -7,28 +7,14 @@ A new kind of item needs an attribute and a `Kind` here, an argument of `Store.s
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from gitstate.model.fields import (
-    CHECKPOINT_LIST,
-    CODE_POSITION,
-    DATED,
-    FLAG,
-    LIST,
-    LISTS_BY_KEY,
-    PLAN,
-    TEXT,
-    TIME,
-    TIME_OR_TEXT,
-    TRIGGER,
-    Field,
-    Kind,
-    Prose,
-    Record,
-    Verb,
-    Wording,
-)
+from gitstate.model import fields
+from gitstate.model.fields import Field, Kind, Prose, Record, Verb, Wording
 from gitstate.model.items import NOTHING, Dated, Items, without_keys
 from gitstate.model.names import name_key
 from gitstate.model.removals import Removals
+from gitstate.text.times import format_time, parse_time
+
+_DROPPED_SECONDS = 7 * 86400
 
 
 class LastCheckpoint(NamedTuple):
@@ -50,6 +36,10 @@ class Track(NamedTuple):
     last_checkpoint: LastCheckpoint = LastCheckpoint()
     code: Mapping[str, str] = NOTHING  # the working repository's branch and commit
     handoff: str = ""
+
+    def recently_dropped(self, now: str) -> dict[str, str]:
+        oldest = format_time(max(0, (parse_time(now) or 0) - _DROPPED_SECONDS))
+        return {action: time for action, time in self.dropped.items() if time >= oldest}
 
 
 class Item(NamedTuple):
@@ -87,6 +77,9 @@ class State(NamedTuple):
     def with_values(self, values: Mapping[Any, Any]) -> "State":
         """A copy with new values, given by field."""
         return _replaced(self, {field.path: value for field, value in values.items()})
+
+    def with_track(self, **values: Any) -> "State":
+        return self._replace(track=self.track._replace(**values))
 
     def has_same_content(self, other: "State") -> bool:
         return self._replace(updated=other.updated) == other
@@ -182,36 +175,33 @@ ACTIONS = Kind(
         "action", "Next actions", "--next", "add a next action", "The whole plan, in order; replaces the plan you saw"
     ),
     COMPLETED,
-    shape=PLAN,
+    shape=fields.PLAN,
     adds="added_actions",
 )
 PROSE = (FOCUS, SUMMARY)
 KINDS = (DECISIONS, FILES, ACTIONS)
 
-NAME = Field[str]("project_name", "name", TEXT)
-UPDATED = Field[str]("last_updated", "updated", TIME)
-WAS_FORCED = Field[bool]("validation_bypassed", "was_forced", FLAG)
-CONFLICTS = Field[Mapping[str, Items]]("conflicts", "conflicts", LISTS_BY_KEY)
-DROPPED = Field[Dated]("dropped_actions", "track.dropped", DATED)
-HANDOFF = Field[str]("handoff", "track.handoff", TEXT)
-CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", CHECKPOINT_LIST)
-CODE = Field[Mapping[str, str]]("code", "track.code", CODE_POSITION)
+NAME = Field[str]("project_name", "name", fields.TEXT)
+UPDATED = Field[str]("last_updated", "updated", fields.TIME)
+CONFLICTS = Field[Mapping[str, Items]]("conflicts", "conflicts", fields.LISTS_BY_KEY)
+DROPPED = Field[Dated]("dropped_actions", "track.dropped", fields.DATED)
+CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", fields.CHECKPOINT_LIST)
 
 FIELDS: tuple[Field[Any], ...] = (
-    *(NAME, *PROSE, *KINDS, UPDATED, WAS_FORCED, CONFLICTS),
+    *(NAME, *PROSE, *KINDS, UPDATED, Field("validation_bypassed", "was_forced", fields.FLAG), CONFLICTS),
     *(part for record in RECORDS for part in (record.recent, record.older)),
     DROPPED,
-    HANDOFF,
-    Field("auto_save_trigger", "track.last_checkpoint.trigger", TRIGGER),
-    Field("auto_save_context", "track.last_checkpoint.context", TEXT),
-    Field("checkpoint_time", "track.last_checkpoint.time", TIME_OR_TEXT),
+    Field("handoff", "track.handoff", fields.TEXT),
+    Field("auto_save_trigger", "track.last_checkpoint.trigger", fields.TRIGGER),
+    Field("auto_save_context", "track.last_checkpoint.context", fields.TEXT),
+    Field("checkpoint_time", "track.last_checkpoint.time", fields.TIME_OR_TEXT),
     CHECKPOINTS,
-    Field("saved_from", "saved_from", DATED),
-    CODE,
-    Field("linked_to", "linked_to", DATED),
-    Field("former_names", "former_names", LIST),
-    Field("archived", "is_archived", FLAG),
-    Field("deleted", "is_deleted", FLAG),
+    Field("saved_from", "saved_from", fields.DATED),
+    Field("code", "track.code", fields.CODE_POSITION),
+    Field("linked_to", "linked_to", fields.DATED),
+    Field("former_names", "former_names", fields.LIST),
+    Field("archived", "is_archived", fields.FLAG),
+    Field("deleted", "is_deleted", fields.FLAG),
 )
 
 # As an export and the report show them.

@@ -4,21 +4,7 @@ from typing import Any
 
 from gitstate.errors import BrokenState, NewerFormat
 from gitstate.model.json_values import TextChange, as_text, copied, dump_json, map_values, parse_json
-from gitstate.model.state import (
-    ACTIONS,
-    CONFLICTS,
-    DECISIONS,
-    EMPTY,
-    FIELDS,
-    FILES,
-    FOCUS,
-    NAME,
-    SUMMARY,
-    UPDATED,
-    WAS_FORCED,
-    KeyOrder,
-    State,
-)
+from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, KeyOrder, State
 
 FORMAT = 2
 VERSION_KEY = "version"
@@ -26,8 +12,9 @@ VERSION_KEY = "version"
 _BY_KEY = {field.key: field for field in FIELDS}
 KEYS = frozenset((VERSION_KEY, *_BY_KEY))
 # These come first, and are written even when empty.
-_REQUIRED = dict.fromkeys(
-    (NAME.key, FOCUS.key, DECISIONS.key, FILES.key, ACTIONS.key, SUMMARY.key, UPDATED.key, VERSION_KEY, WAS_FORCED.key)
+_REQUIRED = (
+    *("project_name", "current_focus", "technical_decisions", "files_modified", "next_actions"),
+    *("conversation_summary", "last_updated", VERSION_KEY, "validation_bypassed"),
 )
 _EMPTY_VALUES = {field: field.of(EMPTY) for field in FIELDS}
 

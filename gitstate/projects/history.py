@@ -16,8 +16,6 @@ from gitstate.store.states.blobs import state_or_none
 from gitstate.store.vault import Vault
 from gitstate.text.times import format_time, parse_moment
 
-PAGE_OF_HISTORY = 10
-
 
 class Version(NamedTuple):
     version: str

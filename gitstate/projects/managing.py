@@ -67,7 +67,7 @@ def merge(transaction: Transaction, source: str, target: str) -> Saved:
     notes = [f"Merged in {quoted(absorbed.name)}. To undo, restore at version {short_id(transaction.head)}."]
     if after.conflicts:
         notes.append("Where both had a focus or a summary, the older shows as a conflict until you save that field.")
-    for record in RECORDS:
+    for record in reversed(RECORDS):
         if finished := Items(absorbed.items_of(record) + before.items_of(record)).without(after.items_of(record)):
             notes.append(f"Open in one project but in the other's {record.key}, so now there: {some(finished)}")
     files = {source_row.path: None, target_row.path: after}
@@ -82,7 +82,8 @@ def set_archived(transaction: Transaction, name: str, archived: bool) -> Saved:
 
 
 def _with_removals_of(state: State, other: State) -> State:
-    return state.with_values({record: record.of(other) for record in RECORDS}).tidied()
+    parts = [part for record in RECORDS for part in (record.recent, record.older)]
+    return state.with_values({part: part.of(other) or part.of(state) for part in parts}).tidied()
 
 
 def delete(transaction: Transaction, name: str) -> Saved:

@@ -21,14 +21,11 @@ def keep_stashes(vault: Vault) -> None:
 def keep_reachable(vault: Vault) -> None:
     """Destroy every object that no ref reaches, and all that git keeps pointing at such objects."""
     layout, repo = vault.layout, vault.repo
-    packing_turn = layout.lock("packing")
-    if not packing_turn.acquire(120):
-        raise StoreBusy("The store is being packed, so the old objects are still there. Try again.")
-    try:
+    with layout.lock("packing") as turn:
+        if not turn.acquire(120):
+            raise StoreBusy("The store is being packed, so the old objects are still there. Try again.")
         disk.remove_tree(f"{layout.git_dir}/logs")
         for name in GIT_SCRATCH:
             disk.remove(f"{layout.git_dir}/{name}")
         rebuild_index(repo)
         keep_only(vault.objects, repo.reachable)
-    finally:
-        packing_turn.release()

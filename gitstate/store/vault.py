@@ -11,7 +11,7 @@ from gitstate.store.catalog import Catalog
 from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.layout import Layout
 from gitstate.store.settings import Settings
-from gitstate.store.workdir.recovery import needs_recovery, recover
+from gitstate.store.workdir.journal import needs_recovery, recover
 
 
 class Vault:

@@ -37,14 +37,11 @@ class Synced(NamedTuple):
 @contextmanager
 def sync_turn(vault: Vault) -> Iterator[None]:
     """One sync or purge at a time. This is not the store's lock: saves go on meanwhile."""
-    lock = vault.layout.lock("sync")
-    if not lock.acquire(vault.settings.number("timeout") * 2 + 5):
-        raise StoreBusy("Another sync is still running. Try again in a moment.")
-    try:
+    with vault.layout.lock("sync") as turn:
+        if not turn.acquire(vault.settings.number("timeout") * 2 + 5):
+            raise StoreBusy("Another sync is still running. Try again in a moment.")
         finish_purge(vault)
         yield
-    finally:
-        lock.release()
 
 
 def with_remote(vault: Vault, session: Session, work: Callable[[Exchange], T], options: Options) -> T:

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-_URL = re.compile(
-    r"(?P<scheme>[a-z][a-z+]+)://(?:(?P<user>[^/]*)@)?(?P<host>\[[^\]]*\]|[^/:]*)(?::(?P<port>[0-9]{0,5}))?(?P<path>/.*)?",
-    re.I,
+_URL = (
+    r"(?i)(?P<scheme>[a-z][a-z+]+)://(?:(?P<user>[^/]*)@)?(?P<host>\[[^\]]*\]|[^/:]*)"
+    r"(?::(?P<port>[0-9]{0,5}))?(?P<path>/.*)?"
 )
-_SCP = re.compile(r"(?:(?P<user>[^/@]*)@)?(?P<host>\[[^\]]*\]|[^/\\:]{2,}):(?!//)(?P<path>.*)")
+_SCP = r"(?:(?P<user>[^/@]*)@)?(?P<host>\[[^\]]*\]|[^/\\:]{2,}):(?!//)(?P<path>.*)"
 
 
 class Address(NamedTuple):
@@ -19,10 +19,10 @@ class Address(NamedTuple):
 
 
 def parse_address(url: str) -> Address:
-    if found := _URL.fullmatch(url):
+    if found := re.fullmatch(_URL, url):
         scheme = found["scheme"].lower().removeprefix("git+").removesuffix("+git")
         return Address(scheme, found["user"] or "", found["host"], found["port"] or "", found["path"] or "")
-    if found := _SCP.fullmatch(url):
+    if found := re.fullmatch(_SCP, url):
         return Address("ssh", found["user"] or "", found["host"], "", found["path"])
     return Address("file", "", "", "", url)
 

@@ -68,16 +68,10 @@ class Names:
 
         shape = self._shape(name)
         # Only names that share most letters, or all the words of the shorter, can score.
-        candidates = {
-            index
-            for text, texts, cutoff in (
-                (shape.core_letters, self._cores, threshold),
-                (shape.letters, self._letters, 0.8),
-            )
-            for _, _, index in process.extract(
-                text, texts, scorer=fuzz.ratio, score_cutoff=max(0, cutoff * 100 - 1), limit=None
-            )
-        }
+        candidates: set[int] = set()
+        for text, texts, cutoff in ((shape.core_letters, self._cores, threshold), (shape.letters, self._letters, 0.8)):
+            near = process.extract(text, texts, scorer=fuzz.ratio, score_cutoff=max(0, cutoff * 100 - 1), limit=None)
+            candidates.update(index for _, _, index in near)
         words = set(shape.core or shape.words)
         shared: dict[int, int] = defaultdict(int)
         for word in words:
@@ -100,10 +94,10 @@ def _score(one: _Shape, other: _Shape) -> float:
         return max(plain, _SAME_WORDS)
     if not one.core or not other.core:
         # Nothing but generic words on one side: only a near copy counts.
-        is_version = [word for word in one.words if not _VERSION.fullmatch(word)] == [
-            word for word in other.words if not _VERSION.fullmatch(word)
-        ]
-        return max(plain, _SAME_CORE) if is_version else plain if plain >= 0.8 else plain * _SIBLING_PENALTY
+        first, second = ([word for word in name.words if not _VERSION.fullmatch(word)] for name in (one, other))
+        if first == second:  # they differ only in a version number
+            return max(plain, _SAME_CORE)
+        return plain if plain >= 0.8 else plain * _SIBLING_PENALTY
     if one.core_letters == other.core_letters:
         return max(plain, _SAME_CORE)
     only_one = "".join(word for word in one.core if word not in other.core)

@@ -4,6 +4,8 @@ import re
 import time
 from datetime import UTC, datetime, timedelta
 
+from gitstate.text.wording import counted
+
 
 def _written(moment: datetime) -> str:
     return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
@@ -37,7 +39,7 @@ def age(moment: str) -> str:
     elapsed = time.time() - seconds
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if (count := int(elapsed // length)) >= 1:
-            return f"{count} {unit}s ago" if count > 1 else f"1 {unit} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"
 
 
@@ -55,9 +57,7 @@ def parse_moment(text: str, *, end_of_day: bool) -> float | None:
     if ago := re.fullmatch(r"([0-9]{1,4}) (minute|hour|day|week|month)s? ago", words):
         return max(0, time.time() - int(ago[1]) * _UNITS[ago[2]])
     today = datetime.fromtimestamp(time.time()).date()
-    days_back = {"today": 0, "yesterday": 1} | {
-        day: (today.weekday() - n - 1) % 7 + 1 for n, day in enumerate(_WEEKDAYS)
-    }
+    days_back = {_WEEKDAYS[(today.weekday() - back) % 7]: back for back in range(1, 8)} | {"today": 0, "yesterday": 1}
     if words in days_back:
         words = (today - timedelta(days_back[words])).isoformat()
     if not re.match(r"\d{4}-\d\d-\d\d", words):

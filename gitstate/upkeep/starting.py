@@ -6,7 +6,6 @@ import time
 from typing import TYPE_CHECKING
 
 from gitstate import disk
-from gitstate.launcher import own_command
 from gitstate.store.layout import Layout
 
 if TYPE_CHECKING:
@@ -30,6 +29,8 @@ class Background:
         """The request is left first: a worker looks for one after releasing its lock, so none is missed."""
         import subprocess
 
+        from gitstate.launcher import own_command
+
         self._children = [child for child in self._children if child.poll() is None]
         is_pending = os.path.exists(request_path(self._layout))
         disk.write(request_path(self._layout), b"", durable=False)
@@ -40,14 +41,13 @@ class Background:
         detached = 0
         if sys.platform == "win32":
             detached = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        self._children.append(
-            subprocess.Popen(
-                [*own_command(), "upkeep", "--background"],
-                env=os.environ | {"GITSTATE_HOME": self._layout.home},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-                creationflags=detached,
-            )
+        child = subprocess.Popen(
+            [*own_command(), "upkeep", "--background"],
+            env=os.environ | {"GITSTATE_HOME": self._layout.home},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=detached,
         )
+        self._children.append(child)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from gitstate import disk
 from gitstate.errors import GitstateError
@@ -16,7 +16,7 @@ from gitstate.store.problems import log_problem
 from gitstate.store.vault import Vault
 from gitstate.sync.engine import sync
 from gitstate.sync.exchange import Options
-from gitstate.sync.status import has_something_to_push, read_attempts
+from gitstate.sync.status import has_something_to_push, is_push_due, read_attempts
 from gitstate.upkeep.starting import request_path
 
 # A worker waits for a retry that is this near; after that, the next use of the store starts another.
@@ -28,16 +28,12 @@ _LONGEST_BURST = 5
 
 
 def _pack(vault: Vault, *, force: bool = False) -> None:
-    lock = vault.layout.lock("packing")
-    if lock.acquire():
-        try:
-            if force or vault.catalog.chores.is_packing_due() or needs_compacting(vault.objects):
-                with vault.locked():
-                    vault.catalog.file.fold_log()
-                    vault.catalog.chores.note_packed()
-                compact(vault.objects)
-        finally:
-            lock.release()
+    with vault.layout.lock("packing") as turn:
+        if turn.acquire() and (force or vault.catalog.chores.is_packing_due() or needs_compacting(vault.objects)):
+            with vault.locked():
+                vault.catalog.file.fold_log()
+                vault.catalog.chores.note_packed()
+            compact(vault.objects)
 
 
 def _index(vault: Vault, progress: Progress | None = None, *, force: bool = False) -> None:
@@ -58,12 +54,10 @@ def _sync_if_due(vault: Vault) -> bool:
     """Returns whether to come back."""
     if not vault.settings.syncs_itself:
         return False
-    attempts = read_attempts(vault.layout)
-    is_fetch_due = attempts.is_fetch_due(vault.settings.number("fetchInterval"))
-    if not attempts.retry_in and (has_something_to_push(vault) or is_fetch_due):
+    if is_push_due(vault) or read_attempts(vault.layout).is_fetch_due(vault.settings.number("fetchInterval")):
         with suppress(GitstateError):  # recorded, and shown by the next load
             sync(vault, Session("upkeep"), Options())
-        attempts = read_attempts(vault.layout)
+    attempts = read_attempts(vault.layout)
     return bool(attempts.failures and has_something_to_push(vault)) and attempts.retry_in <= _LONGEST_WAIT
 
 
@@ -83,7 +77,7 @@ def serve_requests(layout: Layout) -> None:
             return None
 
     while os.path.exists(request_path(layout)) and lock.acquire(0.05):
-        try:
+        with lock, closing(vault):
             come_back, last_tidied = True, time.monotonic()
             while come_back:
                 disk.remove(request_path(layout))
@@ -96,6 +90,3 @@ def serve_requests(layout: Layout) -> None:
                     last_tidied = time.monotonic()
                 if come_back or os.path.exists(request_path(layout)):
                     time.sleep(_PAUSE)
-        finally:
-            vault.close()
-            lock.release()

@@ -6,7 +6,6 @@ from itertools import count
 from typing import NamedTuple
 
 from gitstate.errors import BadInput
-from gitstate.model.patch import recently_dropped
 from gitstate.model.state import State
 from gitstate.projects.reading import Snapshot
 from gitstate.text.times import age, now
@@ -83,7 +82,7 @@ def _sections(state: State, handoff: str, missing: Collection[str]) -> list[_Sec
     checkpoints = track.checkpoints[-_SHOWN_CHECKPOINTS:]
     if not checkpoints and last.context:
         checkpoints = (f"{last.trigger or ''}: {last.context}",)
-    dropped = recently_dropped(state, now())
+    dropped = track.recently_dropped(now())
     files = [f"{path} (gone)" if path in missing else path for path in track.files]
     sections = [
         _Section("Conflicts: the other side's text, kept until you save that field", 0.1, conflicts, "conflict"),

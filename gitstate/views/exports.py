@@ -9,7 +9,6 @@ from gitstate.errors import BadInput
 from gitstate.model.fields import Prose
 from gitstate.model.items import Items
 from gitstate.model.json_values import dump_json
-from gitstate.model.patch import recently_dropped
 from gitstate.model.redact import redact_state
 from gitstate.model.state import ACTIONS, READING_ORDER, RECORDS, State
 from gitstate.model.state_file import to_json
@@ -55,8 +54,8 @@ def _without_removed_text(state: State) -> State:
     checkpoints = Items(entry for entry in track.checkpoints if not state.retired.among([checkpoint_context(entry)]))
     if last.context and state.retired.among([last.context]):
         last = last._replace(context="")
-    track = track._replace(dropped=recently_dropped(state, now()), checkpoints=checkpoints, last_checkpoint=last)
-    return state._replace(track=track).with_values({record: record.of(state).folded(0) for record in RECORDS})
+    state = state.with_track(dropped=track.recently_dropped(now()), checkpoints=checkpoints, last_checkpoint=last)
+    return state.with_values({record: record.of(state).folded(0) for record in RECORDS})
 
 
 def _json(states: list[State]) -> str:

@@ -137,5 +137,4 @@ def with_folder(vault: Vault, state: State, path: str, folder: Folder, now: str)
     """The state, linked to the folder that it was saved from."""
     owners = {identity: vault.catalog.projects.owner_of(identity) for identity in folder.identities}
     fresh = {identity: now for identity, row in owners.items() if row is None or row.path != path}
-    track = state.track._replace(code=folder.code() or state.track.code)
-    return state._replace(saved_from={**state.saved_from, **fresh}, track=track)
+    return state._replace(saved_from={**state.saved_from, **fresh}).with_track(code=folder.code() or state.track.code)

@@ -5,11 +5,7 @@ from functools import partial
 
 from gitstate import Store
 from gitstate.model.redact import redact
-from tests.benchmarks.harness import (
-    heading,
-    interleaved,
-    row,
-)
+from tests.benchmarks.harness import heading, interleaved, row
 from tests.benchmarks.workload import Workload
 
 

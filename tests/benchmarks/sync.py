@@ -6,16 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from gitstate import Store
-from tests.benchmarks.harness import (
-    PROGRAM,
-    filled,
-    gitstate_server,
-    heading,
-    interleaved,
-    row,
-    run_process,
-    with_home,
-)
+from tests.benchmarks.harness import PROGRAM, filled, gitstate_server, heading, interleaved, row, run_process, with_home
 from tests.support import bare, git
 from tests.sync.remotes import ssh_server
 

@@ -6,7 +6,7 @@ import pytest
 
 from gitstate.errors import BadInput, NotFound, SimilarName
 from gitstate.store.catalog import items
-from gitstate.store.indexer import head
+from gitstate.store.indexer import projects
 from gitstate.text.times import parse_time
 from tests.support import assert_healthy, commit_count, committed, git, in_the_catalog
 
@@ -256,7 +256,7 @@ def test_losing_the_catalog_changes_no_answer(new_store, states, damage, monkeyp
     catalog.unlink() if damage == "delete" else catalog.write_bytes(
         b"x" * 9000 if damage == "garbage" else content[:9000]
     )
-    monkeypatch.setattr(head, "_INLINE_COMMITS", 5)
+    monkeypatch.setattr(projects, "_INLINE_COMMITS", 5)
     assert answers(new_store()) == before
 
 
@@ -264,7 +264,7 @@ def test_a_cold_start_does_not_wait_for_history(new_store, states, monkeypatch):
     for step in range(8):
         new_store().save("p", current_focus=f"step {step}")
     shutil.rmtree(states / ".git/gitstate")
-    monkeypatch.setattr(head, "_INLINE_COMMITS", 2)
+    monkeypatch.setattr(projects, "_INLINE_COMMITS", 2)
     monkeypatch.setattr("gitstate.api.store._COMMITS_WORTH_WAITING_FOR", 2)
     store = new_store(wait_for_history=False)
     version = store.load("p").version
@@ -280,7 +280,7 @@ def test_a_save_waits_for_the_history_that_its_base_version_needs(new_store, sta
     for step in range(8):
         new_store().save("p", added_actions=[f"step {step}"])
     shutil.rmtree(states / ".git/gitstate")
-    monkeypatch.setattr(head, "_INLINE_COMMITS", 2)
+    monkeypatch.setattr(projects, "_INLINE_COMMITS", 2)
     (store := new_store()).save("p", next_actions=["new plan"], base_version="~1")
     assert set(store.load("p").next_actions) == {"new plan", "step 7"}
 

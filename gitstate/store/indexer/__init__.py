@@ -3,14 +3,27 @@
 A call says what it needs, advances the catalog that far, and then only looks things up.
 """
 
+import time
 from collections.abc import Sequence
+from operator import length_hint
 from typing import NamedTuple
 
 from gitstate.session import Progress
-from gitstate.store.indexer.catching_up import catch_up
-from gitstate.store.indexer.edits import notice_all_edits, notice_folder_of
-from gitstate.store.indexer.head import follow_head
+from gitstate.store.indexer.history import (
+    Unindexed,
+    clear_history,
+    for_a_while,
+    index_commits,
+    list_items,
+    unindexed,
+    update_backups,
+    update_search,
+)
+from gitstate.store.indexer.projects import follow_head, notice_all_edits, notice_folder_of
 from gitstate.store.vault import Vault
+
+_SLICE_SECONDS = 0.05
+_LET_OTHERS_IN = 0.003
 
 
 class Need(NamedTuple):
@@ -23,14 +36,68 @@ class Need(NamedTuple):
     most_commits: float = float("inf")  # if more are left to index, leave them to upkeep
 
 
-def advance(vault: Vault, need: Need = Need(), progress: Progress | None = None) -> bool:
+HEAD_ONLY = Need()
+
+
+def advance(vault: Vault, need: Need = HEAD_ONLY, progress: Progress | None = None) -> bool:
     """Takes the store's lock if there is anything to do. Returns whether it left work for upkeep."""
     is_work_left = follow_head(vault)
     if need.all_files:
         notice_all_edits(vault)
     for name in need.projects:
-        if name:
+        if name and name.strip():
             notice_folder_of(vault, name)
     if need.search or (need.history and not vault.catalog.history.is_complete()):
-        is_work_left |= not catch_up(vault, need.most_commits, progress)
+        is_work_left |= not _catch_up(vault, need.most_commits, progress)
     return is_work_left
+
+
+def _catch_up(vault: Vault, most: float, progress: Progress | None) -> bool:
+    """Index history and the search entries, unless over `most` commits are left. Returns whether all is done.
+
+    The store's lock is held in short slices, so that saves get through.
+    """
+    if not vault.catalog.is_behind():
+        return True
+    _do_a_slice_of_chores(vault)  # usually all that there is: the last few saves
+    if not vault.catalog.is_behind():
+        return True
+    with vault.layout.lock("indexing") as turn:
+        if not vault.read_only and not turn.acquire(most / 1000):
+            return False
+        while vault.catalog.is_behind():
+            follow_head(vault)
+            work = unindexed(vault, vault.catalog.projects.head(), most)
+            if work is None:
+                return False
+            _index(vault, work, progress)
+            vault.reopen_if_replaced()
+            follow_head(vault)
+    return True
+
+
+def _do_a_slice_of_chores(vault: Vault) -> None:
+    with vault.locked(), vault.catalog.file.changing():
+        update_backups(vault, _SLICE_SECONDS)
+        update_search(vault, _SLICE_SECONDS)
+
+
+def _index(vault: Vault, work: Unindexed, progress: Progress | None) -> None:
+    catalog, total = vault.catalog, len(work.commits)
+    if work.starts_over:
+        with vault.locked(), catalog.file.changing():
+            clear_history(catalog)
+    while catalog.chores.are_waiting():  # present items come first, so that search is of use meanwhile
+        _do_a_slice_of_chores(vault)
+        time.sleep(_LET_OTHERS_IN)
+    left = iter(work.commits)
+    while remaining := length_hint(left):
+        with vault.locked(), catalog.file.changing():
+            if catalog.file.was_replaced():
+                return
+            for commit in for_a_while(left, _SLICE_SECONDS):
+                index_commits(vault, [commit], catalog.projects.head())
+                list_items(vault, float("inf"))  # now, while the commit's states are in memory
+        if progress:
+            progress(total - remaining, total)
+        time.sleep(_LET_OTHERS_IN)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitstate.errors import BrokenState, NewerFormat
+from gitstate.errors import BrokenState, DamagedStore, NewerFormat
 from gitstate.git.objects import BLOB, blob_id
 from gitstate.model.redact import redact_state
 from gitstate.model.state import EMPTY, State
@@ -63,6 +63,14 @@ def read_stored(vault: Vault, path: str, blob: str | None) -> Stored:
         return _with_working_file(vault, path, blob, stored, data)
     except NewerFormat as error:
         raise NewerFormat(f"{vault.layout.file(path)} was left as it is: {error}.") from error
+
+
+def stored_or_empty(vault: Vault, path: str, blob: str | None) -> Stored:
+    """One unreadable project must not stop the catalog."""
+    try:
+        return read_stored(vault, path, blob)
+    except (NewerFormat, DamagedStore) as error:
+        return Stored(EMPTY, placed_at(path), problem=str(error))
 
 
 def _committed(vault: Vault, path: str, blob: str | None) -> Stored:

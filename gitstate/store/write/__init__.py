@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 from gitstate.errors import GitstateError, StoreBusy
 from gitstate.session import Session
 from gitstate.store.catalog import CatalogFailure
-from gitstate.store.indexer import Need, advance
+from gitstate.store.indexer import HEAD_ONLY, Need, advance
 from gitstate.store.vault import Vault
 from gitstate.store.write.publishing import publish
 from gitstate.store.write.transaction import Transaction
@@ -27,7 +27,12 @@ class Written(NamedTuple, Generic[T]):
 
 
 def write(
-    vault: Vault, session: Session, change: Callable[[Transaction], T], need: Need = Need(), *, postpone: bool = False
+    vault: Vault,
+    session: Session,
+    change: Callable[[Transaction], T],
+    need: Need = HEAD_ONLY,
+    *,
+    postpone: bool = False,
 ) -> Written[T]:
     """Run `change` and publish its commits. It runs again if the user's own git moved the branch meanwhile.
 
@@ -58,7 +63,7 @@ def write(
     raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
 
 
-def advance_after_a_commit(vault: Vault, need: Need = Need()) -> bool:
+def advance_after_a_commit(vault: Vault, need: Need = HEAD_ONLY) -> bool:
     """Like `advance`, but it never fails: the commit is safe, and the next call advances or rebuilds the catalog."""
     try:
         return advance(vault, need)

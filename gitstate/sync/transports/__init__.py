@@ -13,7 +13,8 @@ def open_transport(url: str, config: Config, timeout: float) -> Transport:
     scheme = parse_address(url).scheme
     policy = config.get(f"protocol.{scheme}.allow") or config.get("protocol.allow")
     allowed = os.environ.get("GIT_ALLOW_PROTOCOL")
-    if (policy == "never") if allowed is None else (scheme not in allowed.split(":")):
+    is_allowed = policy != "never" if allowed is None else scheme in allowed.split(":")
+    if not is_allowed:
         raise SyncFailure(f"Your git config or GIT_ALLOW_PROTOCOL does not allow {scheme} remotes.")
     if scheme == "file":
         from gitstate.sync.transports.local import LocalTransport

@@ -128,11 +128,8 @@ class Transport(ABC):
                     raise self.failure(f"timed out: no answer for {self.timeout:g} seconds")
                 thread.join(min(left, self.timeout))
             return outcome.result()
-        except (GitstateError, Raced):
+        except (GitstateError, Raced, KeyboardInterrupt):
             self.close()
             raise
         except Exception as error:  # dulwich, urllib3 and the system each have their own
             raise self.failure(self._explain(error)) from None
-        except KeyboardInterrupt:
-            self.close()
-            raise

@@ -97,7 +97,7 @@ class HttpsTransport(ProtocolTransport):
             return next(iter(get_credentials_from_store(self.address.scheme, self.address.host, user or None)), None)
         command = [git, "--git-dir", self.config.git_dir, "credential", "fill"]
         answer = output_of(command, self.folder, self.timeout * 0.9, f"url={self.url}\n\n") or ""
-        fields = dict(line.partition("=")[::2] for line in answer.splitlines())
+        fields = dict(line.split("=", 1) for line in answer.splitlines() if "=" in line)
         return (fields.get("username", ""), fields["password"]) if "password" in fields else None
 
     def _from_netrc(self, user: str) -> tuple[str, str] | None:

@@ -43,31 +43,25 @@ class LocalTransport(Transport):
 
     def _fetch(self, objects: Objects, haves: list[str], choose: Callable[[Advertised], list[str]]) -> Advertised:
         remote = self._open()
-        try:
+        with closing(remote.objects):
             advertised = Advertised(remote.tips(), remote.branch())
             for tip in choose(advertised):
-                commit = peel(remote.objects, tip)
-                commits = commits_between(remote.objects, _shared(remote.objects, haves), commit)
+                commit, shared = peel(remote.objects, tip), [oid for oid in haves if remote.objects.find(oid)]
+                commits = commits_between(remote.objects, shared, commit)
                 with self.busy_locally():
                     copy_commits(remote.objects, objects, commits, [tip])
                 haves = [*haves, *filter(None, [commit])]
             return advertised
-        finally:
-            remote.objects.close()
 
     @contextmanager
     def _turn(self, remote: Repository) -> Iterator[None]:
         """One gitstate at a time writes to the remote."""
         disk.make_folder(f"{remote.git_dir}/gitstate")
-        lock = disk.Lock(f"{remote.git_dir}/gitstate/lock")
-        if not lock.acquire(self.timeout / 2):
-            raise Raced("another push holds its lock")
-        try:
+        with closing(remote.objects), disk.Lock(f"{remote.git_dir}/gitstate/lock") as turn:
+            if not turn.acquire(self.timeout / 2):
+                raise Raced("another push holds its lock")
             release_dead_locks(remote.git_dir, remote.claims)
             yield
-        finally:
-            lock.release()
-            remote.objects.close()
 
     def _push(self, objects: Objects, commits: list[Commit], updates: dict[str, Update]) -> None:
         remote = self._open()
@@ -118,7 +112,3 @@ def _has_rules(remote: Repository) -> bool:
     hooks = os.path.join(remote.git_dir, os.path.expanduser(config.get("core.hookspath") or "hooks"))
     has_hooks = any(os.access(f"{hooks}/{hook}", os.X_OK) for hook in _RECEIVE_HOOKS)
     return has_hooks or any(key.startswith("receive.") and is_true(value) for key, value in config.values)
-
-
-def _shared(remote: Objects, haves: list[str]) -> list[str]:
-    return [oid for oid in haves if remote.find(oid)]

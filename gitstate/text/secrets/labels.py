@@ -195,11 +195,8 @@ def _is_unmistakable(label: _Label, text: str) -> bool:
 
 
 def _is_quoted_phrase(value: Value) -> bool:
-    return (
-        value.is_quoted
-        and bool(pattern("[A-Za-z]+(?:-[A-Za-z]+){2,}").fullmatch(value.text))
-        and could_be_secret(value.text)
-    )
+    is_hyphenated = bool(pattern("[A-Za-z]+(?:-[A-Za-z]+){2,}").fullmatch(value.text))
+    return value.is_quoted and is_hyphenated and could_be_secret(value.text)
 
 
 def _suits_a_weak_label(label: _Label, value: Value) -> bool:
@@ -208,11 +205,11 @@ def _suits_a_weak_label(label: _Label, value: Value) -> bool:
         return False  # a record's id
     if name in ("session", "login", "log in", "auth") and value.style is Style.IN_PROSE:
         return False
-    is_tokens_variable = value.style is Style.SETTING and name.endswith("_token")
+    is_a_variable = value.style is Style.SETTING and name.endswith("_token")
+    if is_a_variable and len(value.text) >= 10 and is_password_like(value.text):
+        return True
     is_one_word = value.is_quoted or pattern(r"[\w+/=.~%:!#$^*@|-]+").fullmatch(value.text)
-    return bool(is_one_word and is_random(value.text, 16)) or (
-        is_tokens_variable and len(value.text) >= 10 and is_password_like(value.text)
-    )
+    return bool(is_one_word and is_random(value.text, 16))
 
 
 def _is_secret_number(label: _Label, value: Value) -> bool:

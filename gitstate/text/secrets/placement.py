@@ -50,6 +50,8 @@ _JOINS = "|".join(
         r"""["']?(?: --?[\w-]{1,20}(?: \w{1,20})?){0,2} (?:--(?:body|value|secret-string)|-b)[ =]""",
     )
 )
+_NEXT_IN_A_LIST = r"""["'],\s{0,30}(?=["'])|\n {0,30}(?:-|\d\d?\.) """
+_PHRASE = r"[a-z]+(?: [a-z]+){2,23}$|(?:[A-Za-z0-9]{4} ){3,7}[A-Za-z0-9]{4}\b"
 _SCHEME = r"(?i:(?:bearer|basic|token|bot|api-?key|ssws|key|splunk|oauth) +|base64:|pass:)(?=\S)"
 _USER = r"""[`"']?[\w.@+\\-]{2,60}+[`"']?(?: / |:|/)(?!/)"""
 
@@ -111,9 +113,8 @@ def _is_a_setting(text: str, start: int, end: int) -> bool:
 def _assigned(text: str, start: int, end: int) -> Iterator[Value]:
     """The value that follows a label directly, and any more in the same list."""
     join = pattern(_JOINS).match(text, end)
-    if text.endswith(("('", '("', "( '", '( "'), 0, start) or text.startswith(
-        "--", start
-    ):  # the first of two arguments
+    is_an_argument = text.endswith(("('", '("', "( '", '( "'), 0, start) or text.startswith("--", start)
+    if is_an_argument:  # the value may be the next one
         join = join or pattern(r"""["'], ?(?=["'])""").match(text, end)
     if join:
         style = Style.SETTING if _is_a_setting(text, start, end) else Style.ASSIGNED
@@ -125,13 +126,9 @@ def _assigned(text: str, start: int, end: int) -> Iterator[Value]:
         while value:
             yield value
             is_in_list = join[0].rstrip().endswith(("[", "-", "1.")) and not join[0].endswith("<- ")
-            more = is_in_list and pattern(r"""["'],\s{0,30}(?=["'])|\n {0,30}(?:-|\d\d?\.) """).match(
-                text, end_of(text, value)
-            )
+            more = pattern(_NEXT_IN_A_LIST).match(text, end_of(text, value)) if is_in_list else None
             value = _value_at(text, more.end(), style) if more else None
-        if phrase := pattern(r"[a-z]+(?: [a-z]+){2,23}$|(?:[A-Za-z0-9]{4} ){3,7}[A-Za-z0-9]{4}\b").match(
-            text, join.end()
-        ):
+        if phrase := pattern(_PHRASE).match(text, join.end()):
             yield Value(join.end(), phrase[0], Style.ASSIGNED)
     elif space := pattern(r"""["']?[ \t]{1,30}(?:[05789] )?""").match(text, end):
         name = text[start:end]

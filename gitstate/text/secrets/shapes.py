@@ -31,9 +31,8 @@ def _is_unlike_a_word(value: str) -> bool:
 
 def _is_not_an_id(value: str) -> bool:
     """`-u 1000:1000` and `-u app:staff` name a user and a group."""
-    return _is_literal(value) and not pattern(r"\d{1,5}|root|staff|users|wheel|nogroup|www-data|app|node").fullmatch(
-        value
-    )
+    is_a_group = pattern(r"\d{1,5}|root|staff|users|wheel|nogroup|www-data|app|node").fullmatch(value)
+    return _is_literal(value) and not is_a_group
 
 
 # Between a key's lines there can be escapes, quotes, comment marks, line numbers or a log's times.

@@ -103,9 +103,8 @@ def is_password_like(value: str) -> bool:
         return False
     if names_a_credential(pattern(r"(?<=[A-Za-z])\d+(?=[A-Z_])").sub("", value)):  # a type, as `Ed25519PrivateKey`
         return False
-    if pattern(_TECHNICAL).fullmatch(value) or pattern(r"[a-z_]+_[a-z]*\d|[a-z_]+\d+_[a-z_]+|[A-Z_]+\d?").fullmatch(
-        value
-    ):
+    is_an_identifier = pattern(r"[a-z_]+_[a-z]*\d|[a-z_]+\d+_[a-z_]+|[A-Z_]+\d?").fullmatch(value)
+    if is_an_identifier or pattern(_TECHNICAL).fullmatch(value):
         return False
     return bool(pattern(r"\d|\w[!@#$%^&*+?~]+\w|[A-Z].*!").search(value))
 

@@ -1,28 +1,31 @@
-"""Indexing commits into the catalog's history, in steps that can be interrupted and resumed."""
+"""Indexing commits, and the chores that they leave, in steps that can be interrupted. The caller holds the lock."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from gitstate.errors import DamagedStore
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, own_changes
+from gitstate.git.commits import Commit, own_changes, read_commit
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, State
 from gitstate.store.catalog import Catalog, Revision
 from gitstate.store.catalog.history import Gone
 from gitstate.store.layout import folder_of
+from gitstate.store.states.backups import refresh_backups
 from gitstate.store.states.blobs import placed_at, state_or_none
+from gitstate.store.states.current import stored_or_empty
 from gitstate.store.vault import Vault
+
+T = TypeVar("T")
 
 
 class Unindexed(NamedTuple):
     commits: list[Commit]  # parents first
     starts_over: bool  # an indexed commit is no longer in history: it was reset, amended or purged
-
-
-class _TooMany(Exception):
-    pass
 
 
 def unindexed(vault: Vault, head: str | None, most: float) -> Unindexed | None:
@@ -36,26 +39,17 @@ def unindexed(vault: Vault, head: str | None, most: float) -> Unindexed | None:
         return commit in reached
 
     tips = history.tips()
-    try:
-        commits = _walk(vault.objects, head, is_indexed, most)
-        if tips <= reached:
-            return Unindexed(commits, starts_over=False)
-        return Unindexed(_walk(vault.objects, head, lambda _: False, most), starts_over=True)
-    except _TooMany:
-        return None
+    commits = _walk(vault.objects, head, is_indexed, most)
+    starts_over = not tips <= reached
+    if commits is not None and starts_over:
+        commits = _walk(vault.objects, head, lambda _: False, most)
+    return None if commits is None else Unindexed(commits, starts_over)
 
 
-def _walk(objects: Objects, head: str | None, is_known: Callable[[str], bool], most: float) -> list[Commit]:
+def _walk(objects: Objects, head: str | None, is_known: Callable[[str], bool], most: float) -> list[Commit] | None:
     steps = count(1)
-
-    def stops_at(commit: str) -> bool:
-        if is_known(commit):
-            return True
-        if next(steps) > most:
-            raise _TooMany
-        return False
-
-    return parents_first(objects, [head], stops_at)
+    commits = parents_first(objects, [head], lambda commit: is_known(commit) or next(steps) > most + 1)
+    return commits if len(commits) <= most else None
 
 
 def clear_history(catalog: Catalog) -> None:
@@ -100,3 +94,43 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
             replaced = history.replaced_by(old) if new_state.updated == old_state.updated else old
             if replaced:
                 history.add_overwrite(new, replaced)
+
+
+def for_a_while(work: Iterator[T], seconds: float) -> Iterator[T]:
+    deadline = time.monotonic() + seconds
+    for step in work:
+        yield step
+        if time.monotonic() > deadline:
+            return
+
+
+def update_backups(vault: Vault, seconds: float = 0.15) -> None:
+    """While history is incomplete there is nothing to make them from. Completing it adds these chores again."""
+    catalog = vault.catalog
+    for key in for_a_while(catalog.chores.take_backups(), seconds):
+        if catalog.history.is_complete():
+            for row in catalog.projects.with_key(key):
+                refresh_backups(vault, row.path)
+
+
+def list_items(vault: Vault, seconds: float) -> None:
+    """Note the items that indexed commits added and removed. Only search needs them."""
+    catalog, objects = vault.catalog, vault.objects
+    for key, revision in for_a_while(catalog.chores.take_revisions(), seconds):
+        with suppress(DamagedStore):  # reset away and collected since
+            commit = read_commit(objects, revision.commit)
+            had = (state_or_none(objects, revision.old) or EMPTY).searchable_items()
+            has = (state_or_none(objects, revision.new) or EMPTY).searchable_items()
+            for item in sorted(has - had):
+                catalog.items.note_added(key, item, commit)
+            for item in had - has:
+                catalog.items.note_left(key, item, commit, revision.rank)
+
+
+def update_search(vault: Vault, seconds: float) -> None:
+    """Left to the next search or upkeep: it would be a fifth of every save."""
+    catalog = vault.catalog
+    list_items(vault, seconds)
+    for key in for_a_while(catalog.chores.take_search_entries(), seconds):
+        states = (stored_or_empty(vault, row.path, row.blob).redacted for row in catalog.projects.with_key(key))
+        catalog.items.place(key, {item for state in states for item in state.searchable_items()})
