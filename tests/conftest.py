@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gitstate import Store
-from tests.support import Server, clean_environment
+from tests.support import Server, bare, clean_environment, git
+from tests.sync.remotes import PASSWORD, https_server, ssh_server
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -62,3 +63,54 @@ def new_server(opened):
 @pytest.fixture
 def server(new_server):
     return new_server()
+
+
+@pytest.fixture
+def origin(tmp_path):
+    return bare(tmp_path / "origin.git")
+
+
+@pytest.fixture
+def https(tmp_path, home, opened):
+    server = opened(https_server(tmp_path))
+    git(home, "config", "--global", "http.sslCAInfo", server.authority)
+    return server
+
+
+@pytest.fixture
+def ssh(tmp_path, opened, monkeypatch):
+    monkeypatch.setenv("GIT_SSH_COMMAND", opened(ssh_server(tmp_path / "ssh")))
+    return tmp_path / "ssh"
+
+
+@pytest.fixture(params=["path", "ssh", "https"])
+def url(request, origin, home):
+    if request.param == "path":
+        return str(origin)
+    server = request.getfixturevalue(request.param)
+    if request.param == "ssh":
+        return f"storage:{origin}"
+    git(home, "config", "--global", "credential.helper", "store")
+    (home / ".git-credentials").write_text(server.url.replace("//", f"//user:{PASSWORD}@") + "\n")
+    return f"{server.url}/origin.git"
+
+
+@pytest.fixture
+def machine(tmp_path, new_store):
+    def make(name, url=None, **options):
+        store = new_store(tmp_path / name, **options)
+        store.configure("machine", name)
+        if url:
+            store.set_remote(str(url))
+        return store
+
+    return make
+
+
+@pytest.fixture
+def pair(machine, origin):
+    """Two machines that share the project `p`."""
+    laptop = machine("laptop", origin)
+    laptop.save("p", current_focus="start", technical_decisions=["d"], next_actions=["a", "b"])
+    laptop.sync()
+    return laptop, machine("desktop", origin)

@@ -143,3 +143,9 @@ class Server:
     def __exit__(self, *_):
         self.process.kill()
         self.process.communicate()
+
+
+def converge(*stores):
+    for store in (*stores, *stores[:-1]):
+        store.sync()
+    assert len({git(store.home, "rev-parse", "HEAD") for store in stores}) == 1

@@ -77,7 +77,9 @@ def test_links_and_named_tests_exist():
                 "",
                 *(re.sub(r"[^\w ]", "", each.lower()).replace(" ", "-") for each in headings),
             ]
-    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/*/test_*.py"))
+    sources = "".join(
+        path.read_text("utf-8") for path in [*ROOT.glob("tests/test_*.py"), *ROOT.glob("tests/*/test_*.py")]
+    )
     assert not [name for name in re.findall(r"`(test_\w+)`", page("guarantees")) if f"def {name}(" not in sources]
 
 

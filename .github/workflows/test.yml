@@ -15,6 +15,8 @@ jobs:
       PYTHONUTF8: "1"
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # one test installs a released commit
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

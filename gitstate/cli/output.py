@@ -75,8 +75,8 @@ def has_terminal() -> bool:
 def ask(question: str) -> bool:
     """On the terminal, even if standard input is a pipe."""
     print(f"{harmless(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    source = os.dup(0) if sys.stdin.isatty() else "CON" if os.name == "nt" else "/dev/tty"
-    with open(source, errors="replace") as terminal:
+    device = "CON" if os.name == "nt" else "/dev/tty"
+    with open(os.dup(0) if sys.stdin.isatty() else device, errors="replace") as terminal:
         return terminal.readline().strip().lower() in ("y", "yes")
 
 

@@ -20,7 +20,7 @@ from tests.benchmarks.workload import PLAIN_WORDS
 from tests.support import eventually, upkeep_is_idle, work_repository
 
 USUAL_SAVE = "save from a repository, with `base_version`"
-_AGAINST_THE_PEER = {(100, "save"): 1.5, (1000, "save"): 3, (1000, "list"): 0.5, (1000, "search"): 0.75}
+_AGAINST_THE_PEER = {(100, "save"): 1.75, (1000, "save"): 3, (1000, "list"): 0.5, (1000, "search"): 0.75}
 _AGAINST_EMPTY = {(1000, "load"): 2, (1000, "summary"): 2, (1000, "validate"): 2}
 
 

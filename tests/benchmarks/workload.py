@@ -13,7 +13,7 @@ from gitstate.model.state_file import from_json, to_json
 from gitstate.text.times import format_time
 from tests.support import ROOT, git
 
-WORDS = [word for word in (ROOT / "tests/model/technical_prose.txt").read_text("utf-8").split() if len(word) < 24]
+WORDS = [word for word in (ROOT / "tests/text/technical_prose.txt").read_text("utf-8").split() if len(word) < 24]
 PLAIN_WORDS = sorted({word for word in WORDS if word.isascii() and word.isalpha() and word.islower() and len(word) > 4})
 HOT_PROJECTS = 20
 

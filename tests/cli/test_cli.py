@@ -1,24 +1,38 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 from gitstate import __version__
+from gitstate.cli.commands import COMMANDS
 from tests.support import GITSTATE, cli, committed
 
 
-def test_a_session_at_the_command_line(states):
-    cli("save", "my-web-app", "--focus", "Login", "--next", "Write tests", "--decision", "JWT", "--file", "a.py")
-    cli("save", "my-web-app", "--next", "Ship", "--retire", "jwt")
+def test_save_and_load_at_the_command_line():
+    cli("save", "p", "--focus", "Login", "--next", "Write tests", "--decision", "JWT", "--file", "a.py")
+    cli("save", "p", "--next", "Ship", "--retire", "jwt")
     state = json.loads(cli("load", "--json"))
     assert (state["next_actions"], state["technical_decisions"]) == (["Write tests", "Ship"], [])
     assert json.loads(cli("list", "--json"))["projects"][0]["current_focus"] == "Login"
-    assert "- decision retired: JWT" in cli("diff", "my-web-app")
+    assert "- decision retired: JWT" in cli("diff", "p")
+
+
+def test_a_blocked_name_and_a_failed_removal_exit_with_1(store):
+    store.save("my-web-app")
     assert "% similar" in cli("validate", "my-webapp", code=1)
     assert "Not removed" in cli("save", "my-web-app", "--done", "nothing like it", code=1)
+
+
+def test_the_version():
     assert cli("--version") == f"gitstate {__version__}\n"
+
+
+def test_help_lists_each_command_once_with_the_everyday_ones_first():
+    listed = re.findall(r"(?m)^  ([a-z-]+)  +[A-Z]", cli("--help"))
+    assert sorted(listed) == sorted(COMMANDS) and listed[:3] == ["load", "save", "list"]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from uv import find_uv_bin
 
 from tests.clients.conftest import NODE
-from tests.conftest import OUTER_ENVIRONMENT
+from tests.installing import download_environment, uv
 from tests.support import ROOT, Server, assert_healthy, commit_count, git
 
 PROJECT = {"project_name": "my-web-app"}
@@ -32,20 +32,6 @@ SESSIONS = [
     ],
 ]
 PROTOCOLS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
-
-
-def download_environment():
-    """The scratch home, with what it takes to reach the package index."""
-    prefixes = ("UV_", "SSL_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-    outer = {name: value for name, value in OUTER_ENVIRONMENT.items() if name.upper().startswith(prefixes)}
-    return os.environ | outer | {"UV_CACHE_DIR": str(ROOT / ".cache/uv"), "UV_PYTHON": sys.executable}
-
-
-def uv(*arguments):
-    run = subprocess.run(
-        [find_uv_bin(), *map(str, arguments)], env=download_environment(), capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stderr
 
 
 async def python_flow(command, mode, environment):

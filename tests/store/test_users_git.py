@@ -15,39 +15,62 @@ from tests.faults import before_each_step
 from tests.support import assert_healthy, commit_count, committed, edit, git
 
 
-def test_a_running_server_follows_each_git_command(server, states):
+@pytest.fixture
+def running(server):
+    """A server that has made three saves to `p`."""
     for step in "abc":
         server.save("p", current_focus=f"focus {step}", technical_decisions=[f"decision {step}{step}"])
+    return server
+
+
+def test_a_running_server_follows_a_revert(running, states):
     git(states, "revert", "--no-edit", "HEAD")
-    assert "focus b" in server.load("p")
-    git(states, "reset", "-q", "--hard", "HEAD~3")
-    assert "focus a" in server.load("p") and "focus b" not in server.call("get_project_history", project_name="p")
-    assert "Nothing matches" in server.call("search_project_states", query="cc")
+    assert "focus b" in running.load("p")
+
+
+def test_a_running_server_forgets_what_was_reset_away(running, states):
+    assert "decision cc" in running.call("search_project_states", query="cc")
+    git(states, "reset", "-q", "--hard", "HEAD~2")
+    assert "focus a" in running.load("p")
+    assert "focus b" not in running.call("get_project_history", project_name="p")
+    assert "Nothing matches" in running.call("search_project_states", query="cc")
+
+
+def test_a_running_server_shows_an_edit_before_and_after_its_commit(running, states):
     edit(states, "p", current_focus="by hand")
-    assert "by hand" in server.call("list_active_projects") and "by hand" in server.call(
-        "search_project_states", query="hand"
-    )
+    assert "by hand" in running.call("list_active_projects")
+    assert "by hand" in running.call("search_project_states", query="hand")
     git(states, "commit", "-qam", "My edit")
-    assert "My edit" in server.call("get_project_history", project_name="p")
+    assert "My edit" in running.call("get_project_history", project_name="p")
+
+
+def test_a_running_server_follows_a_move_and_a_collection(running, states):
     git(states, "mv", "p", "moved")
     git(states, "commit", "-qm", "Move")
-    assert server.load("p").startswith("# moved\n")
+    assert running.load("p").startswith("# moved\n")
     git(states, "reflog", "expire", "--expire=now", "--all")
     git(states, "gc", "-q", "--prune=now")
-    server.save("moved", current_focus="after gc")
-    assert "focus a" in server.call("get_project_history", project_name="moved")
+    running.save("moved", current_focus="after gc")
+    assert "focus a" in running.call("get_project_history", project_name="moved")
+    assert_healthy(states)
+
+
+def test_a_running_server_follows_checkouts_and_saves_only_on_a_branch(running, states):
     git(states, "checkout", "-q", "HEAD~1")
-    assert "by hand" in server.load("moved")
-    assert "git switch main" in server.refusal("save_project_state", project_name="moved", current_focus="x")
+    assert "focus b" in running.load("p")
+    assert "git switch main" in running.refusal("save_project_state", project_name="p", current_focus="x")
     git(states, "checkout", "-q", "-b", "side")
-    server.save("moved", current_focus="on the side")
+    running.save("p", current_focus="on the side")
     git(states, "checkout", "-q", "main")
-    assert "after gc" in server.load("moved")
-    git(states, "rm", "-rq", "moved")
+    assert "focus c" in running.load("p")
+
+
+def test_a_running_server_restores_what_git_removed(running, states):
+    git(states, "rm", "-rq", "p")
     git(states, "commit", "-qm", "Remove")
-    assert "deleted" in server.refusal("load_project_state", project_name="moved")
-    server.call("restore_project_state", project_name="moved", at="~1")
-    assert "after gc" in server.load("moved")
+    assert "deleted" in running.refusal("load_project_state", project_name="p")
+    running.call("restore_project_state", project_name="p", at="~1")
+    assert "focus c" in running.load("p")
     assert_healthy(states)
 
 

@@ -3,9 +3,8 @@
 import pytest
 
 from gitstate.errors import StoreFailure
-from tests.support import assert_healthy, bare, commit_count, git
-from tests.sync.conftest import converge
-from tests.sync.test_purge import assert_erased
+from tests.purge.test_purge import assert_erased
+from tests.support import assert_healthy, bare, commit_count, converge, git
 
 KINDS = ["--depth=1", "--depth=2", "--filter=blob:none", "--filter=tree:0"]
 

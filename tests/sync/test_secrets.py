@@ -8,8 +8,7 @@ import pytest
 
 from gitstate.errors import BadInput, SyncFailure
 from gitstate.model import redact
-from tests.support import TOKEN, bare, cli, commit_count, committed, edit, git, work_repository
-from tests.sync.conftest import converge
+from tests.support import TOKEN, bare, cli, commit_count, committed, converge, edit, git, work_repository
 
 LINE = "Set DB_PASSWORD=Zx9Qw8Er7Ty6Ui5O"
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 import stat
+from functools import partial
 
 import pytest
 from selenium import webdriver
@@ -28,7 +29,8 @@ def browser(tmp_path):
         yield browser
 
 
-def test_the_report_in_a_browser(store, tmp_path, browser):
+@pytest.fixture
+def report(store, tmp_path):
     store.configure("autoSync", "false")
     store.configure("machine", "laptop")
     store.save("מתכונים", current_focus="מסך חיפוש")
@@ -39,40 +41,48 @@ def test_the_report_in_a_browser(store, tmp_path, browser):
     store.save(HOSTILE, current_focus=HOSTILE, technical_decisions=[HOSTILE + "x" * 300])
     store.merge("other", HOSTILE)
     cli("report", "-o", page := tmp_path / "report.html")
-    assert stat.S_IMODE(page.stat().st_mode) == 0o600
+    return page
 
-    def find(selector):
-        return browser.find_element("css selector", selector)
 
-    def shown(text):
-        return eventually(lambda: text in find("#project").text and find("#project").text)
+@pytest.fixture
+def find(browser, report):
+    browser.get(report.as_uri())
+    yield partial(browser.find_element, "css selector")
+    assert not browser.get_log("browser")
 
-    browser.get(page.as_uri())
-    assert "the losing focus" in shown(HOSTILE) and "conflict" in find("#projects a").text
+
+def shown(find, text):
+    return eventually(lambda: text in find("#project").text and find("#project").text)
+
+
+def test_the_report_is_one_private_file_in_which_saved_text_stays_text(report, browser, find):
+    assert stat.S_IMODE(report.stat().st_mode) == 0o600
+    assert "the losing focus" in shown(find, HOSTILE) and "conflict" in find("#projects a").text
     assert browser.title == "gitstate" and not browser.find_elements("css selector", "img")
     assert browser.find_elements("css selector", ".chart div:not(.idle)")
+    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
+
+def test_the_report_by_keyboard(browser, find):
     find("body").send_keys("/")
     browser.switch_to.active_element.send_keys("销售", Keys.ENTER)
     assert find("#count").text == "1 of 3 projects"
-    assert all(text in shown("清洗") for text in ("action done", "laptop", "not pushed"))
+    assert all(text in shown(find, "清洗") for text in ("action done", "laptop", "not pushed"))
     find("#filter").send_keys(Keys.BACKSPACE * 2)
     for _ in range(3):
         browser.switch_to.active_element.send_keys(Keys.DOWN)
-    shown("מסך חיפוש")
+    shown(find, "מסך חיפוש")
     assert find("p.focus").value_of_css_property("direction") == "rtl"
 
+
+def test_the_report_in_the_other_theme_at_a_phones_width(browser, find):
     light = find("body").value_of_css_property("background-color")
     find("#theme").send_keys(Keys.ENTER)
     assert find("body").value_of_css_property("background-color") != light
-    browser.execute_cdp_cmd(
-        "Emulation.setDeviceMetricsOverride", {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    )
-    find("#projects a").click()
-    shown(HOSTILE)
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    shown(find, HOSTILE)
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
-    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
-    assert not browser.get_log("browser")
 
 
 def test_the_page_says_what_was_left_out(store, tmp_path, browser, monkeypatch):

@@ -12,6 +12,7 @@ from gitstate.git.commits import tree_of
 from gitstate.git.objects import TREE, blob_id, object_id
 from gitstate.git.trees import Entry
 from gitstate.model.names import clean_name, folder_for, name_key
+from gitstate.model.state import State
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
 from gitstate.store.indexer.history import clear_history, for_a_while, index_commits, unindexed, update_backups
 from gitstate.store.layout import STATE_FILE, folder_of, state_path
@@ -133,7 +134,7 @@ def record_project(vault: Vault, path: str, blob: str | None) -> None:
             name_key(state.name),
             state.name,
             blob,
-            DELETED if state.is_deleted else ARCHIVED if state.is_archived else ACTIVE,
+            _status(state),
             state.updated,
             "(its file needs attention: load it)" if stored.problem else one_line(state.track.focus, 90),
             len(state.track.actions),
@@ -144,6 +145,12 @@ def record_project(vault: Vault, path: str, blob: str | None) -> None:
         keys = catalog.projects.put(row, state)
     for key in dict.fromkeys(keys):
         catalog.chores.add_project(key)
+
+
+def _status(state: State) -> str:
+    if state.is_deleted:
+        return DELETED
+    return ARCHIVED if state.is_archived else ACTIVE
 
 
 def _is_too_fresh(stamp: str) -> bool:

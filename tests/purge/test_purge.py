@@ -13,8 +13,18 @@ from gitstate.errors import BadInput, NotFound, StoreBusy, StoreFailure, SyncFai
 from gitstate.purge import erasing
 from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
-from tests.support import SAMPLES, TOKEN, assert_healthy, cli, commit_count, committed, edit, git, work_repository
-from tests.sync.conftest import converge
+from tests.support import (
+    SAMPLES,
+    TOKEN,
+    assert_healthy,
+    cli,
+    commit_count,
+    committed,
+    converge,
+    edit,
+    git,
+    work_repository,
+)
 
 SECRET = 'swordfish "暗号" pass'
 

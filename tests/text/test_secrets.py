@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitstate.model.redact import holds_secrets, redact
-from tests.model.secret_forms import filled_in, leaks, read_forms
+from tests.text.secret_forms import filled_in, leaks, read_forms
 
 PROSE = Path(__file__).with_name("technical_prose.txt").read_text("utf-8").splitlines()
 VENDORS = """

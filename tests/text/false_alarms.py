@@ -1,4 +1,4 @@
-"""How many lines of real code and prose redaction changes: python -m tests.model.false_alarms FOLDER…"""
+"""How many lines of real code and prose redaction changes: python -m tests.text.false_alarms FOLDER…"""
 
 import sys
 from pathlib import Path
