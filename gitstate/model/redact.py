@@ -98,7 +98,7 @@ def secrets_in(content: Any, earlier: Any = None) -> dict[str, str]:
 
 def redact_state(state: State, committed: State = EMPTY) -> State:
     """Texts that are `committed` already stay: they are in history, from where only a purge takes them."""
-    texts = _new_texts(to_json(state), to_json(committed))
+    texts = set() if state is committed else _new_texts(to_json(state), to_json(committed))
     if not _might_hold_secrets(texts):
         return state
     return _changed(state, lambda text, label: redact(text, label=label) if (text, label) in texts else text)

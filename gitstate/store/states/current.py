@@ -30,7 +30,7 @@ class Stored(NamedTuple):
 
     @property
     def redacted(self) -> State:
-        return self.state if self.is_in_step else redact_state(self.state, self.committed)
+        return redact_state(self.state, self.committed)
 
     @property
     def lacks_a_good_version(self) -> bool:
