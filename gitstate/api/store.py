@@ -391,7 +391,7 @@ class Store:
         from gitstate.views.exports import export
 
         def work(vault: Vault) -> str:
-            if project_name:
+            if project_name is not None:
                 rows = [reading.find_live(vault, project_name)]
             else:
                 rows = [row for row in vault.catalog.projects.live() if row.status == ACTIVE or format == "json"]
@@ -405,7 +405,8 @@ class Store:
         from gitstate.projects.importing import read_import
 
         written = self._runner.write(read_import(source), Need(all_files=True), Access.CREATE)
-        return [first.warned(written.warnings) for first in written.result[:1]] + written.result[1:]
+        results = written.result
+        return [results[0].warned(written.warnings), *results[1:]] if results else []
 
     def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":
         """What `purge` would remove."""

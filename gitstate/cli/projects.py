@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from gitstate.projects.saving import Saved
 
 
+_BY_FRAGMENT = "by its text or a unique fragment"
+
+
 def saved(result: "Saved") -> Outcome:
     return Outcome(replies.saved(result), result)
 
@@ -34,13 +37,9 @@ def _as_data(project: Project) -> dict[str, object]:
 @command(
     "save",
     NAME,
-    *(
-        Argument(field.wording.option, dest=field.key, metavar="TEXT", help=field.wording.option_help)
-        for field in PROSE
-    ),
-    *(_repeated(kind.wording.option, kind.adding_argument, kind.wording.option_help) for kind in KINDS),
-    _repeated("--done", COMPLETED.key, "complete an action, by its text or a unique fragment"),
-    _repeated("--retire", RETIRED.key, "retire a decision, by its text or a unique fragment"),
+    *(Argument(field.option.flag, dest=field.key, metavar="TEXT", help=field.option.help) for field in PROSE),
+    *(_repeated(kind.option.flag, kind.adding_argument, kind.option.help) for kind in KINDS),
+    *(_repeated(each.option.flag, each.key, f"{each.option.help}, {_BY_FRAGMENT}") for each in (COMPLETED, RETIRED)),
     Argument("--force", action="store_true", help="create the project although its name resembles another"),
 )
 def save(store: Store, options: Options) -> Outcome:

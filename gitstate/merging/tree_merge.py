@@ -56,7 +56,10 @@ class _Side:
         return self.state(path)
 
     def last_good(self, path: str, *, since_removed: bool = False) -> Entry | None:
-        """The newest readable version of a file in this side's history."""
+        """The newest readable version of a file in this side's history.
+
+        The search stops at commits that lack the file, unless `since_removed` says that it was deleted on purpose.
+        """
         queue, seen = deque(filter(None, [self.commit])), set()
         while queue:
             commit = read_commit(self.objects, queue.popleft())
@@ -156,18 +159,19 @@ class _Merge:
                 self.notes.append(f"{quoted(path)} is in a newer format. Upgrade gitstate to use it.")
         if problem:
             good = self.theirs.last_good(path) if folder and all(map(is_portable, parts)) else None
+            in_base = self.base.entry(path)
             del self.theirs.changes[path]
-            if good or not self.base.entry(path):
+            if good == in_base:  # as if they had never touched the file
+                self.theirs.tree = trees.edit(self.objects, self.theirs.tree, {path: in_base})
+            elif good:
                 self.theirs.changes[path] = good
-            if self.theirs.changes.get(path) == self.base.entry(path):
-                self.theirs.changes.pop(path, None)
-                self.theirs.tree = trees.edit(self.objects, self.theirs.tree, {path: self.base.entry(path)})
             self.notes.append(f"Left out {quoted(path)} from the remote, because {problem}. It stays in history.")
 
     def _related_paths(self) -> list[set[str]]:
         """The changed project files, grouped where a rename, a merge or a spelling makes them one project."""
         if not any(map(folder_of, self.theirs.changes)):
             return []
+        # A union-find over paths and names: those with the same leader are one project.
         leaders: dict[str, str] = {}
 
         def leader(node: str) -> str:
@@ -181,7 +185,7 @@ class _Merge:
             base = self.base.state(path)
             for side in (self.base, self.ours, self.theirs):
                 if state := side.state(path):
-                    # A name that the base already knew as a former one, or that is still in use, joins nothing.
+                    # Only a name that this side has just given up, and whose folder is gone, shows a rename or a merge.
                     formers = state.former_names.without((base or EMPTY).former_names)
                     moved = [name for name in formers if not side.entry(state_path(folder_for(name)))]
                     for name in (state.name, *moved):

@@ -100,40 +100,44 @@ class Field(Generic[T]):
 class Record(Field[Removals]):
     """Where the items that were removed on purpose are recorded. The file gives it two keys."""
 
-    def __init__(self, key: str, path: str, *, verb: "Verb") -> None:
+    def __init__(self, key: str, path: str, verb: "Verb", option: "Option") -> None:
         super().__init__(key, path, DATED)
-        self.verb = verb
+        self.verb, self.option = verb, option
         self.recent = Field[Dated](key, f"{path}.recent", DATED)
         self.older = Field[Items](f"older_{key}", f"{path}.older", DIGESTS)
 
 
-class Wording(NamedTuple):
-    """What people and models are told about a field."""
+class Option(NamedTuple):
+    """How `gitstate save` and the save tool offer a field."""
 
-    noun: str
-    title: str  # its heading in a briefing, an export and the report
-    option: str  # of `gitstate save`
-    option_help: str
+    flag: str
+    help: str
     tool_help: str
 
 
 class Prose(Field[str]):
     """A text that each save replaces. Where two machines both replaced it, the older is kept as a conflict."""
 
-    def __init__(self, key: str, path: str, wording: Wording) -> None:
+    def __init__(self, key: str, path: str, noun: str, title: str, option: Option) -> None:
         super().__init__(key, path, TEXT)
-        self.wording = wording
+        self.noun, self.title, self.option = noun, title, option
 
 
 class Kind(Field[Items]):
     """A kind of item, such as decisions. Saves add to its list, and with a `record` they can remove from it."""
 
-    def __init__(
-        self, key: str, path: str, wording: Wording, record: Record | None = None, shape: Shape = LIST, adds: str = ""
-    ) -> None:
-        """`adds` is the argument that adds items, if that is not named like the key."""
-        super().__init__(key, path, shape)
-        self.wording, self.record, self.adding_argument = wording, record, adds or key
+    def __init__(self, key: str, path: str, noun: str, title: str, option: Option, record: Record | None) -> None:
+        super().__init__(key, path, LIST)
+        self.noun, self.title, self.option, self.record = noun, title, option, record
+        self.adding_argument = key
+
+
+class Plan(Kind):
+    """The next actions. Their order matters, and the argument named like their key replaces them."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.shape, self.adding_argument = PLAN, "added_actions"
 
 
 class Verb(StrEnum):

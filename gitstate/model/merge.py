@@ -25,7 +25,7 @@ def merge_states(base: State, one: State, other: State) -> State:
     unknown, conflicts = _unknown_and_conflicts(base, older, newer, merged)
     key_order = KeyOrder(dict.fromkeys(older.key_order + newer.key_order))
     merged = merged._replace(updated=newer.updated, unknown=unknown, conflicts=conflicts, key_order=key_order).tidied()
-    # A file from an editor left open is dated by its stamp, so new content must get a new one.
+    # `updated` tells which version an editor had open, so two different states must not share it.
     return merged if merged == newer else merged._replace(updated=just_after(newer.updated))
 
 

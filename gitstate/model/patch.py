@@ -163,7 +163,8 @@ class _Edit:
         if paths:
             earlier = self.state.track.files
             latest_first = Items([*reversed(paths), *reversed(earlier)])
-            self.set(FILES, earlier.plus(paths).without(latest_first[max(KEPT_FILES, len(paths)) :]))
+            too_old = latest_first[max(KEPT_FILES, len(paths)) :]
+            self.set(FILES, earlier.plus(paths).without(too_old))
 
     def add(self, kind: Kind, texts: Sequence[str]) -> Items:
         """Add the items, less those whose removal the caller does not know of. Returns those that were let in."""
@@ -224,7 +225,7 @@ class _Edit:
             self.set(DROPPED, dict(list(dropped.items())[-max(KEPT_DROPPED, len(left_out)) :]))
 
     def mention_unseen_actions(self, sent: Items) -> None:
-        """Said on every save, because the version in the reply will count as having seen them."""
+        """Said on every save: once the caller sends this save's version back, they count as seen."""
         unseen = self.state.track.actions.without([*self._caller.seen.track.actions, *sent])
         if unseen and not self._caller.is_person:
             self.notes.append(f"Kept actions that you had not seen: {some(unseen, 20)}")

@@ -52,7 +52,7 @@ class Removals(NamedTuple):
         for item in known.among(removed):
             # An item can be removed twice, and the time tells the two apart. A folded removal has no time.
             key = removal_key(item)
-            if self.recent.get(key) in (None, known.recent.get(key)):
+            if key not in self.recent or self.recent[key] == known.recent.get(key):
                 removed.remove(item)
         return [item for item in items if item in removed]
 

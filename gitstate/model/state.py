@@ -1,14 +1,14 @@
 """A project's state, and the table of its fields.
 
 The table drives reading, writing, saving, merging, comparing, redacting, purging, search, the exports and the report.
-A new kind of item needs an attribute and a `Kind` here, an argument of `Store.save`, and a section in the briefing.
+docs/architecture.md lists the few other places that a new kind of item needs.
 """
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from gitstate.model import fields
-from gitstate.model.fields import Field, Kind, Prose, Record, Verb, Wording
+from gitstate.model.fields import Field, Kind, Option, Plan, Prose, Record, Verb
 from gitstate.model.items import NOTHING, Dated, Items, without_keys
 from gitstate.model.names import name_key
 from gitstate.model.removals import Removals
@@ -147,37 +147,28 @@ def _replaced(holder: _Holder, values: Mapping[str, Any]) -> _Holder:
 
 EMPTY = State()
 
-COMPLETED = Record("completed_actions", "track.completed", verb=Verb.DONE)
-RETIRED = Record("retired_decisions", "retired", verb=Verb.RETIRED)
+_DONE = Option("--done", "complete an action", "Finished actions")
+_RETIRE = Option("--retire", "retire a decision", "Reversed decisions")
+COMPLETED = Record("completed_actions", "track.completed", Verb.DONE, _DONE)
+RETIRED = Record("retired_decisions", "retired", Verb.RETIRED, _RETIRE)
 RECORDS = (RETIRED, COMPLETED)
+RECORD_PARTS = tuple(part for record in RECORDS for part in (record.recent, record.older))
 
-FOCUS = Prose(
-    "current_focus",
-    "track.focus",
-    Wording("focus", "Focus", "--focus", "replace the current focus", "What is being worked on now"),
-)
-SUMMARY = Prose(
-    "conversation_summary",
-    "track.summary",
-    Wording("summary", "Summary", "--summary", "replace the summary", "What a new thread must know; replaces the last"),
-)
-DECISIONS = Kind(
-    "technical_decisions",
-    "decisions",
-    Wording("decision", "Decisions", "--decision", "add a decision", "Decisions to add, each with its reason"),
-    RETIRED,
-)
-FILES = Kind("files_modified", "track.files", Wording("file", "Files", "--file", "add a modified file", "Paths to add"))
-ACTIONS = Kind(
-    "next_actions",
-    "track.actions",
-    Wording(
-        "action", "Next actions", "--next", "add a next action", "The whole plan, in order; replaces the plan you saw"
-    ),
-    COMPLETED,
-    shape=fields.PLAN,
-    adds="added_actions",
-)
+_FOCUS = Option("--focus", "replace the current focus", "What is being worked on now")
+FOCUS = Prose("current_focus", "track.focus", "focus", "Focus", _FOCUS)
+
+_SUMMARY = Option("--summary", "replace the summary", "What a new thread must know; replaces the last")
+SUMMARY = Prose("conversation_summary", "track.summary", "summary", "Summary", _SUMMARY)
+
+_DECISION = Option("--decision", "add a decision", "Decisions to add, each with its reason")
+DECISIONS = Kind("technical_decisions", "decisions", "decision", "Decisions", _DECISION, RETIRED)
+
+_FILE = Option("--file", "add a modified file", "Paths to add")
+FILES = Kind("files_modified", "track.files", "file", "Files", _FILE, record=None)
+
+_NEXT = Option("--next", "add a next action", "The whole plan, in order; replaces the plan you saw")
+ACTIONS = Plan("next_actions", "track.actions", "action", "Next actions", _NEXT, COMPLETED)
+
 PROSE = (FOCUS, SUMMARY)
 KINDS = (DECISIONS, FILES, ACTIONS)
 
@@ -189,7 +180,7 @@ CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", fields.CHECKPOINT
 
 FIELDS: tuple[Field[Any], ...] = (
     *(NAME, *PROSE, *KINDS, UPDATED, Field("validation_bypassed", "was_forced", fields.FLAG), CONFLICTS),
-    *(part for record in RECORDS for part in (record.recent, record.older)),
+    *RECORD_PARTS,
     DROPPED,
     Field("handoff", "track.handoff", fields.TEXT),
     Field("auto_save_trigger", "track.last_checkpoint.trigger", fields.TRIGGER),
@@ -206,4 +197,4 @@ FIELDS: tuple[Field[Any], ...] = (
 
 # As an export and the report show them.
 READING_ORDER: tuple[Prose | Kind, ...] = (FOCUS, ACTIONS, SUMMARY, *(kind for kind in KINDS if kind is not ACTIONS))
-NOUNS = {NAME.key: "name", CHECKPOINTS.key: "checkpoint"} | {field.key: field.wording.noun for field in READING_ORDER}
+NOUNS = {NAME.key: "name", CHECKPOINTS.key: "checkpoint"} | {field.key: field.noun for field in READING_ORDER}

@@ -43,11 +43,11 @@ def activity_by_folder(
     """A turn's work in a session started at `start`: in its own folder, then in each other repository edited."""
     start = os.path.realpath(start)
     found: dict[str, Activity] = {}
-    if home := identify(vault, start):
-        found[home.root] = Activity(home, [], tasks, [] if since is None else _commits_since(home, since))
+    if main := identify(vault, start):
+        found[main.root] = Activity(main, [], tasks, [] if since is None else _commits_since(main, since))
     for file in Items(files):
         path = os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file))
-        if folder := _folder_of_file(vault, path, start, home):
+        if folder := _folder_of_file(vault, path, start, main):
             activity = found.setdefault(folder.root, Activity(folder, []))
             activity.files.append(os.path.relpath(path, folder.root).replace(os.sep, "/"))
     return [activity for activity in found.values() if activity.files or activity.tasks or activity.commits]
@@ -64,15 +64,15 @@ def _commits_since(folder: Folder, since: float) -> list[Commit]:
     return found
 
 
-def _folder_of_file(vault: Vault, path: str, start: str, home: Folder | None) -> Folder | None:
+def _folder_of_file(vault: Vault, path: str, start: str, main: Folder | None) -> Folder | None:
     """None for a file that is no project's, such as one in /tmp or in the client's own folder."""
     own = identify(vault, os.path.dirname(path))
     if own is None:
         return None
-    if home and is_within(path, home.root):
+    if main and is_within(path, main.root):
         # A repository inside the session's own, such as a submodule, counts as part of it.
-        is_apart = own.git_dir and (not home.git_dir or own.identities == home.identities)
-        return own if is_apart else home
+        is_apart = own.git_dir and (not main.git_dir or own.identities == main.identities)
+        return own if is_apart else main
     return own if own.git_dir and (is_within(path, start) or linked_project(vault, own)) else None
 
 

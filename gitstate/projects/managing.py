@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from gitstate.errors import BadInput, NotFound
 from gitstate.git.commits import short_id
 from gitstate.model.changes import changes_between, commit_subject
-from gitstate.model.items import NOTHING, Items
+from gitstate.model.items import Items
 from gitstate.model.merge import combine, merge_states
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.redact import redact_state
-from gitstate.model.state import EMPTY, RECORDS, State
+from gitstate.model.state import EMPTY, RECORD_PARTS, RECORDS, State
 from gitstate.model.triggers import Trigger
 from gitstate.projects.reading import find, find_live
 from gitstate.projects.saving import Saved
@@ -82,8 +82,7 @@ def set_archived(transaction: Transaction, name: str, archived: bool) -> Saved:
 
 
 def _with_removals_of(state: State, other: State) -> State:
-    parts = [part for record in RECORDS for part in (record.recent, record.older)]
-    return state.with_values({part: part.of(other) or part.of(state) for part in parts}).tidied()
+    return state.with_values({part: part.of(other) or part.of(state) for part in RECORD_PARTS}).tidied()
 
 
 def delete(transaction: Transaction, name: str) -> Saved:
@@ -107,17 +106,19 @@ def link(transaction: Transaction, name: str) -> Saved:
 
 
 def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:
-    """The state without what those saves did. None if they are all that happened, so that going back does the same."""
+    """Take back what these saves (newest first) did, and keep the work that a sync merged in beside them.
+
+    Returns None if there is no such work, or if a save cannot be taken back. The caller then restores the old version.
+    """
     steps = [(state_or_none(vault.objects, save.new), state_or_none(vault.objects, save.old)) for save in saves]
-    # They are newest first. With no other machine's work between them, each led to what the next was made on.
-    made_on = [state, *(old for _, old in steps)]
-    if [new for new, _ in steps] == made_on[:-1]:
+    results, starts = [new for new, _ in steps], [old for _, old in steps]
+    if results == [state, *starts][:-1]:  # each save's result is what the next one started from
         return None
     for new, old in steps:
         if not new or not old or new.is_deleted or old.is_deleted:
             return None
         state = merge_states(new, state, old._replace(updated=now()))
-    return state._replace(conflicts=NOTHING)
+    return state
 
 
 def restore(transaction: Transaction, name: str, at: str) -> Saved:
@@ -145,7 +146,8 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
     after = after.with_names(family.name, (old for old in before.former_names if name_key(old) not in freed))
 
     files: dict[str, State | None] = {row.path: None} if row else {}
-    files[row.path if row and (asked_for or row.status != DELETED) else transaction.path_for(family.name)] = after
+    leaves_the_deleted = before.is_deleted and not after.is_deleted
+    files[row.path if row and not leaves_the_deleted else transaction.path_for(family.name)] = after
     files |= {transaction.path_for(state.name): state for state in separated}
     notes = [f"{quoted(state.name)} is a project of its own again; merge to undo that." for state in separated]
     if own.name != family.name:

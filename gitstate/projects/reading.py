@@ -10,6 +10,7 @@ from gitstate.model.state import ACTIONS, DECISIONS, FILES, FOCUS, SUMMARY, Stat
 from gitstate.model.state_file import to_json
 from gitstate.projects.validation import fate_of_deleted, nearest_names
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
+from gitstate.store.catalog.projects import Listed
 from gitstate.store.indexer import Need, advance
 from gitstate.store.states.backups import replace_lost_backups
 from gitstate.store.states.current import read_stored
@@ -63,14 +64,6 @@ class Project(NamedTuple):
         return list(self.state[ACTIONS.key])
 
 
-class Listed(NamedTuple):
-    name: str
-    last_updated: str
-    current_focus: str
-    actions: int
-    conflicts: int
-
-
 class Listing(NamedTuple):
     projects: list[Listed]
     page: int
@@ -103,7 +96,7 @@ def not_found(vault: Vault, name: str) -> NotFound:
 def latest_name(vault: Vault) -> str:
     if not (latest := vault.catalog.projects.listed(ACTIVE, most=1)):
         raise NotFound("There is no active project yet. Save one to create it.")
-    return Listed(*latest[0]).name
+    return latest[0].name
 
 
 def version_of(vault: Vault, row: Row) -> str:
@@ -147,4 +140,4 @@ def list_projects(vault: Vault, page: int | None, archived: bool) -> Listing:
     else:
         rows = projects.listed(status, (page - 1) * PAGE_OF_PROJECTS, PAGE_OF_PROJECTS)
         pages = max(1, ceil(total / PAGE_OF_PROJECTS))
-    return Listing(list(map(Listed._make, rows)), page or 1, pages, total, projects.count(ARCHIVED))
+    return Listing(rows, page or 1, pages, total, projects.count(ARCHIVED))

@@ -57,17 +57,17 @@ def save(transaction: Transaction, session: Session, request: Request) -> Saved:
     notes: list[str] = []
     if row and row.status != DELETED:
         path, before = row.path, transaction.state(row.path)
-        base = redact_resent(before, patch.texts()) if request.secrets else before
+        start = redact_resent(before, patch.texts()) if request.secrets else before
         if row.key != name_key(request.name):
             notes.append(f"{quoted(request.name)} is a former name of {quoted(row.name)}.")
     else:
-        before, base = EMPTY, _new_project(transaction, request, row, notes)
-        path = transaction.path_for(base.name)
+        before, start = EMPTY, _new_project(transaction, request, row, notes)
+        path = transaction.path_for(start.name)
 
-    after, remarks = apply_patch(base, patch, caller, moment)
+    after, remarks = apply_patch(start, patch, caller, moment)
     is_changed = not after.has_same_content(before)
     if is_changed:
-        if not patch.trigger:  # a checkpoint is automatic, so it leaves a project in the archive
+        if not patch.trigger and not patch.handoff:  # those are automatic, so they leave a project in the archive
             after = after._replace(is_archived=False)
         if folder := identify(vault, session.folder):
             if not (owner := rival(vault, folder, path)):

@@ -10,6 +10,7 @@ from typing import Any
 
 from gitstate.model.names import name_key
 from gitstate.model.patch import Patch
+from gitstate.model.redact import redact
 from gitstate.model.state import ACTIONS, COMPLETED, State
 from gitstate.text.wording import one_line
 
@@ -54,7 +55,7 @@ def _tasks_to_send(state: State, known: Tasks) -> list[Task]:
     tasks: list[Task] = [
         {
             "uuid": _ids(state, action)[0],
-            "description": one_line(action, 100_000),
+            "description": one_line(redact(action), 100_000),  # an older save may still hold a secret
             "project": one_line(state.name),
             "status": "pending",
             "tags": ["gitstate"],

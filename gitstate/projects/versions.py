@@ -107,10 +107,11 @@ def _commit_before(vault: Vault, family: Family, steps: int) -> str:
     if len(saves) <= steps:
         raise NotFound(f"{quoted(family.name)} has only {counted(len(saves), 'version')}, so there is no ~{steps}.")
     if steps:
-        later = read_commit(vault.objects, saves[steps - 1].commit)
-        # The save before it may be another machine's, and only the parent has both projects as a merge found them.
-        if saves[steps - 1].old and (saves[steps - 1].old != saves[steps].new or later.trigger == Trigger.MERGE):
-            return later.parents[0]
+        undone, commit = saves[steps - 1], read_commit(vault.objects, saves[steps - 1].commit)
+        # Usually the save before it is the answer. Its parent is used instead if that save was another machine's, or
+        # if it merged two projects: only the parent holds both as they were just before.
+        if undone.old and (undone.old != saves[steps].new or commit.trigger == Trigger.MERGE):
+            return commit.parents[0]
     return saves[steps].commit
 
 

@@ -47,6 +47,8 @@ def project_name(objects: Objects, path: str, entry: Entry | None) -> str:
 class Rewriter:
     """Copies history as it is. Subclasses say what changes."""
 
+    drops_emptied_commits = False
+
     def __init__(self, objects: Objects, progress: Progress | None = None) -> None:
         self.objects, self._progress = objects, progress
         self.new_ids: dict[str, str | None] = {}
@@ -71,9 +73,6 @@ class Rewriter:
 
     def holds_content(self, changed: Sequence[ChangedPath], edits: dict[str, Entry | None]) -> bool:
         return edits != {path: new for path, _, new in changed}
-
-    def drops_emptied_commits(self) -> bool:
-        return False
 
     def tips(self, tips: Tips) -> Tips:
         """New objects are left pending."""
@@ -119,7 +118,7 @@ class Rewriter:
             return commit.id
         tree = trees.edit(objects, tree_of(objects, first), edits)
         is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.entries(objects, tree)
-        if self.drops_emptied_commits() and changed and len(parents) < 2 and is_empty:
+        if self.drops_emptied_commits and changed and len(parents) < 2 and is_empty:
             return parents[0] if parents else None
         return amend_commit(objects, commit.id, tree, parents, message)
 
@@ -148,6 +147,8 @@ class WithoutText(Rewriter):
 
 class WithoutProject(Rewriter):
     """A merge between the project and another one is undone, so that the other keeps just what is its own."""
+
+    drops_emptied_commits = True  # such a commit held only the project, and so does its message
 
     def __init__(self, objects: Objects, names: tuple[str, ...], progress: Progress | None = None) -> None:
         super().__init__(objects, progress)
@@ -184,7 +185,7 @@ class WithoutProject(Rewriter):
             return super().edits(commit, changed)
         others = [old for _, old, _ in changed if old not in ours]
         self._merged_texts |= self._texts_of(ours) - self._texts_of(others)
-        # The other project stays if it was the one merged in.
+        # A merge removes its source's file. If the source was the other project, that removal is left out.
         return super().edits(commit, [each for each in changed if each.new or each.old in ours])
 
     def _texts_of(self, entries: list[Entry | None]) -> set[str]:
@@ -193,10 +194,6 @@ class WithoutProject(Rewriter):
 
     def holds_content(self, changed: Sequence[ChangedPath], edits: dict[str, Entry | None]) -> bool:
         return super().holds_content(changed, edits) or any(self._is_the_project(path, old) for path, old, _ in changed)
-
-    def drops_emptied_commits(self) -> bool:
-        """Such a commit held only the project, and so does its message."""
-        return True
 
     def ref(self, ref: str) -> str | None:
         return None if any(ref.startswith(tag_ref(name, "")) for name in self.names) else ref

@@ -21,7 +21,7 @@ _SHORTEST_FRAGMENT = 4
 _LONGEST_SUBJECT = 400
 _MOST_EXAMPLES = 10
 
-_NOUN = f"(?:{'|'.join(kind.wording.noun for kind in KINDS)})"
+_NOUN = f"(?:{'|'.join(kind.noun for kind in KINDS)})"
 _WHOLE_PARTS = (
     rf"\+?[\d,]+ {_NOUN}s?(?: (?:{'|'.join(Verb)}))?|{_NOUN}s reordered"
     r"|focus cleared|new summary|conflict settled|deleted|brought back|(?:un)?archived|saved|imported|edited by hand"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gitstate.api import Store
 from gitstate.errors import BadInput
-from gitstate.model.fields import Kind, Prose
-from gitstate.model.state import FOCUS, KINDS, SUMMARY
+from gitstate.model.fields import Kind, Prose, Record
+from gitstate.model.state import COMPLETED, FOCUS, KINDS, RETIRED, SUMMARY
 from gitstate.server.arguments import Parameter
 from gitstate.views import replies
 
@@ -28,9 +28,11 @@ class Tool(NamedTuple):
     uses_network: bool = False
 
 
-def _parameter(field: Prose | Kind) -> Parameter:
-    is_prose = isinstance(field, Prose)
-    return Parameter("string" if is_prose else "array", field.wording.tool_help, is_prose=is_prose)
+def _parameter(field: Prose | Kind | Record) -> Parameter:
+    if isinstance(field, Prose):
+        return Parameter("string", field.option.tool_help, is_prose=True)
+    how = ": exact text or a unique fragment" if isinstance(field, Record) else ""
+    return Parameter("array", field.option.tool_help + how)
 
 
 def _list(store: Store, page: int = 1, archived: bool = False) -> str:
@@ -57,9 +59,7 @@ TOOLS = {
         "Send only what is new: omitted fields are kept.",
         {
             "project_name": Parameter("string", "Reuse the existing name", required=True),
-            **{field.key: _parameter(field) for field in (FOCUS, *KINDS, SUMMARY)},
-            "completed_actions": Parameter("array", "Finished actions: exact text or a unique fragment"),
-            "retired_decisions": Parameter("array", "Reversed decisions: exact text or a unique fragment"),
+            **{field.key: _parameter(field) for field in (FOCUS, *KINDS, SUMMARY, COMPLETED, RETIRED)},
             "base_version": Parameter("string", "The version in your last load or save. Always send it"),
             "force": Parameter("boolean", "Create the project although its name resembles another"),
         },

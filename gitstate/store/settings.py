@@ -82,7 +82,7 @@ def remembered(layout: Layout, name: str, sources: list[str], compute: Callable[
 
 
 class Settings:
-    """A snapshot of the store's configuration."""
+    """A snapshot of the store's configuration. Making one may refresh a cache file, without the lock."""
 
     def __init__(self, layout: Layout) -> None:
         self._git_dir, self._path = layout.git_dir, f"{layout.git_dir}/config"

@@ -18,7 +18,7 @@ class Vault:
     """For one thread at a time. It holds resources only, and nothing about who is calling or what is due."""
 
     def __init__(self, layout: Layout, patience: float = 30, *, read_only: bool = False) -> None:
-        """`read_only` is for a store that is missing, full or stuck: nothing on disk is written or locked."""
+        """`read_only` is for a store that is missing, full or stuck: no lock is taken, and the catalog is in memory."""
         if sys.getfilesystemencoding() != "utf-8":
             raise StoreFailure("gitstate needs UTF-8 file names. Use a UTF-8 locale, or set PYTHONUTF8=1.")
         self.layout = layout
@@ -44,7 +44,7 @@ class Vault:
 
     @property
     def catalog(self) -> Catalog:
-        """As it is. The first use, which is always `advance`, creates an empty one if need be."""
+        """As it is. If there is no usable one, the first use (by `advance`) takes the lock and makes an empty one."""
         if self._catalog is None:
             self._catalog = self._open_catalog()
         return self._catalog

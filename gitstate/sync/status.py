@@ -84,7 +84,8 @@ def fetch_if_due(vault: Vault, start_worker: Callable[[], None]) -> list[str]:
         asked = attempts.started
     else:
         return []
-    deadline = time.monotonic() + min(_FETCH_WAIT, asked + _FETCH_WAIT - time.time())
+    waited_already = max(0, time.time() - asked)
+    deadline = time.monotonic() + _FETCH_WAIT - waited_already
     while max((attempts := read_attempts(vault.layout)).fetched, attempts.finished) < asked:
         if time.monotonic() > deadline:
             return ["The remote did not answer within two seconds, so other machines' latest work may be missing."]

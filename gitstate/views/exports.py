@@ -32,9 +32,9 @@ def _markdown_project(state: State) -> str:
     sections: list[tuple[str, str, Sequence[str]]] = []
     for field in READING_ORDER:
         if isinstance(field, Prose):
-            sections.append((field.wording.title, "", [field.of(state)]))
+            sections.append((field.title, "", [field.of(state)]))
         else:
-            sections.append((field.wording.title, "- [ ] " if field is ACTIONS else "- ", field.of(state)))
+            sections.append((field.title, "- [ ] " if field is ACTIONS else "- ", field.of(state)))
     sections.append(("Conflicting texts", "- ", [text for _, text in state.conflicting_texts()]))
     for title, marker, items in sections:
         if any(items):
@@ -48,7 +48,7 @@ def _markdown(states: list[State]) -> str:
 
 
 def _without_removed_text(state: State) -> State:
-    """An export is for giving away, and its sender has not seen these texts for a while. Digests keep them removed."""
+    """An export is for giving away, so removed items go as digests, which still keep them removed on import."""
     # A decision that came as a checkpoint is there a second time.
     track, last = state.track, state.track.last_checkpoint
     checkpoints = Items(entry for entry in track.checkpoints if not state.retired.among([checkpoint_context(entry)]))

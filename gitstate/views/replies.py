@@ -14,11 +14,12 @@ from gitstate.views.briefing import version_and_age
 
 if TYPE_CHECKING:
     from gitstate.projects.history import Difference, History, Version
-    from gitstate.projects.reading import Listed, Listing, Project
+    from gitstate.projects.reading import Listing, Project
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.projects.validation import Validation
     from gitstate.store.catalog import Hit
+    from gitstate.store.catalog.projects import Listed
     from gitstate.sync.engine import Synced
     from gitstate.sync.status import Status
 
@@ -80,7 +81,7 @@ def summary(project: "Project") -> str:
     state = from_json(project.state)
     focus, actions, decisions = state.track.focus, state.track.actions, state.decisions
     kinds = (field for field in READING_ORDER if field in KINDS)
-    counts = ", ".join(counted(len(kind.of(state)), kind.wording.noun) for kind in kinds)
+    counts = ", ".join(counted(len(kind.of(state)), kind.noun) for kind in kinds)
     return _lines(
         f"{one_line(project.name)}: version {version_and_age(project.version, state)}; {counts}.",
         *(f"Warning: {one_line(warning, 600)}" for warning in project.warnings),

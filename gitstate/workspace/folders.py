@@ -73,7 +73,10 @@ def _remote_identity(vault: Vault, common_dir: str) -> str:
 
 
 def identify(vault: Vault, path: str | None) -> Folder | None:
-    """The repository around a path, else the linked folder around it, else the path. None where nothing is tracked."""
+    """The repository around a path, else the linked folder around it, else the path. None where nothing is tracked.
+
+    The repository's remote is remembered in a cache file.
+    """
     if not path:
         return None
     path, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))

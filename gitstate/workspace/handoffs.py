@@ -4,12 +4,13 @@ import json
 from hashlib import sha256
 
 from gitstate import disk
+from gitstate.errors import BadInput
 from gitstate.model.names import name_key
 from gitstate.model.redact import redact
 from gitstate.model.state import NAME
 from gitstate.store.layout import Layout
 from gitstate.text.times import minute, now
-from gitstate.text.wording import well_formed
+from gitstate.text.wording import quoted, well_formed
 
 # By part: its heading, and how many characters are kept.
 _PARTS = {"summary": ("Summary at compaction", 2500), "reply": ("Last reply", 1000)}
@@ -20,6 +21,8 @@ def _path(layout: Layout, key: str, part: str) -> str:
 
 
 def keep_handoff(layout: Layout, name: str, part: str, text: str) -> None:
+    if part not in _PARTS:
+        raise BadInput(f"A hand-off's part is {' or '.join(_PARTS)}, not {quoted(part)}.")
     # Redacted before it is trimmed: half a key no longer has the shape of one.
     text, length = redact(well_formed(text)).strip(), _PARTS[part][1]
     if len(text) > length:

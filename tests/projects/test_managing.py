@@ -3,7 +3,7 @@
 import pytest
 
 from gitstate.errors import BadInput
-from tests.support import assert_healthy
+from tests.support import assert_healthy, converge
 
 
 def test_a_rename_keeps_history_and_the_old_name(store, states):
@@ -55,3 +55,27 @@ def test_a_removal_outlives_a_restore_or_a_delete(store, change):
     store.restore("p", first) if change == "restore" else store.delete("p")
     store.save("p", next_actions=["done", "open"], force=True)
     assert store.load("p").next_actions == ["open"]
+
+
+def test_a_committed_hand_off_leaves_a_project_archived(store):
+    store.configure("commitHandoff", "true")
+    store.save("p")
+    store.archive("p")
+    store.keep_handoff("p", "reply", "bye", is_final=True)
+    state = store.load("p").state
+    assert state["archived"] and "bye" in state["handoff"]
+    with pytest.raises(BadInput, match="summary or reply"):
+        store.keep_handoff("p", "other", "bye")
+
+
+@pytest.mark.parametrize("last_save", [{"technical_decisions": ["oops"]}, {"current_focus": "oops"}])
+def test_undoing_a_save_after_a_sync_loses_no_other_machines_focus(pair, last_save):
+    laptop, desktop = pair
+    laptop.save("p", current_focus="laptop")
+    desktop.save("p", current_focus="desktop")
+    desktop.save("p", **last_save)
+    converge(*pair)
+    laptop.restore("p", "~1")
+    state = laptop.load("p").state
+    assert (state["current_focus"], state["technical_decisions"]) == ("desktop", ["d"])
+    assert state["conflicts"] == {"current_focus": ["laptop"]}

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support import cli
+from tests.support import TOKEN, cli, edit, git
 
 
 @pytest.fixture
@@ -87,3 +87,10 @@ def test_what_gitstate_sent_is_not_read_back_as_the_users_change(store, task):
     assert round_trip(store, task)["again"]["status"] == "completed"
     task(uuid, "modify", "status:pending")
     assert round_trip(store, task)["again"]["status"] == "pending"
+
+
+def test_a_secret_that_was_committed_with_git_is_not_exported(store, states):
+    store.save("p")
+    edit(states, "p", next_actions=[f"deploy with {TOKEN}"])
+    git(states, "commit", "-qam", "Mine")
+    assert json.loads(store.export(format="taskwarrior"))[0]["description"] == "deploy with [REDACTED GitHub token]"

@@ -3,6 +3,9 @@
 import csv
 import io
 
+import pytest
+
+from gitstate.errors import BadInput
 from tests.support import cli
 
 
@@ -27,3 +30,9 @@ def test_json_holds_removals_as_digests_only(store, new_store, tmp_path):
     assert "rival" not in store.export() and "lawyer" not in store.export()
     (other := new_store(tmp_path / "other")).import_from(store.export().encode())
     assert not other.save("p", technical_decisions=["Undercut the rival"], next_actions=["Call the lawyer"]).committed
+
+
+def test_an_empty_name_does_not_export_everything(store):
+    store.save("p")
+    with pytest.raises(BadInput, match="empty"):
+        store.export("")

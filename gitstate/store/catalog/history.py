@@ -76,7 +76,8 @@ class HistoryTable:
         """Newest first. A rename or a merge changes several keys at once; the first key gives the blobs."""
         found: dict[bytes, Revision] = {}
         for key in keys:
-            # A rank is never before its time, which lets `since` end the scan early.
+            # A rank is never before its time, which lets `since` end the scan early. The plus sign stops SQLite from
+            # choosing the index by time, whose order is not the one wanted.
             for commit, rank, time, old, new in self._db.all(
                 "SELECT id, rank, time, old, new FROM revisions WHERE key = ? AND rank >= ? AND +time >= ? "
                 "ORDER BY rank DESC, id DESC LIMIT ?",

@@ -73,7 +73,8 @@ class ItemTable:
             self._move(self._insert(_NEXT_ID, key, item, commit.time), key, item.text, UNPLACED, CURRENT)
 
     def note_left(self, key: str, item: Item, commit: Commit, rank: int) -> None:
-        """The latest removal counts. A merge's counts only if there is no other: it repeats what one side did."""
+        """The latest removal counts. A merge only repeats what one side did, so it counts only if none is noted."""
+        replaces_ranks_below = 1 if len(commit.parents) > 1 else rank
         self._db.run(
             "UPDATE items SET left_at = ?, left_rank = ?, last_seen = ? "
             "WHERE digest = ? AND coalesce(left_rank, 0) < ?",
@@ -81,7 +82,7 @@ class ItemTable:
             rank,
             bytes.fromhex(short_id(commit.parents[0])),
             item_digest(key, item),
-            rank if len(commit.parents) == 1 else 1,
+            replaces_ranks_below,
         )
 
     def place(self, key: str, current: set[Item]) -> None:

@@ -25,6 +25,14 @@ class Row(NamedTuple):
     edited: bool  # the working file differs from HEAD's, or one of them is broken
 
 
+class Listed(NamedTuple):
+    name: str
+    last_updated: str
+    current_focus: str
+    actions: int
+    conflicts: int
+
+
 class Family(NamedTuple):
     """One project through all its names."""
 
@@ -79,11 +87,11 @@ class ProjectTable:
         """Latest first, archived ones included."""
         return [row for row in self.all() if row.status != DELETED]
 
-    def listed(self, status: str, skip: int = 0, most: int = -1) -> list[tuple[str, str, str, int, int]]:
-        """Latest first: each one's name, time and focus, and its numbers of actions and conflicts."""
+    def listed(self, status: str, skip: int = 0, most: int = -1) -> list[Listed]:
+        """Latest first."""
         columns, order = "name, updated, focus, actions, conflicts", "updated DESC, path"
         query = f"SELECT {columns} FROM projects WHERE status = ? ORDER BY {order} LIMIT ? OFFSET ?"
-        return self._db.all(query, status, most, skip)
+        return list(map(Listed._make, self._db.all(query, status, most, skip)))
 
     def edited(self) -> list[Row]:
         return self._rows("WHERE edited")

@@ -22,6 +22,7 @@ from gitstate.store.indexer.history import (
 from gitstate.store.indexer.projects import follow_head, notice_all_edits, notice_folder_of
 from gitstate.store.vault import Vault
 
+_COMMITS_A_SECOND = 1000  # roughly; a caller waits for another indexer as long as it would work itself
 _SLICE_SECONDS = 0.05
 _LET_OTHERS_IN = 0.003
 
@@ -63,7 +64,7 @@ def _catch_up(vault: Vault, most: float, progress: Progress | None) -> bool:
     if not vault.catalog.is_behind():
         return True
     with vault.layout.lock("indexing") as turn:
-        if not vault.read_only and not turn.acquire(most / 1000):
+        if not vault.read_only and not turn.acquire(patience=most / _COMMITS_A_SECOND):
             return False
         while vault.catalog.is_behind():
             follow_head(vault)

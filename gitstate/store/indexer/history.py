@@ -90,7 +90,7 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
         if new is None:
             history.add_gone(key, Gone(old_state.name, commit.time))
         elif old and is_the_users and new_state.updated:
-            # With the same stamp it is a further edit of one buffer, and overwrote whatever the first did.
+            # If the stamp is unchanged, one editor saved twice. Both its files overwrote the same version.
             replaced = history.replaced_by(old) if new_state.updated == old_state.updated else old
             if replaced:
                 history.add_overwrite(new, replaced)

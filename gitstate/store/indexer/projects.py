@@ -78,7 +78,7 @@ def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str,
 
 
 def _all_files(vault: Vault, tree: str | None) -> dict[str, Entry]:
-    """Reading each folder from a pack is half of a cold start. It is spared where the working file gives its id."""
+    """Reading every folder from a pack is slow. Where the working file hashes to the folder's id, there is no need."""
     found = {}
     for folder, entry in trees.entries(vault.objects, tree).items():
         path = state_path(folder)

@@ -22,7 +22,7 @@ _VERSIONS_TO_TRY = 1000
 class Stored(NamedTuple):
     committed: State  # the last good version in history
     state: State  # with the hand edit, if there is a valid one
-    is_in_step: bool = False  # the working file is HEAD's, and means what it says
+    is_in_step: bool = False  # the working file is HEAD's, and no overwritten save had to be put back
     working_file: bytes | None = None  # if it is not HEAD's
     problem: str = ""  # what is wrong with the working file or HEAD's
     typed: State | None = None  # a valid hand edit, as the working file has it
@@ -106,7 +106,8 @@ def _with_working_file(vault: Vault, path: str, blob: str | None, stored: Stored
             copy_of = _read_edit(vault, path, committed, data, in_git=False).copy_of if is_leftover else ""
             return Stored(committed, placed_at(path, typed), working_file=data, copy_of=copy_of)
         if latest != committed and typed.updated == committed.updated:
-            # The editor whose outdated buffer was committed has saved again. This edit takes the place of that one.
+            # HEAD holds an outdated editor's file, and that editor has now saved again. Its new file includes its
+            # earlier changes, so it is applied to the version that HEAD overwrote.
             latest = _overwritten(vault, path, blob) or latest
         edit = _read_edit(vault, path, latest, data, in_git=False)
         return Stored(committed, placed_at(path, edit.state), working_file=data, typed=edit.typed, copy_of=edit.copy_of)

@@ -48,18 +48,22 @@ def read_edit(vault: Vault, path: str, keys: list[str], committed: State, data: 
             raise BrokenState(f"it seems to be from before a purge: it has text where {MARKER} was")
     if not stamp or stamp == committed.updated:  # the usual case: an edit of the latest version
         return HandEdit(_with_conflicts_settled(committed, typed), typed)
-    if opened is None:
+    if opened is None:  # no version has this stamp
         if stamp > committed.updated or (in_git and vault.catalog.history.is_complete()):
             return HandEdit(typed, typed)
         # It is older, and its version is unknown. So nothing that it lacks can be taken as removed.
         return HandEdit(merge_states(EMPTY, committed, typed._replace(updated=now())), typed)
-    base, typed = opened.state, parse(data, opened.state)._replace(updated=stamp)
-    is_a_deliberate_return = typed == base if in_git else _is_staged(vault, path, base)
-    if is_a_deliberate_return:
-        return HandEdit(typed, typed)
+    typed = parse(data, opened.state)._replace(updated=stamp)
+    is_a_deliberate_return = typed == opened.state if in_git else _is_staged(vault, path, opened.state)
+    return HandEdit(typed, typed) if is_a_deliberate_return else _from_earlier(vault, path, committed, opened, typed)
+
+
+def _from_earlier(vault: Vault, path: str, committed: State, opened: _Version, typed: State) -> HandEdit:
+    """An edit of an earlier version: what it changes in that version is merged into the committed one."""
+    base = opened.state
     if typed == base:
         return HandEdit(committed, typed, short_id(opened.commit))
-    if earlier := _earlier_edit(vault, path, stamp):  # the editor has saved this buffer before
+    if earlier := _earlier_edit(vault, path, typed.updated):  # the editor has saved this buffer before
         typed = redact_state(typed, committed)
         if typed == earlier.state:
             return HandEdit(committed, typed, short_id(earlier.commit))

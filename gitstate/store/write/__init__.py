@@ -39,7 +39,7 @@ def write(
     With `postpone`, the catalog is left behind where nobody can tell: whoever uses it advances it first.
     """
     with vault.locked():
-        has_catalog = vault.layout.is_ready()  # during adoption there is none, or it would rotate the old backups
+        has_catalog = vault.layout.is_ready()  # not during adoption: making one replaces the backups being adopted
         for _ in range(_ATTEMPTS):
             transaction = Transaction(vault, session)
             is_upkeep_due = has_catalog and advance(vault, need)

@@ -77,7 +77,7 @@ def _move_branch(transaction: Transaction, commit: Commit, lock: LockFile) -> li
 
 
 def _back_up(transaction: Transaction, commit: Commit) -> bool:
-    """Returns False where the catalog must advance first: unless a single commit rewrote a single state in place."""
+    """Write the backup if one commit rewrote one state, and return True. Anything else must wait for the catalog."""
     vault, objects = transaction.vault, transaction.vault.objects
     if commit.parents != (transaction.start,) or transaction.superseded or not vault.layout.is_ready():
         return False

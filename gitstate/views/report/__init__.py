@@ -24,12 +24,12 @@ def _cut(text: str, length: int = _LONGEST_TEXT) -> str:
 
 
 def _card(field: Prose | Kind, state: State) -> dict[str, object]:
+    card = {"title": field.title, "noun": field.noun}
     if isinstance(field, Prose):
-        return {"title": field.wording.title, "noun": field.wording.noun, "text": _cut(field.of(state))}
+        return {**card, "text": _cut(field.of(state))}
     items = field.of(state)
     shown, others = (items[:_MOST_ITEMS], "later") if field is ACTIONS else (items[-_MOST_ITEMS:], "older")
-    wording = {"title": field.wording.title, "noun": field.wording.noun, "others": others}
-    return {**wording, "items": list(map(_cut, shown)), "total": len(items)}
+    return {**card, "items": list(map(_cut, shown)), "total": len(items), "others": others}
 
 
 def _project(project: ProjectOverview, unpushed: set[str]) -> dict[str, object]:
