@@ -199,7 +199,7 @@ class Store:
         return self._runner.run(work, need_for(project_name, at))
 
     def _load(self, vault: Vault, name: str | None, at: str | None, fetch_warnings: list[str]) -> Snapshot:
-        name = (name or "").strip() or folders_project(vault, self.session) or reading.latest_name(vault)
+        name = clean_name((name or "").strip() or folders_project(vault, self.session) or reading.latest_name(vault))
         if at and at.strip():
             past, row = load_version(vault, name, at), reading.find(vault, name)
             is_current = row and reading.version_of(vault, row) == past.version

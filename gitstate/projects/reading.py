@@ -115,7 +115,7 @@ def load_project(vault: Vault, row: Row) -> Snapshot:
     if stored.lacks_a_good_version:
         advance(vault, Need(history=True))
     with vault.locked():  # the file may be ahead of the row only because a save is under way
-        advance(vault, Need(projects=[row.name]))
+        advance(vault, Need(projects=[row.name], edited=row))
         row = find_live(vault, row.name)
         stored = read_stored(vault, row.path, row.blob)
         snapshot = Snapshot(stored.redacted, version_of(vault, row))

@@ -267,3 +267,8 @@ def test_changing_a_loaded_state_changes_nothing(store, states, read):
 def test_every_path_that_is_sent_reaches_a_commit(store, states):
     store.save("p", files_modified=(paths := [f"{number}.py" for number in range(250)]))
     assert committed(states, "p")["files_modified"] == paths
+
+
+def test_a_name_that_is_not_utf_8_loads_as_it_was_saved(store):
+    store.save("bad\udcff", current_focus="f")
+    assert store.briefing("bad\udcff").startswith("# bad?\n")

@@ -346,3 +346,14 @@ def test_a_file_system_without_hard_links(tmp_path, monkeypatch):
     with pytest.raises(GitstateError, match="git is working"), Store(home, background=False, patience=0.05) as store:
         store.save("p", current_focus="f")
     assert (home / ".git/index.lock").exists()
+
+
+@pytest.mark.parametrize("lost", ["HEAD", "HEAD^{tree}"])
+def test_an_intact_project_loads_although_the_latest_commit_is_damaged(states, lost):
+    save(states, "kept")
+    save(states, "other", "other")
+    oid = git(states, "rev-parse", lost)
+    (states / ".git/objects" / oid[:2] / oid[2:]).unlink()
+    os.utime(states / "p/current_state.json", (1, 1))
+    with Store(background=False) as store:
+        assert "kept" in store.briefing("p")

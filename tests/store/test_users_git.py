@@ -5,10 +5,11 @@ import os
 import re
 import shutil
 import time
+from unittest.mock import patch
 
 import pytest
 
-from gitstate import Store
+from gitstate import Store, disk
 from gitstate.errors import StoreBusy
 from gitstate.git.repository import Repository
 from tests.faults import before_each_step
@@ -324,3 +325,22 @@ def test_a_folder_stays_while_git_rewrites_its_file(states):
     (states / ".git/index.lock").touch()
     store.finish_postponed()
     assert (states / "p").is_dir()
+
+
+def test_a_folder_moved_before_the_catalog_has_caught_up_stays_one_project(new_store, states):
+    store = new_store(postpone=True)
+    store.save("shop", current_focus="one")
+    store.save("shop", next_actions=["a"])
+    (states / "shop").rename(states / "market")
+    store.finish_postponed()
+    assert store.save("shop", current_focus="two").name == "market"
+    assert [project.name for project in store.projects().projects] == ["market"]
+    assert_healthy(states)
+
+
+def test_history_takes_no_lock_for_a_hand_edit(new_store, states):
+    new_store().save("p")
+    edit(states, "p", current_focus="typed")
+    store, locks = new_store(), []
+    with patch.object(disk.Lock, "acquire", side_effect=locks.append):
+        assert store.history("p").versions and not locks

@@ -9,6 +9,7 @@ from operator import length_hint
 from typing import NamedTuple
 
 from gitstate.session import Progress
+from gitstate.store.catalog import Row
 from gitstate.store.indexer.history import (
     Unindexed,
     clear_history,
@@ -19,7 +20,7 @@ from gitstate.store.indexer.history import (
     update_backups,
     update_search,
 )
-from gitstate.store.indexer.projects import follow_head, notice_all_edits, notice_folder_of
+from gitstate.store.indexer.projects import follow_head, notice_all_edits, notice_edits, notice_folder_of
 from gitstate.store.vault import Vault
 
 _COMMITS_A_SECOND = 1000  # roughly; a caller waits for another indexer as long as it would work itself
@@ -30,7 +31,8 @@ _LET_OTHERS_IN = 0.003
 class Need(NamedTuple):
     """What a call needs beyond HEAD's projects."""
 
-    projects: Sequence[str | None] = ()  # by name, those whose hand edits and moved folders must be noticed
+    projects: Sequence[str | None] = ()  # names whose folders may have been made, moved or removed by hand
+    edited: Row | None = None  # a project whose working file may have been edited
     all_files: bool = False  # every hand edit in the store
     history: bool = False
     search: bool = False  # history, and the full-text indexes too
@@ -48,6 +50,8 @@ def advance(vault: Vault, need: Need = HEAD_ONLY, progress: Progress | None = No
     for name in need.projects:
         if name and name.strip():
             notice_folder_of(vault, name)
+    if need.edited:
+        notice_edits(vault, {need.edited.path: need.edited.stamp})
     if need.search or (need.history and not vault.catalog.history.is_complete()):
         is_work_left |= not _catch_up(vault, need.most_commits, progress)
     return is_work_left

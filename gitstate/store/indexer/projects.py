@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 
 from gitstate import disk
@@ -41,6 +41,9 @@ def follow_head(vault: Vault) -> bool:
         with suppress(DamagedStore):  # damage in the past must not stop today's work
             _index_a_little(vault, head)
         changed = _changed_states(vault, followed, head)
+        if any(blob and not os.path.lexists(vault.layout.file(path)) for path, blob in changed.items()):
+            for path in _new_folders(vault, catalog.projects.stamps() | changed):  # it may have been moved by hand
+                record_project(vault, path, None)
         # Removed paths come last, so that a project's new place is known by the time its old one is cleared.
         for path, blob in sorted(changed.items(), key=lambda change: change[1] is None):
             record_project(vault, path, blob)
@@ -91,11 +94,14 @@ def _all_files(vault: Vault, tree: str | None) -> dict[str, Entry]:
     return found
 
 
+def _new_folders(vault: Vault, known: Container[str]) -> list[str]:
+    unknown = (path for path in map(state_path, disk.names_in(vault.layout.home)) if path not in known)
+    return [path for path in unknown if folder_of(path) and is_inside(vault.layout, path)]
+
+
 def notice_all_edits(vault: Vault) -> None:
     stamps = vault.catalog.projects.stamps()
-    unknown = (path for path in map(state_path, disk.names_in(vault.layout.home)) if path not in stamps)
-    new_folders = {path: "" for path in unknown if folder_of(path) and is_inside(vault.layout, path)}
-    _notice(vault, new_folders | stamps)
+    notice_edits(vault, dict.fromkeys(_new_folders(vault, stamps), "") | stamps)
 
 
 def notice_folder_of(vault: Vault, name: str) -> None:
@@ -104,12 +110,10 @@ def notice_folder_of(vault: Vault, name: str) -> None:
     if row and row.stamp and not disk.stamp(vault.layout.file(row.path)):  # it may have moved anywhere
         notice_all_edits(vault)
     elif row is None or row.key != name_key(name):
-        _notice(vault, {state_path(folder_for(name)): ""})
-    else:
-        _notice(vault, {row.path: row.stamp})
+        notice_edits(vault, {state_path(folder_for(name)): ""})
 
 
-def _notice(vault: Vault, known_stamps: Mapping[str, str | None]) -> None:
+def notice_edits(vault: Vault, known_stamps: Mapping[str, str | None]) -> None:
     edited = [path for path, stamp in known_stamps.items() if disk.stamp(vault.layout.file(path)) != stamp]
     if edited:
         with vault.locked(), vault.catalog.file.changing():
