@@ -6,10 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
+from gitstate.disk.batch import when_idle
 from gitstate.opening import Access, run
 from gitstate.session import Session
 from gitstate.store.indexer import HEAD_ONLY, Need, advance
 from gitstate.store.vault import Vault
+from gitstate.store.workdir.files import create_spare_files
 from gitstate.sync.status import fetch_if_due, is_push_due
 from gitstate.upkeep.starting import Background
 
@@ -113,3 +115,4 @@ class Runner:
             self._is_advance_due = False
             if self._open(advance_after_a_commit, Access.WRITE):
                 self.request_upkeep()
+            when_idle(lambda: create_spare_files(self._vault.layout))

@@ -34,6 +34,11 @@ def _start_helpers() -> None:
             _helpers.append(helper)
 
 
+def when_idle(job: Callable[[], None]) -> None:
+    """Have a helper do something that may fail, or never happen."""
+    _jobs.put(job)
+
+
 class Batch:
     """Each write starts on its way to the drive at once. All are durable after `finish`, or the end of the block."""
 

@@ -11,4 +11,5 @@ def serve(*, offer_tools: bool = True) -> None:
 
     gc.freeze()
     gc.enable()
+    gc.set_threshold(700)  # Python's usual one: unlike a command, a server lives long enough to make garbage
     run(offer_tools=offer_tools)

@@ -17,7 +17,18 @@ from gitstate import GitstateError, Store
 from gitstate.clients.doctor import examine, mend
 from gitstate.disk import batch
 from tests.faults import Disk, before_each_step, killed_at, needs_fork
-from tests.support import SAMPLES, Server, assert_healthy, bare, commit_count, committed, edit, git, in_the_catalog
+from tests.support import (
+    SAMPLES,
+    Server,
+    assert_healthy,
+    bare,
+    commit_count,
+    committed,
+    edit,
+    eventually,
+    git,
+    in_the_catalog,
+)
 
 
 def save(home, text, name="p"):
@@ -216,6 +227,7 @@ def test_a_copy_made_of_hard_links_shares_no_save(new_store, states, tmp_path):
     for focus in "abcde":  # as many as there are backups, so that the next save replaces one
         store.save("p", current_focus=focus)
     store.finish_postponed()
+    eventually((states / ".git/gitstate/staged-backup").exists)
     store.close()
     shutil.copytree(states, copy := tmp_path / "copy", copy_function=os.link)
     backups = {path: path.read_bytes() for path in copy.glob("p/backup_*")}

@@ -1,6 +1,7 @@
 """Reading working files without following links, and keeping bytes that would be overwritten."""
 
 import os
+from contextlib import suppress
 from hashlib import sha256
 
 from gitstate import disk
@@ -37,6 +38,16 @@ def set_aside(layout: Layout, path: str, data: bytes) -> str:
 
 
 def staging_path(layout: Layout, name: str) -> str:
-    """Where the holder of the lock writes a file before it gets its name. What a crash left there is removed."""
-    disk.remove(path := f"{layout.cache}/staged-{name}")
+    """Where the holder of the lock writes a file before it gets its name. Nothing is there, or an empty spare file."""
+    path = f"{layout.cache}/staged-{name}"
+    with suppress(FileNotFoundError):
+        status = os.lstat(path)
+        if status.st_size or status.st_nlink > 1:  # left by a crash, or shared with a copy made by `cp -al`
+            disk.remove(path)
     return path
+
+
+def create_spare_files(layout: Layout) -> None:
+    """Those that a plain save stages. On a busy file system, creating a file costs far more than writing it."""
+    for name in ("object-0", "object-1", "object-2", "object-3", "file-0", "backup"):
+        os.close(os.open(f"{layout.cache}/staged-{name}", os.O_RDONLY | os.O_CREAT, 0o600))
