@@ -49,7 +49,7 @@ class Runner:
 
     def request_upkeep(self) -> None:
         if self._background:
-            with suppress(OSError):
+            with self._turn, suppress(OSError):
                 self._background.request()
 
     def _advance(self, vault: Vault, need: Need) -> None:

@@ -164,11 +164,13 @@ class Store:
     def load(self, project_name: str | None = None, *, at: str | None = None) -> Project:
         """A whole project: by default this folder's, else the latest."""
         warnings = self._runner.fetch()
-        snapshot = self._runner.run(
-            lambda vault: self._load(vault, project_name, at, warnings), need_for(project_name, at)
-        )
-        self.session.note_seen(snapshot.state.name, snapshot.state)
-        return Project.of(snapshot)
+
+        def work(vault: Vault) -> Project:
+            snapshot = self._load(vault, project_name, at, warnings)
+            self.session.note_seen(snapshot.state.name, snapshot.state)
+            return Project.of(snapshot)
+
+        return self._runner.run(work, need_for(project_name, at))
 
     def peek(self, project_name: str) -> Project:
         """A project, without its counting as having been seen."""

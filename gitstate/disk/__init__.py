@@ -157,11 +157,19 @@ def time_in(stamp: str) -> float:
     return int(stamp.partition(" ")[0] or 0) / 1e9
 
 
-def read_cache(path: str) -> "dict[str, Any]":
-    """A JSON object that can be done without: it is empty if the file is missing or damaged."""
+def read_object(path: str) -> "dict[str, Any]":
+    """A JSON file's object; empty if the file is missing or damaged. Raises OSError if it cannot be read."""
     try:
         return dict(json.loads(read(path) or b"{}"))
-    except (OSError, ValueError, TypeError):
+    except (ValueError, TypeError):
+        return {}
+
+
+def read_cache(path: str) -> "dict[str, Any]":
+    """Like `read_object`, for a file that can be done without even if it cannot be read."""
+    try:
+        return read_object(path)
+    except OSError:
         return {}
 
 

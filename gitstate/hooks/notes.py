@@ -21,7 +21,7 @@ def pending(layout: Layout, session: str | None) -> dict[str, dict[str, object]]
     """One session's notes or, with None, all; by path, oldest first. A damaged note is an empty one."""
     ending = f"-{session}.json" if session else ".json"
     paths = [f"{layout.notes}/{name}" for name in sorted(disk.names_in(layout.notes)) if name.endswith(ending)]
-    return {path: disk.read_cache(path) for path in paths}
+    return {path: disk.read_object(path) for path in paths}
 
 
 def count_prompt(layout: Layout, session: str, every: int) -> float | None:

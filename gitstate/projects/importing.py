@@ -130,4 +130,4 @@ def _tasks_path(layout: Layout) -> str:
 
 def known_tasks(layout: Layout) -> Tasks:
     """Taskwarrior's tasks as the last import found them."""
-    return disk.read_cache(_tasks_path(layout))
+    return disk.read_object(_tasks_path(layout))

@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from gitstate.errors import BrokenState
-from gitstate.model.fields import Verb
 from gitstate.model.json_values import dump_json
 from gitstate.model.names import folder_for, name_for
 from gitstate.model.removals import removal_key, short_digest
@@ -23,7 +22,7 @@ _MOST_EXAMPLES = 10
 
 _NOUN = f"(?:{'|'.join(kind.noun for kind in KINDS)})"
 _WHOLE_PARTS = (
-    rf"\+?[\d,]+ {_NOUN}s?(?: (?:{'|'.join(Verb)}))?|{_NOUN}s reordered"
+    rf"\+?[\d,]+ {_NOUN}s?(?: (?:done|retired|dropped|removed))?|{_NOUN}s reordered"
     r"|focus cleared|new summary|conflict settled|deleted|brought back|(?:un)?archived|saved|imported|edited by hand"
     r"|restored [0-9a-f]{10}|recovered from earlier backups|back to the last good version"
 )

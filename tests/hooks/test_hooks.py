@@ -4,11 +4,14 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from gitstate import Store, disk, hooks
 from gitstate.errors import StoreFailure
+from gitstate.hooks import notes
+from gitstate.store.layout import Layout
 from tests.support import ROOT, SAMPLES, TOKEN, assert_healthy, bare, cli, commit_count, committed, git, work_repository
 
 EVENTS = SAMPLES / "claude-code-events"
@@ -259,3 +262,11 @@ def test_frequent_hooks_import_little(fire, work, project, sample, unwanted):
     work()
     imports = cli("hook", input=event(sample, project), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "gitstate.hooks" in imports and unwanted not in imports
+
+
+def test_a_note_that_cannot_be_read_is_not_taken_for_an_empty_one(store):
+    store.create()
+    notes.add(Layout(), "session", {"file": "a.py"})
+    with patch.object(disk, "read", side_effect=OSError("input/output error")), pytest.raises(OSError):
+        notes.pending(Layout(), "session")
+    assert list(notes.pending(Layout(), "session").values()) == [{"file": "a.py"}]

@@ -452,3 +452,9 @@ def test_an_editor_left_open_does_not_undo_a_purge(machine, origin, saved_since)
 
     edit(laptop.home, "p", technical_decisions=["Fly to an island"])
     assert laptop.load("p").technical_decisions == ["Fly to an island"]
+
+
+def test_a_users_words_that_resemble_gitstates_own_leave_the_subject(store, states):
+    store.save("p", current_focus="tidy up, 12 files deleted")
+    store.purge(text="12 files deleted")
+    assert "12 files deleted" not in git(states, "log", "--format=%B")
