@@ -43,7 +43,7 @@ def add_tag(vault: Vault, name: str, label: str, version: str) -> str:
     """Returns the version's id. This takes the store's lock."""
     family = family_of(vault, name)
     commit = resolve(vault, family, version)
-    load_version(vault, name, commit)  # raises if the project is not in it
+    _snapshot_at(vault, family, commit, name)  # raises if the project is not in it
     ref = tag_ref(family.name, label)
     if not refs.is_valid_ref(ref) or not re.fullmatch(r"\w[\w.+-]{0,59}", label) or len(ref.encode()) > 240:
         raise BadInput(f"{quoted(redact(label))} cannot be a tag. Use up to 60 letters, digits, dots and hyphens.")
@@ -176,8 +176,11 @@ def state_at(vault: Vault, family: Family, commit: str, asked_for: str) -> State
 
 def load_version(vault: Vault, name: str, version: str) -> Snapshot:
     family = family_of(vault, name)
-    commit = resolve(vault, family, version)
-    state = state_at(vault, family, commit, name)
+    return _snapshot_at(vault, family, resolve(vault, family, version), name)
+
+
+def _snapshot_at(vault: Vault, family: Family, commit: str, asked_for: str) -> Snapshot:
+    state = state_at(vault, family, commit, asked_for)
     if state is None or state.is_deleted:
         raise NotFound(f"{quoted(family.name)} did not exist at version {short_id(commit)}.")
     return Snapshot(state, short_id(commit))

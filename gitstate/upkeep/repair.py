@@ -17,18 +17,18 @@ from gitstate.store.workdir.journal import clear_journal
 from gitstate.text.wording import counted
 
 
-def _copies(vault: Vault) -> Iterator[tuple[str, bytes]]:
-    """Each state file and backup on disk, with its project's folder."""
+def _copies(vault: Vault) -> Iterator[bytes]:
+    """Each state file and backup on disk."""
     for folder in disk.names_in(vault.layout.home):
         for name in disk.names_in(vault.layout.file(folder)):
             if name == STATE_FILE or is_backup(name):
-                yield folder, disk.read(vault.layout.file(f"{folder}/{name}")) or b""
+                yield disk.read(vault.layout.file(f"{folder}/{name}")) or b""
 
 
 def restore_objects(vault: Vault, damaged: set[str], donor: Objects | None) -> bool:
     """Write back those of the objects that can be had. Returns whether any could."""
     objects = vault.objects
-    for _, data in _copies(vault):
+    for data in _copies(vault):
         objects.add(TREE, trees.single_file_tree(STATE_FILE, objects.add(BLOB, data)))
     found = {oid: objects.pending[oid] for oid in damaged & objects.pending.keys()}
     found |= {oid: donor.typed(oid) for oid in damaged if donor and is_sound(donor, oid)}
@@ -50,7 +50,7 @@ def restore_branch(vault: Vault) -> str | None:
         pass
     logged = (oid for oid in refs.logged_commits(git_dir, branch) if is_sound(objects, oid))
     if commit := next(logged, None):
-        disk.replace(f"{git_dir}/{branch}", f"{commit}\n".encode())
+        disk.replace(f"{git_dir}/{branch}", refs.ref_content(commit))
     else:
         disk.remove(f"{git_dir}/{branch}")
     return commit

@@ -10,7 +10,7 @@ from gitstate.errors import GitstateError
 from gitstate.git.packing import compact, needs_compacting
 from gitstate.opening import Access, run
 from gitstate.session import Progress, Session
-from gitstate.store.indexer import Need, advance
+from gitstate.store.indexer import LET_OTHERS_IN, Need, advance
 from gitstate.store.layout import Layout
 from gitstate.store.problems import log_problem
 from gitstate.store.vault import Vault
@@ -22,7 +22,6 @@ from gitstate.upkeep.starting import request_path
 # A worker waits for a retry that is this near; after that, the next use of the store starts another.
 _LONGEST_WAIT = 10
 _PAUSE = 0.5
-_LET_OTHERS_IN = 0.003
 # Indexing and packing would slow a run of saves, so they wait for a pause in it, up to this long.
 _LONGEST_BURST = 5
 
@@ -42,7 +41,7 @@ def _index(vault: Vault, progress: Progress | None = None, *, force: bool = Fals
     while has_more_to_merge:
         with vault.locked(), vault.catalog.file.changing():
             has_more_to_merge = vault.catalog.items.merge_some()
-        time.sleep(_LET_OTHERS_IN)
+        time.sleep(LET_OTHERS_IN)
 
 
 def tidy_up(vault: Vault, progress: Progress) -> None:

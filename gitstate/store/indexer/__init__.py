@@ -25,7 +25,7 @@ from gitstate.store.vault import Vault
 
 _COMMITS_A_SECOND = 1000  # roughly; a caller waits for another indexer as long as it would work itself
 _SLICE_SECONDS = 0.05
-_LET_OTHERS_IN = 0.003
+LET_OTHERS_IN = 0.003  # the pause between two slices of work under the lock
 
 
 class Need(NamedTuple):
@@ -94,7 +94,7 @@ def _index(vault: Vault, work: Unindexed, progress: Progress | None) -> None:
             clear_history(catalog)
     while catalog.chores.are_waiting():  # present items come first, so that search is of use meanwhile
         _do_a_slice_of_chores(vault)
-        time.sleep(_LET_OTHERS_IN)
+        time.sleep(LET_OTHERS_IN)
     left = iter(work.commits)
     while remaining := length_hint(left):
         with vault.locked(), catalog.file.changing():
@@ -105,4 +105,4 @@ def _index(vault: Vault, work: Unindexed, progress: Progress | None) -> None:
                 list_items(vault, float("inf"))  # now, while the commit's states are in memory
         if progress:
             progress(total - remaining, total)
-        time.sleep(_LET_OTHERS_IN)
+        time.sleep(LET_OTHERS_IN)

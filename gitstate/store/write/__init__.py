@@ -22,8 +22,8 @@ class Written(NamedTuple, Generic[T]):
     result: T
     head: str | None
     warnings: list[str]
-    is_advance_due: bool = False  # the catalog was left behind HEAD
-    is_upkeep_due: bool = False  # a push, packing or indexing
+    is_advance_due: bool  # the catalog was left behind HEAD
+    is_upkeep_due: bool  # a push, packing or indexing
 
 
 def write(
@@ -52,14 +52,14 @@ def write(
                 continue
             for step in transaction.afterwards:
                 step()
-            written = Written(result, transaction.head, transaction.warnings + published.warnings)
-            if not published.paths or not has_catalog:
-                return written._replace(is_upkeep_due=is_upkeep_due)
-            is_upkeep_due |= vault.settings.syncs_itself
-            if postpone and published.are_backups_done:
-                return written._replace(is_advance_due=True, is_upkeep_due=is_upkeep_due)
-            is_upkeep_due |= advance_after_a_commit(vault, Need(all_files=bool(transaction.superseded)))
-            return written._replace(is_upkeep_due=is_upkeep_due)
+            is_advance_due = False
+            if published.paths and has_catalog:
+                is_upkeep_due |= vault.settings.syncs_itself
+                is_advance_due = postpone and published.are_backups_done
+                if not is_advance_due:
+                    is_upkeep_due |= advance_after_a_commit(vault, Need(all_files=bool(transaction.superseded)))
+            warnings = transaction.warnings + published.warnings
+            return Written(result, transaction.head, warnings, is_advance_due, is_upkeep_due)
     raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
 
 

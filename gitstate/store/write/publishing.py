@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from gitstate.disk.batch import Batch
-from gitstate.git import refs, trees
-from gitstate.git.commits import Commit, read_commit, tree_of
+from gitstate.git import refs
+from gitstate.git.commits import Commit, changed_by, read_commit
 from gitstate.git.lockfile import LockFile
 from gitstate.git.trees import Entry
 from gitstate.store.catalog import CatalogFailure, Revision
@@ -78,12 +78,12 @@ def _move_branch(transaction: Transaction, commit: Commit, lock: LockFile) -> li
 
 def _back_up(transaction: Transaction, commit: Commit) -> bool:
     """Write the backup if one commit rewrote one state, and return True. Anything else must wait for the catalog."""
-    vault, objects = transaction.vault, transaction.vault.objects
+    vault = transaction.vault
     if commit.parents != (transaction.start,) or transaction.superseded or not vault.layout.is_ready():
         return False
     history = vault.catalog.history
     with suppress(CatalogFailure), vault.catalog.file.reading():
-        match trees.changed_files(objects, tree_of(objects, transaction.start), commit.tree):
+        match changed_by(vault.objects, commit):
             case [(path, Entry() as old, Entry() as new)] if folder_of(path) and history.is_complete():
                 if rank := history.rank_for(commit):
                     refresh_backups(vault, path, Revision(commit.id, rank, commit.time, old.id, new.id))
