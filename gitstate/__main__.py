@@ -14,9 +14,12 @@ def main() -> int:
         os.execv(sys.executable, [os.fsencode(sys.executable), b"-Xutf8", b"-P", b"-m", b"gitstate", *encoded])
     # Hooks bypass the parser: its import is slow, and its exit code for a usage error would block the user's prompt.
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
+        gc.disable()
         from gitstate import hooks
 
-        return hooks.main(arguments[1:])
+        code = hooks.main(arguments[1:])
+        sys.stdout.flush()
+        os._exit(code)  # all is written and closed, and tearing the modules down is a tenth of a hook's time
     from gitstate import cli
 
     return cli.main(arguments)

@@ -1,12 +1,32 @@
 """Who is calling, from which folder, and what they have been shown."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection, Iterable
 
-from gitstate.model.names import name_key
-from gitstate.model.state import EMPTY, State
+from gitstate import disk
+from gitstate.model.removals import DIGEST_LENGTH, digest
+from gitstate.model.state import Item, State
 
 # Called with how much of some long work is done, and how much there is.
 Progress = Callable[[int, int], None]
+
+
+class Seen:
+    """What a caller knows of one project: the texts that it was shown or has sent."""
+
+    def __init__(self, texts: Iterable[str] = (), version: str = "", track: str | None = None) -> None:
+        self.texts = set(texts)  # each is a digest, then the name of its track
+        self.version = version  # the last that it was told of
+        self.track = track  # the one that it last loaded
+
+    def has(self, track: str, text: str) -> bool:
+        return digest(text) + track in self.texts
+
+    def add(self, items: Iterable[Item]) -> None:
+        self.texts.update(digest(item.text) + item.track for item in items)
+
+    def forget(self, tracks: Collection[str]) -> None:
+        self.texts = {text for text in self.texts if text[DIGEST_LENGTH:] not in tracks}
 
 
 class Session:
@@ -24,17 +44,40 @@ class Session:
         """The arguments are described at `Store`."""
         self.client = client
         self.folder = folder
+        self.present_folder: str | None = None  # where the caller has gone since it started in `folder`
         self.is_person = is_person
         self.progress: Progress = progress or (lambda _done, _total: None)
         self.warn = warn
-        self._seen: dict[str, State] = {}
+        self._seen: dict[str, Seen] = {}
+        self._shared_file: str | None = None
 
-    def seen(self, project_name: str) -> State:
-        """The texts and actions of a project that this caller has been shown or has sent."""
-        return self._seen.get(name_key(project_name), EMPTY)
+    def share(self, file: str, present_folder: str | None) -> None:
+        """Keep what is seen in a file, because Claude Code's hooks and its server are one caller in many processes."""
+        self._shared_file, self.present_folder = file, present_folder
 
-    def note_seen(self, project_name: str, state: State) -> None:
-        self._seen[name_key(project_name)] = state
+    def seen(self, state: State) -> Seen:
+        """Under any of the project's names. After changing it, call `keep`."""
+        if self._shared_file:
+            self._seen = _read(self._shared_file)
+        own, *former = state.name_keys
+        known = [self._seen.pop(key) for key in (own, *former) if key in self._seen]
+        self._seen[own] = seen = known[0] if known else Seen()
+        seen.texts.update(*(other.texts for other in known[1:]))
+        return seen
+
+    def keep(self, state: State, seen: Seen) -> None:
+        self._seen[state.name_keys[0]] = seen
+        if self._shared_file and os.path.isdir(os.path.dirname(self._shared_file)):
+            content = {key: [list(each.texts), each.version, each.track] for key, each in self._seen.items()}
+            disk.write_cache(self._shared_file, content)
 
     def forget_seen(self) -> None:
         self._seen.clear()
+
+
+def _read(file: str) -> dict[str, Seen]:
+    """A damaged file is a caller who has seen nothing, whose plans then take nothing away."""
+    try:
+        return {key: Seen(*parts) for key, parts in disk.read_cache(file).items()}
+    except TypeError:
+        return {}

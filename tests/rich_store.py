@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gitstate
 from gitstate import Store
 
 QUERIES = ("JWT", "数据库", "step 7", "vanished")
@@ -54,13 +53,15 @@ def describe(folder):
         versions = {name: store.history(name, size=100).versions for name in [*names, "removed"]}
         description = {
             "projects": {name: store.load(name) for name in names},
-            "history": versions,
+            "history": {
+                name: [each._replace(changes=sorted(change.text for change in each.changes)) for each in history]
+                for name, history in versions.items()
+            },
             "past": [store.load("shop", at=at).state for at in ("v1", "~2", versions["shop"][-2].version)],
             "deleted": store.load("removed", at="~1").state,
             "former names": [store.load(name).name for name in ("old name", "absorbed")],
             "found": [sorted(store.search(query).hits) for query in QUERIES],
             "folder": store.folder_project(),
-            "briefing": store.briefing("shop").split("\n## ")[1:],  # the header has the age
             "unpushed": store.status().unpushed,
         }
     return json.loads(json.dumps(description))
@@ -68,4 +69,4 @@ def describe(folder):
 
 if __name__ == "__main__":
     write(Path(sys.argv[1]))
-    print(json.dumps([gitstate.__file__, describe(Path(sys.argv[1]))]))
+    print(json.dumps(describe(Path(sys.argv[1]))))

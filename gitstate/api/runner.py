@@ -2,17 +2,20 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from gitstate import disk
 from gitstate.disk.batch import when_idle
+from gitstate.errors import NewerFormat, StoreBusy
 from gitstate.opening import Access, run
 from gitstate.session import Session
 from gitstate.store.indexer import HEAD_ONLY, Need, advance
 from gitstate.store.vault import Vault
 from gitstate.store.workdir.files import create_spare_files
-from gitstate.sync.status import fetch_if_due, is_push_due
+from gitstate.sync.status import fetch_if_due, is_fetch_expected, is_push_due
 from gitstate.upkeep.starting import Background
 
 if TYPE_CHECKING:
@@ -52,9 +55,21 @@ class Runner:
             with self._turn, suppress(OSError):
                 self._background.request()
 
-    def _advance(self, vault: Vault, need: Need) -> None:
+    def advance(self, vault: Vault, need: Need) -> None:
         if advance(vault, need._replace(most_commits=self._most_commits), self._session.progress):
             self.request_upkeep()
+        if not vault.read_only and vault.catalog.projects.set_apart():
+            self._rejoin(vault)
+
+    def _rejoin(self, vault: Vault) -> None:
+        """If the store is busy, the next call does it."""
+        from gitstate.projects.rejoining import own_copies, rejoin
+        from gitstate.store.write import write
+
+        with suppress(StoreBusy, NewerFormat):
+            for copy in own_copies(vault, vault.catalog.projects.set_apart()):
+                if write(vault, self._session, partial(rejoin, copy=copy)).is_upkeep_due:
+                    self.request_upkeep()
 
     def fetch(self) -> list[str]:
         """Give the background a moment to fetch, if that is due. Returns warnings."""
@@ -64,10 +79,32 @@ class Runner:
 
     def run(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.READ) -> T:
         def advanced(vault: Vault) -> T:
-            self._advance(vault, need)
+            self.advance(vault, need)
             return work(vault)
 
         return self._open(advanced, access)
+
+    def glance(self, work: Callable[[Vault], T], texts: Callable[[Vault], Sequence[str]]) -> T | None:
+        """If there is no catalog, work with only the projects that hold some texts, and leave it to the next call.
+
+        Returns None if there is a catalog, or if a fetch is due, which needs one.
+        """
+
+        def without_waiting(vault: Vault) -> T | None:
+            if (
+                vault.read_only
+                or vault.has_catalog()
+                or vault.needs_recovery()
+                or is_fetch_expected(vault)
+                or not (wanted := texts(vault))
+            ):
+                return None
+            disk.make_folder(vault.layout.cache)
+            with closing(Vault(vault.layout, read_only=True)) as partial_vault:
+                advance(partial_vault, Need(only=wanted))
+                return work(partial_vault)
+
+        return self._open(without_waiting, Access.READ)
 
     def run_over_all(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T:
         """For a list or a search: fetch, and notice hand edits anywhere, before the work."""
@@ -75,7 +112,7 @@ class Runner:
         def swept(vault: Vault) -> T:
             is_recent = time.monotonic() - self._last_sweep < _SWEEP_SECONDS
             sweeps = not (is_recent and vault.catalog.projects.are_more_than(_ALWAYS_SWEPT))
-            self._advance(vault, need._replace(all_files=sweeps))
+            self.advance(vault, need._replace(all_files=sweeps))
             if sweeps:
                 self._last_sweep = time.monotonic()
             return work(vault)
@@ -98,9 +135,11 @@ class Runner:
         from gitstate.store.write import write
 
         def work(vault: Vault) -> "Written[T]":
-            if need.history:  # this can take long, so it is done before the lock is taken
-                self._advance(vault, need)
-            written = write(vault, self._session, change, need._replace(history=False), postpone=self._postpone)
+            if need.history or need.search:  # this can take long, so it is done before the lock is taken
+                self.advance(vault, need)
+            written = write(
+                vault, self._session, change, need._replace(history=False, search=False), postpone=self._postpone
+            )
             self._is_advance_due |= written.is_advance_due
             if written.is_upkeep_due:
                 self.request_upkeep()

@@ -6,18 +6,20 @@ Modules that only some calls need are imported by those calls: a session-start h
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from gitstate.api.runner import Runner
 from gitstate.errors import BadInput
-from gitstate.model.items import Items
 from gitstate.model.names import clean_name, name_key
-from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FILES, FOCUS, RETIRED, SUMMARY
+from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FACTS, FILES, FOCUS, ISSUES, RETIRED, RULES, SUMMARY
+from gitstate.model.tracks import track_label
 from gitstate.opening import Access
 from gitstate.projects import reading
-from gitstate.projects.reading import Listing, Project, Snapshot
+from gitstate.projects.dating import lacks_dates, with_dates_from_history
+from gitstate.projects.loading import Loaded, load, note_shown, track_of_session, with_surroundings
+from gitstate.projects.reading import Listing, Project
 from gitstate.projects.validation import Validation, validate
-from gitstate.projects.versions import add_tag, load_version, need_for
+from gitstate.projects.versions import add_tag, need_for
 from gitstate.session import Progress, Session
 from gitstate.store.catalog import ACTIVE
 from gitstate.store.indexer import Need
@@ -25,21 +27,22 @@ from gitstate.store.layout import Layout
 from gitstate.store.settings import SETTINGS, check_setting, setting_name
 from gitstate.store.vault import Vault
 from gitstate.sync.status import Status, is_push_due, status, sync_warnings, unpushed
-from gitstate.text.wording import quoted
 from gitstate.views.briefing import DEFAULT_TOKENS, briefing
-from gitstate.workspace.folders import folders_project, identify
+from gitstate.workspace.folders import folders_around, folders_project, identify
 from gitstate.workspace.handoffs import keep_handoff, read_handoff
-from gitstate.workspace.surroundings import Surroundings, surroundings
 
 if TYPE_CHECKING:
     from gitstate.model.patch import Patch
     from gitstate.projects.history import Difference, History
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
+    from gitstate.projects.tracks import TrackListing
     from gitstate.purge.survey import PurgePlan
     from gitstate.store.write.transaction import Transaction
     from gitstate.sync.engine import Synced
     from gitstate.sync.purging import Purged
+
+T = TypeVar("T")
 
 _COMMITS_WORTH_WAITING_FOR = 3000
 _LAST_PAGE = 1_000_000
@@ -122,12 +125,17 @@ class Store:
         *,
         current_focus: str | None = None,
         conversation_summary: str | None = None,
+        rules: Sequence[str] | None = None,
         technical_decisions: Sequence[str] | None = None,
+        facts: Sequence[str] | None = None,
+        open_issues: Sequence[str] | None = None,
         files_modified: Sequence[str] | None = None,
         next_actions: Sequence[str] | None = None,
         added_actions: Sequence[str] | None = None,
         completed_actions: Sequence[str] | None = None,
         retired_decisions: Sequence[str] | None = None,
+        reopen: Sequence[str] | None = None,
+        track: str | None = None,
         force: bool = False,
         base_version: str | None = None,
     ) -> "Saved":
@@ -136,13 +144,23 @@ class Store:
 
         patch = Patch(
             prose={FOCUS: current_focus or "", SUMMARY: conversation_summary or ""},
-            added={DECISIONS: technical_decisions or (), FILES: files_modified or (), ACTIONS: added_actions or ()},
+            added={
+                RULES: rules or (),
+                DECISIONS: technical_decisions or (),
+                FACTS: facts or (),
+                ISSUES: open_issues or (),
+                FILES: files_modified or (),
+                ACTIONS: added_actions or (),
+            },
             plan=next_actions or (),
             removed={COMPLETED: completed_actions or (), RETIRED: retired_decisions or ()},
+            reopened=reopen or (),
         )
-        return self._save(project_name, patch, force, base_version)
+        return self._save(project_name, patch, track, force, base_version)
 
-    def checkpoint(self, project_name: str, trigger_type: str, context: str | None = None) -> "Saved":
+    def checkpoint(
+        self, project_name: str, trigger_type: str, context: str | None = None, *, track: str | None = None
+    ) -> "Saved":
         """Note a moment of work. The context of a `decision` is added to the decisions too."""
         from gitstate.model.patch import Patch
 
@@ -150,67 +168,107 @@ class Store:
             raise BadInput(
                 "The trigger type is empty. Give file_change, decision, milestone, message_count or any word."
             )
-        return self._save(project_name, Patch(trigger=trigger_type, context=context or ""))
+        # With nothing to say, it only counts something, as a hook does.
+        return self._save(project_name, Patch(trigger=trigger_type, context=context or "", is_note=not context), track)
 
-    def _save(self, name: str, patch: "Patch", force: bool = False, base_version: str | None = None) -> "Saved":
+    def _save(
+        self, name: str, patch: "Patch", track: str | None, force: bool = False, base_version: str | None = None
+    ) -> "Saved":
         from gitstate.projects.saving import Request, save
 
-        request = Request.cleaned(name, patch, force, base_version or "")
-        need = need_for(name, base_version)
+        request = Request.cleaned(name, patch, force, base_version or "", track or "")
+        need = need_for(name, base_version)._replace(search=bool(request.patch.reopened))
         return self._write(lambda transaction: save(transaction, self.session, request), need, Access.CREATE)
 
     # Reading
 
-    def load(self, project_name: str | None = None, *, at: str | None = None) -> Project:
+    def _read(self, name: str | None, at: str | None, track: str | None, present: Callable[[Vault, Loaded], T]) -> T:
+        fetch_warnings = self._runner.fetch()
+
+        def work(vault: Vault) -> T:
+            loaded = load(vault, self.session, name, at, track)
+            if loaded.row:
+                loaded = loaded._replace(snapshot=loaded.snapshot.warned(*sync_warnings(vault), *fetch_warnings))
+            return present(vault, loaded)
+
+        return self._runner.run(work, need_for(name, at))
+
+    def _dated(self, vault: Vault, loaded: Loaded) -> Loaded:
+        if not loaded.row or not lacks_dates(loaded.snapshot.state):
+            return loaded
+        self._runner.advance(vault, Need(dates=True))
+        state = with_dates_from_history(vault, loaded.row, loaded.snapshot.state)
+        return loaded._replace(snapshot=loaded.snapshot._replace(state=state))
+
+    def load(self, project_name: str | None = None, *, at: str | None = None, track: str | None = None) -> Project:
         """A whole project: by default this folder's, else the latest."""
-        warnings = self._runner.fetch()
 
-        def work(vault: Vault) -> Project:
-            snapshot = self._load(vault, project_name, at, warnings)
-            self.session.note_seen(snapshot.state.name, snapshot.state)
-            return Project.of(snapshot)
+        def present(_: Vault, loaded: Loaded) -> Project:
+            note_shown(self.session, loaded, loaded.snapshot.state.searchable_items(), is_a_fresh_load=True)
+            return Project.of(loaded.snapshot, loaded.track)
 
-        return self._runner.run(work, need_for(project_name, at))
+        return self._read(project_name, at, track, present)
 
-    def peek(self, project_name: str) -> Project:
+    def peek(self, project_name: str, *, track: str | None = None) -> Project:
         """A project, without its counting as having been seen."""
-
-        def work(vault: Vault) -> Snapshot:
-            return reading.load_project(vault, reading.find_live(vault, project_name)).warned(*sync_warnings(vault))
-
-        self._runner.fetch()
-        return Project.of(self._runner.run(work, Need(projects=[project_name])))
+        return self._read(
+            clean_name(project_name), None, track, lambda _, loaded: Project.of(loaded.snapshot, loaded.track)
+        )
 
     def briefing(
-        self, project_name: str | None = None, *, at: str | None = None, max_tokens: int = DEFAULT_TOKENS, page: int = 1
+        self,
+        project_name: str | None = None,
+        *,
+        at: str | None = None,
+        track: str | None = None,
+        max_tokens: int = DEFAULT_TOKENS,
+        page: int = 1,
     ) -> str:
         """A project as Markdown for a model, a page at a time."""
-        warnings = self._runner.fetch()
 
-        def work(vault: Vault) -> str:
-            snapshot = self._load(vault, project_name, at, warnings)
-            state = snapshot.state
-            local = Surroundings() if at else surroundings(vault, self.session, state)
-            shown = briefing(
-                snapshot.warned(local.drift), max_tokens, _checked(page), local.handoff, local.missing_files
-            )
-            earlier = self.session.seen(state.name).track.actions if page > 1 else Items()
-            self.session.note_seen(state.name, state.with_track(actions=earlier.plus(shown.shown_actions)))
-            return shown.text
+        return self._read(project_name, at, track, partial(self._page, max_tokens=max_tokens, page=page))
 
-        return self._runner.run(work, need_for(project_name, at))
+    def _page(self, vault: Vault, loaded: Loaded, max_tokens: int, page: int = 1) -> str:
+        loaded = with_surroundings(vault, self._dated(vault, loaded))
+        text, shown = briefing(loaded, max_tokens, _checked(page))
+        note_shown(self.session, loaded, shown, is_a_fresh_load=page == 1)
+        return text
 
-    def _load(self, vault: Vault, name: str | None, at: str | None, fetch_warnings: list[str]) -> Snapshot:
-        name = clean_name((name or "").strip() or folders_project(vault, self.session) or reading.latest_name(vault))
-        if at and at.strip():
-            past, row = load_version(vault, name, at), reading.find(vault, name)
-            is_current = row and reading.version_of(vault, row) == past.version
-            return past if is_current else past.warned("This is a past version. Saving changes the current one.")
-        row = reading.find_live(vault, name)
-        snapshot = reading.load_project(vault, row).warned(*sync_warnings(vault), *fetch_warnings)
-        if row.key != name_key(name):
-            return snapshot.warned(f"{quoted(name)} is a former name of this project.")
-        return snapshot
+    def resume(self, max_tokens: int = DEFAULT_TOKENS) -> str | None:
+        """The briefing of the working folder's project, if it has one. It does not wait for a lost catalog."""
+
+        def identities(vault: Vault) -> list[str]:
+            return [each for folder in folders_around(vault, self.session.folder) for each in folder.identities]
+
+        def at_a_glance(vault: Vault) -> str | None:
+            if not (name := folders_project(vault, self.session)):
+                return None
+            loaded = load(vault, self.session, name, None, None)
+            needs_history = loaded.snapshot.warnings or lacks_dates(loaded.snapshot.state)
+            warned = loaded._replace(snapshot=loaded.snapshot.warned(*sync_warnings(vault)))
+            return None if needs_history else self._page(vault, warned, max_tokens)
+
+        if text := self._runner.glance(at_a_glance, identities):
+            return text
+        name = self.folder_project(fetch=True)
+        return self.briefing(name, max_tokens=max_tokens) if name else None
+
+    def summary(self, project_name: str, *, track: str | None = None) -> str:
+        """A project in a few lines."""
+        from gitstate.views.replies import summary
+
+        def present(vault: Vault, loaded: Loaded) -> str:
+            text, shown = summary(self._dated(vault, loaded))
+            note_shown(self.session, loaded, shown, is_a_fresh_load=False)
+            return text
+
+        return self._read(clean_name(project_name), None, track, present)
+
+    def tracks(self, project_name: str | None = None) -> list["TrackListing"]:
+        """A project's open tracks, the main one first."""
+        from gitstate.projects.tracks import list_tracks
+
+        return self._read(project_name, None, None, lambda _, loaded: list_tracks(loaded))
 
     def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         """The active or the archived projects, latest first: all of them, or one page."""
@@ -289,6 +347,12 @@ class Store:
 
         return self._write(partial(delete, name=project_name), Need(projects=[project_name]))
 
+    def close_track(self, project_name: str, track: str) -> "Saved":
+        """Move a track's plan and backlog to the main track's backlog."""
+        from gitstate.projects.tracks import close_track
+
+        return self._write(partial(close_track, name=project_name, track_name=track), Need(projects=[project_name]))
+
     def settings(self) -> dict[str, str]:
         return self._runner.run(lambda vault: {name: vault.settings.unchecked(name) for name in SETTINGS})
 
@@ -321,9 +385,8 @@ class Store:
         """Commit edited files (absolute paths), finished tasks and git commits to their folders' projects."""
         from gitstate.projects.activity import activity_by_folder, record_activity
 
-        start = self.session.folder or os.getcwd()
         activities = self._runner.run(
-            lambda vault: activity_by_folder(vault, start, files, tasks, commits_since), access=Access.CREATE
+            lambda vault: activity_by_folder(vault, self.session, files, tasks, commits_since), access=Access.CREATE
         )
         writes = [self._runner.write(partial(record_activity, activity=each), Need()) for each in activities]
         return [written.result.warned(written.warnings) for written in writes if written.result]
@@ -333,12 +396,14 @@ class Store:
         name = clean_name(project_name)
 
         def work(vault: Vault) -> None:
+            track = track_of_session(vault, self.session, name)
             if text:
-                keep_handoff(vault.layout, name, part, text)
+                keep_handoff(vault.layout, name, track, part, text)
             if is_final and vault.settings.is_on("commitHandoff"):
                 from gitstate.model.patch import Patch
 
-                self._save(name, Patch(handoff=read_handoff(vault.layout, [name_key(name)])))
+                patch = Patch(handoff=read_handoff(vault.layout, [name_key(name)], track), is_note=True)
+                self._save(name, patch, track_label(track))
 
         self._runner.run(work, access=Access.WRITE)
 

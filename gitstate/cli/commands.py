@@ -27,7 +27,7 @@ class Command(NamedTuple):
 COMMANDS: dict[str, Command] = {}
 # As `--help` lists them.
 GROUPS = {
-    "every day": "load save list search log status",
+    "every day": "load save list search log tracks status",
     "looking back": "summary diff restore tag report",
     "managing projects": "checkpoint link rename merge archive unarchive delete validate",
     "other machines and tools": "remote sync export import purge",
@@ -37,6 +37,7 @@ GROUPS = {
 
 NAME = Argument("name", metavar="NAME", help="the project")
 PAGE = Argument("--page", type=int, default=1, metavar="N", help="which page")
+TRACK = Argument("--track", metavar="TRACK", help="a line of work (default: this worktree's branch, else main)")
 VERSION_HELP = "a commit id, ~N for N saves ago, a date or time, or a tag"
 
 

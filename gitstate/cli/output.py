@@ -13,7 +13,7 @@ from gitstate.text.wording import harmless, one_line
 _STYLES = (
     (r"#{1,2} .*", "1"),
     (r"(?:  )?\+ .*|ok(?= )", "32"),
-    (rf"(?:  )?- (?:{'|'.join(field.noun for field in READING_ORDER)})\b[a-z ]*:.*|FAULT(?= )", "31"),
+    (rf"(?:  )?- (?:{'|'.join(field.noun for field in READING_ORDER)})\b(?: on track .*)?[a-z ]*:.*|FAULT(?= )", "31"),
     (r"Warning:|[0-9a-f]{10}(?= )", "33"),
 )
 _QUIET_SECONDS = 0.5

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from gitstate.api import Store
-from gitstate.cli.commands import NAME, PAGE, VERSION_HELP, Argument, Options, command
+from gitstate.cli.commands import NAME, PAGE, TRACK, VERSION_HELP, Argument, Options, command
 from gitstate.cli.output import Outcome
-from gitstate.model.patch import NotRemoved
+from gitstate.errors import BadInput
+from gitstate.model.patch import Unmatched
 from gitstate.model.state import COMPLETED, FILES, KINDS, PROSE, RETIRED
 from gitstate.projects.reading import Project
 from gitstate.text.wording import quoted
@@ -14,9 +15,6 @@ from gitstate.views.briefing import DEFAULT_TOKENS
 
 if TYPE_CHECKING:
     from gitstate.projects.saving import Saved
-
-
-_BY_FRAGMENT = "by its text or a unique fragment"
 
 
 def saved(result: "Saved") -> Outcome:
@@ -31,7 +29,7 @@ def _repeated(flag: str, argument: str, meaning: str) -> Argument:
 
 def _as_data(project: Project) -> dict[str, object]:
     """The state's own `version` is the format's, so the project's goes under another key."""
-    return project.state | {"commit": project.version, "warnings": project.warnings}
+    return project.state | {"commit": project.version, "track": project.track, "warnings": project.warnings}
 
 
 @command(
@@ -39,7 +37,9 @@ def _as_data(project: Project) -> dict[str, object]:
     NAME,
     *(Argument(field.option.flag, dest=field.key, metavar="TEXT", help=field.option.help) for field in PROSE),
     *(_repeated(kind.option.flag, kind.adding_argument, kind.option.help) for kind in KINDS),
-    *(_repeated(each.option.flag, each.key, f"{each.option.help}, {_BY_FRAGMENT}") for each in (COMPLETED, RETIRED)),
+    *(_repeated(each.option.flag, each.key, each.option.help) for each in (COMPLETED, RETIRED)),
+    _repeated("--reopen", "reopen", "bring back a completed or retired item"),
+    TRACK,
     Argument("--force", action="store_true", help="create the project although its name resembles another"),
 )
 def save(store: Store, options: Options) -> Outcome:
@@ -49,13 +49,14 @@ def save(store: Store, options: Options) -> Outcome:
     """
     arguments = {name: value for name, value in vars(options).items() if name not in ("name", "run", "json")}
     result = store.save(options.name, **arguments)
-    return saved(result)._replace(code=int(any(isinstance(note, NotRemoved) for note in result.notes)))
+    return saved(result)._replace(code=int(any(isinstance(note, Unmatched) for note in result.notes)))
 
 
 @command(
     "load",
     Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's, else the latest)"),
     Argument("--at", metavar="VERSION", help=VERSION_HELP),
+    TRACK,
     Argument("--max-tokens", type=int, default=DEFAULT_TOKENS, metavar="N", help="the size of a page"),
     PAGE,
 )
@@ -65,8 +66,12 @@ def load(store: Store, options: Options) -> Outcome:
     Example: gitstate load my-web-app
     """
     if options.json:
-        return Outcome("", _as_data(store.load(options.name, at=options.at)))
-    return Outcome(store.briefing(options.name, at=options.at, max_tokens=options.max_tokens, page=options.page))
+        return Outcome("", _as_data(store.load(options.name, at=options.at, track=options.track)))
+    return Outcome(
+        store.briefing(
+            options.name, at=options.at, track=options.track, max_tokens=options.max_tokens, page=options.page
+        )
+    )
 
 
 @command(
@@ -83,14 +88,33 @@ def list_projects(store: Store, options: Options) -> Outcome:
     return Outcome(replies.listing(listing, archived=options.archived), listing)
 
 
-@command("summary", NAME)
+@command("summary", NAME, TRACK)
 def summary(store: Store, options: Options) -> Outcome:
     """Show a project in a few lines.
 
     Example: gitstate summary my-web-app
     """
-    project = store.peek(options.name)
-    return Outcome(replies.summary(project), _as_data(project))
+    if options.json:
+        return Outcome("", _as_data(store.peek(options.name, track=options.track)))
+    return Outcome(store.summary(options.name, track=options.track))
+
+
+@command(
+    "tracks",
+    Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's, else the latest)"),
+    Argument("--close", metavar="TRACK", help="close a track; its plan and backlog go to the main track's backlog"),
+)
+def tracks(store: Store, options: Options) -> Outcome:
+    """List a project's lines of work, or close one.
+
+    Example: gitstate tracks my-web-app --close fix-login
+    """
+    if options.close is None:
+        listing = store.tracks(options.name)
+        return Outcome(replies.tracks(listing), listing)
+    if not (name := options.name or store.folder_project()):
+        raise BadInput("This folder has no project. Name the project whose track to close.")
+    return saved(store.close_track(name, options.close))
 
 
 @command("validate", NAME, Argument("--threshold", type=float, metavar="0..1", help="similarity that blocks a name"))
@@ -110,13 +134,14 @@ def validate(store: Store, options: Options) -> Outcome:
     NAME,
     Argument("trigger", metavar="TRIGGER", help="file_change, decision, milestone, message_count, or any word"),
     Argument("context", nargs="?", metavar="CONTEXT", help="what happened"),
+    TRACK,
 )
 def checkpoint(store: Store, options: Options) -> Outcome:
     """Note a moment of work.
 
     Example: gitstate checkpoint my-web-app milestone "Login works end to end"
     """
-    return saved(store.checkpoint(options.name, options.trigger, options.context))
+    return saved(store.checkpoint(options.name, options.trigger, options.context, track=options.track))
 
 
 @command(

@@ -17,6 +17,7 @@ from gitstate.model.items import without_keys
 HOOK_EVENTS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
+    "PreToolUse": "mcp__.*gitstate__.*",
     "PostToolUse": "Write|Edit|MultiEdit|NotebookEdit|TodoWrite|Bash|PowerShell",
     "TaskCompleted": "",
     "Stop": "",

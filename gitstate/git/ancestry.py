@@ -43,7 +43,7 @@ def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> dict
     return marks
 
 
-def merge_bases(objects: Objects, ours: list[str], theirs: list[str]) -> list[str]:
+def merge_bases(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
     """The nearest common ancestors. One may be an ancestor of another, which merging them absorbs."""
     return sorted(oid for oid, sides in _paint(objects, ours, theirs).items() if sides == _BOTH)
 

@@ -30,7 +30,7 @@ def read_ref(git_dir: str, ref: str) -> str | None:
 
 def head_ref(git_dir: str) -> str:
     """The branch that HEAD names, or `HEAD` itself when it is detached."""
-    return _symbolic_target(git_dir, "HEAD") or "HEAD"
+    return symbolic_target(git_dir, "HEAD") or "HEAD"
 
 
 def ref_names(git_dir: str, prefix: str = "refs/") -> list[str]:
@@ -38,10 +38,10 @@ def ref_names(git_dir: str, prefix: str = "refs/") -> list[str]:
     for folder, _, files in os.walk(f"{git_dir}/{prefix}"):
         relative = os.path.relpath(folder, git_dir).replace(os.sep, "/")
         names |= {f"{relative}/{name}" for name in files if not name.endswith(".lock")}
-    return sorted(ref for ref in names if _symbolic_target(git_dir, ref) is None)
+    return sorted(ref for ref in names if symbolic_target(git_dir, ref) is None)
 
 
-def _symbolic_target(git_dir: str, ref: str) -> str | None:
+def symbolic_target(git_dir: str, ref: str) -> str | None:
     content = disk.read(f"{git_dir}/{ref}") or b""
     return content[5:].decode(errors="replace").strip() if content.startswith(b"ref: ") else None
 

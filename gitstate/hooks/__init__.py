@@ -54,18 +54,35 @@ def _handle(layout: Layout, event: Event) -> str:
         from gitstate.hooks.turns import remind
 
         return remind(layout, event, every, since)
-    note = _note_for(event)
-    if note:
-        if not layout.is_ready():
-            from gitstate.hooks.turns import create_store
-
-            create_store()
-        notes.add(layout, event.session, note | {"folder": event.folder})
+    if event.name == "PreToolUse":
+        _announce(layout, event)
+    elif note := _note_for(event):
+        _create_store_if_missing(layout)
+        notes.add(layout, event.session, note | {"folder": event.folder, "cwd": event.present_folder})
     if event.name in _STORE_EVENTS or event.name == "GitCommit":
         from gitstate.hooks.turns import handle
 
         return handle(layout, event)
     return ""
+
+
+def _create_store_if_missing(layout: Layout) -> None:
+    if not layout.is_ready():
+        from gitstate.hooks.turns import create_store
+
+        create_store()
+
+
+def _announce(layout: Layout, event: Event) -> None:
+    """Tell the server which session its next call is from, and where that session now is."""
+    from gitstate.workspace.calls import announce_call
+
+    tool = event.text("tool_name")
+    if "gitstate__" in tool and (layout.is_ready() or "save" in tool):
+        _create_store_if_missing(layout)
+        announce_call(
+            layout, event.text("tool_use_id"), event.value("tool_input") or {}, event.session, event.present_folder
+        )
 
 
 def _note_for(event: Event) -> dict[str, object]:

@@ -36,3 +36,7 @@ class Event:
         if self.name == "GitCommit":
             return os.getcwd()
         return os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd") or os.getcwd()
+
+    @property
+    def present_folder(self) -> str:
+        return self.folder if self.name == "GitCommit" else self.text("cwd") or self.folder

@@ -8,7 +8,6 @@ from gitstate import disk
 from gitstate.store.layout import Layout
 
 _STAMP_WIDTH = 18
-_FORGOTTEN_AFTER = 30 * 86400
 
 
 def add(layout: Layout, session: str, note: dict[str, object]) -> None:
@@ -36,10 +35,3 @@ def count_prompt(layout: Layout, session: str, every: int) -> float | None:
         return None
     disk.remove(path)
     return float(stamps[:_STAMP_WIDTH])
-
-
-def forget_old_sessions(layout: Layout) -> None:
-    folder = f"{layout.cache}/prompts"
-    for name in disk.names_in(folder):
-        if disk.time_in(disk.stamp(f"{folder}/{name}")) < time.time() - _FORGOTTEN_AFTER:
-            disk.remove(f"{folder}/{name}")

@@ -12,19 +12,18 @@ from gitstate.model.triggers import DECISION, MESSAGE_COUNT, Trigger
 from gitstate.store.layout import Layout
 from gitstate.store.problems import log_problem, take_new_problems
 from gitstate.text.times import format_time
-from gitstate.text.wording import counted, one_line, quoted
+from gitstate.text.wording import STANDARD_PAGE, counted, one_line, quoted
+from gitstate.workspace.calls import forget_old_sessions, session_file
 
 # Claude Code kills a session-end hook at 1.5 seconds. Notes that miss their turn are committed by the next hook.
 _PATIENCE = 0.7
-# Claude Code passes on 10,000 characters at most; a token is never counted as more than 3.5.
-_BRIEFING_TOKENS = 2550
-_GUIDE = (
-    "gitstate: this folder's saved state follows, so do not load it. When you save, send its version as base_version.\n"
-)
+_GUIDE = "gitstate: this folder's saved state follows, so do not load it.\n"
 
 
-def _store(folder: str | None) -> Store:
-    return Store(client="hook", folder=folder, patience=_PATIENCE, wait_for_history=False)
+def _store(folder: str | None, present_folder: str | None = None) -> Store:
+    store = Store(client="hook", folder=folder, patience=_PATIENCE, wait_for_history=False)
+    store.session.present_folder = present_folder
+    return store
 
 
 def create_store() -> None:
@@ -35,8 +34,9 @@ def create_store() -> None:
 def handle(layout: Layout, event: Event) -> str:
     # A new session also commits what killed ones noted.
     _commit_notes(layout, None if event.name == "SessionStart" else event.session)
-    with _store(event.folder) as store:
+    with _store(event.folder, event.present_folder) as store:
         if event.name == "SessionStart":
+            store.session.share(session_file(layout, event.session), event.present_folder)
             return _brief(layout, store)
         name = store.folder_project()
         if name and event.name == "PostCompact":
@@ -49,26 +49,26 @@ def handle(layout: Layout, event: Event) -> str:
 
 def _brief(layout: Layout, store: Store) -> str:
     try:
-        name = store.folder_project(fetch=True)
-        text = _GUIDE + store.briefing(name, max_tokens=_BRIEFING_TOKENS) if name else ""
+        briefing = store.resume(STANDARD_PAGE)
+        text = _GUIDE + briefing if briefing else ""
     except GitstateError as error:
         text = f"gitstate could not load this folder's state. Tell the user: {one_line(str(error), 500)}"
-    notes.forget_old_sessions(layout)
+    forget_old_sessions(layout)
     if problems := take_new_problems(layout):
         text += f"\ngitstate logged {counted(len(problems), 'problem')} (see `gitstate doctor`), last: {problems[-1]}"
     return text.strip()
 
 
 def _commit_notes(layout: Layout, session: str | None) -> None:
-    by_folder: dict[str, dict[str, Any]] = defaultdict(dict)
+    by_folder: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
     for path, note in notes.pending(layout, session).items():
-        by_folder[str(note.get("folder", ""))][path] = note
-    for folder, noted in by_folder.items():
+        by_folder[str(note.get("folder", "")), str(note.get("cwd", ""))][path] = note
+    for (folder, present_folder), noted in by_folder.items():
         files = [note["file"] for note in noted.values() if "file" in note]
         tasks = [task for note in noted.values() for task in note.get("tasks", ())]
         commit_times = [note["commits_since"] for note in noted.values() if "commits_since" in note]
         try:
-            with _store(folder) as store:
+            with _store(folder, present_folder or None) as store:
                 store.record_activity(files, tasks, min(commit_times, default=None))
         except BadInput as error:  # these notes can never be saved, and must not hold up the others
             log_problem(layout, f"A hook's notes were dropped: {error}")
@@ -83,7 +83,7 @@ def _commit_notes(layout: Layout, session: str | None) -> None:
 
 def remind(layout: Layout, event: Event, every: int, since: float) -> str:
     """A checkpoint, and a reminder unless the model has saved since the last one."""
-    with _store(event.folder) as store:
+    with _store(event.folder, event.present_folder) as store:
         name = store.folder_project()
         try:
             if name:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from gitstate.git import trees
 from gitstate.git.commits import Commit, read_commit
 from gitstate.git.objects import Objects
+from gitstate.model.edits import with_edit_recorded, with_origins
 from gitstate.model.merge import merge_states
 from gitstate.model.state import State
 from gitstate.store.states.blobs import state_or_none
-from gitstate.text.times import just_after, parse_time
+from gitstate.text.times import format_time, just_after, parse_time
 
 _CLOCK_SLACK = 86400
 
@@ -41,18 +42,23 @@ def with_saves_put_back(objects: Objects, tip: str, path: str, state: State, ove
     opened = next((each for each in _versions_since(objects, tip, path, stamp) if each.updated == stamp), None)
     if opened is None or opened == state:
         return state
-    return merge_states(opened, overwritten, state._replace(updated=just_after(overwritten.updated)))
+    time = just_after(overwritten.updated)
+    return merge_states(opened, overwritten, with_origins(opened, state, {"time": time})._replace(updated=time))
 
 
 def as_meant(objects: Objects, tip: str, path: str, state: State) -> State:
-    """`state` is the one that `tip` has at `path`."""
+    """`state` is the one that `tip` has at `path`. What the user's own commits changed in it is recorded too."""
     commit = read_commit(objects, tip)
+    edited_at = commit.time
     while True:
         parents = [(each := read_commit(objects, oid), _state_in(objects, each, path)) for oid in commit.parents]
         same = [parent for parent, earlier in parents if earlier and earlier.updated == state.updated]
         if not same:
             break
         commit = same[0]
-    if len(parents) != 1 or commit.trigger or not (overwritten := parents[0][1]):
-        return state
-    return with_saves_put_back(objects, commit.parents[0], path, state, overwritten)
+        if _state_in(objects, commit, path) == state:
+            edited_at = commit.time
+    unedited = _state_in(objects, commit, path) or state
+    if len(parents) == 1 and not commit.trigger and (overwritten := parents[0][1]):
+        unedited, state = overwritten, with_saves_put_back(objects, commit.parents[0], path, state, overwritten)
+    return with_edit_recorded(unedited, state, format_time(edited_at))

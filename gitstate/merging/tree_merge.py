@@ -16,6 +16,7 @@ from gitstate.model.merge import combine, merge_states
 from gitstate.model.names import folder_for, is_contained, is_portable, name_for, name_key
 from gitstate.model.state import EMPTY, State
 from gitstate.model.state_file import dump
+from gitstate.model.tracks import has_only_notes_since
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
 from gitstate.store.states.blobs import free_folder, parse_cached, placed_at, state_or_none
 from gitstate.text.wording import quoted
@@ -216,10 +217,13 @@ class _Merge:
         if self._keep_apart(paths):
             return
         base, ours = self._states(self.base, paths), self._states(self.ours, paths)
-        # An edit beats a delete.
-        is_deleted = not any(
-            side.changes.get(path) and not is_deleted_path(path) for side in (self.ours, self.theirs) for path in paths
-        )
+        # An edit beats a delete, but a hook's note does not.
+        editors = [
+            states
+            for side, states in ((self.ours, ours), (self.theirs, theirs))
+            if any(side.changes.get(path) and not is_deleted_path(path) for path in paths)
+        ]
+        is_deleted = not editors or (len(editors) == 1 and _has_only_notes(base, editors[0]))
         if is_deleted:
             sides = [[state for state in states if state.is_deleted] for states in (base, ours, theirs)]
         else:
@@ -273,6 +277,10 @@ class _Merge:
                     f"{quoted(state.name)} cannot be merged with the remote's, so yours is now {quoted(name)}."
                 )
         return True
+
+
+def _has_only_notes(base: list[State], side: list[State]) -> bool:
+    return len(base) == len(side) == 1 and not base[0].is_deleted and has_only_notes_since(base[0], side[0])
 
 
 def _are_namesakes(ours: list[State], theirs: list[State]) -> bool:

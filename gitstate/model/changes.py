@@ -3,7 +3,21 @@
 from typing import NamedTuple
 
 from gitstate.model.fields import Kind, Verb
-from gitstate.model.state import ACTIONS, CHECKPOINTS, FOCUS, KINDS, NAME, NOUNS, PROSE, State
+from gitstate.model.items import Items
+from gitstate.model.state import (
+    ACTIONS,
+    BACKLOG,
+    CHECKPOINTS,
+    FOCUS,
+    KINDS,
+    LADDER,
+    MAIN,
+    NAME,
+    NOUNS,
+    PROSE,
+    TRACKS_KEY,
+    State,
+)
 from gitstate.model.triggers import checkpoint_without_time
 from gitstate.text.wording import counted, one_line
 
@@ -13,6 +27,7 @@ class Change(NamedTuple):
     verb: Verb
     text: str
     was: str = ""
+    track: str = MAIN
 
 
 def changes_between(old: State, new: State) -> list[Change]:
@@ -25,37 +40,70 @@ def changes_between(old: State, new: State) -> list[Change]:
         found.append(Change(NAME.key, Verb.RENAMED, new.name, old.name))
     if old.is_archived != new.is_archived:
         found.append(Change(NAME.key, Verb.ARCHIVED if new.is_archived else Verb.UNARCHIVED, new.name))
+    found += _changes_in_part(old, new)
+    found += [Change(TRACKS_KEY, Verb.CLOSED, name) for name in old.tracks if name not in new.tracks]
+    found += [Change(TRACKS_KEY, Verb.OPENED, name) for name in new.tracks if name not in old.tracks]
+    for name, part in new.tracks.items():
+        if part != old.part(name):
+            found += [change._replace(track=name) for change in _changes_in_part(old.part(name), part)]
+    return found
+
+
+def _changes_in_part(old: State, new: State) -> list[Change]:
+    found = []
     for field in PROSE:
         if field.of(old) != field.of(new):
             found.append(Change(field.key, Verb.SET, field.of(new), field.of(old)))
     for kind in KINDS:
         if kind.of(old) != kind.of(new):
             found += _changes_in(kind, old, new)
-    no_longer_dropped = [action for action in old.track.dropped if action not in new.track.dropped]
-    done = new.track.completed.among(no_longer_dropped)
-    found += [Change(ACTIONS.key, Verb.DONE, action) for action in no_longer_dropped if action in done]
+    if old.track.backlog != new.track.backlog:
+        arrived = Items(new.track.backlog).without([*old.track.backlog, *old.track.actions])
+        left = Items(old.track.backlog).without([*new.track.backlog, *new.track.actions])
+        found += [Change(BACKLOG.key, Verb.ADDED, action) for action in arrived]
+        found += [Change(ACTIONS.key, verb, action) for action, verb in _fates(ACTIONS, left, new).items()]
     if any(key not in new.conflicts for key in old.conflicts):
         found.append(Change(NAME.key, Verb.SETTLED, ""))
     checkpoints = new.track.checkpoints.without(old.track.checkpoints)
     return found + [Change(CHECKPOINTS.key, Verb.ADDED, entry) for entry in checkpoints]
 
 
+def _fates(kind: Kind, left: Items, new: State) -> dict[str, Verb]:
+    """What became of the items that left a list."""
+    fates = dict.fromkeys(left, Verb.REMOVED)
+    if kind is ACTIONS:
+        fates |= {text: Verb.DROPPED for text in left if text in new.track.backlog}
+    if kind in LADDER and left:
+        on_the_ladder = {text for each in LADDER for text in each.of(new)}
+        fates |= {text: Verb.MOVED for text in left if text in on_the_ladder}
+    for record in kind.records:
+        fates |= dict.fromkeys(record.of(new).among(left), record.verb)
+    return fates
+
+
 def _changes_in(kind: Kind, old: State, new: State) -> list[Change]:
     added, left = kind.of(new).without(kind.of(old)), kind.of(old).without(kind.of(new))
     if not added and not left:
         return [Change(kind.key, Verb.REORDERED, "")]
-    verbs = dict.fromkeys(left, Verb.DROPPED if kind is ACTIONS else Verb.REMOVED)
-    if kind.record:
-        verbs |= dict.fromkeys(kind.record.of(new).among(left), kind.record.verb)
-    return [Change(kind.key, verb, text) for text, verb in (dict.fromkeys(added, Verb.ADDED) | verbs).items()]
+    verbs = dict.fromkeys(added, Verb.ADDED) | _fates(kind, left, new)
+    return [Change(kind.key, verb, text) for text, verb in verbs.items()]
 
 
 def headline(changes: list[Change]) -> str:
-    """Such as `focus on login flow, +2 decisions, 1 action done`."""
-    alike: dict[tuple[str, Verb], list[Change]] = {}
+    """Such as `focus on login flow, +2 decisions, 1 action done`. Each other track's changes follow its name."""
+    alike: dict[tuple[str, str, Verb], list[Change]] = {}
     for change in changes:
-        alike.setdefault((change.field, change.verb), []).append(change)
-    return ", ".join(_phrase(group[0], len(group)) for group in alike.values())
+        alike.setdefault((change.track, change.field, change.verb), []).append(change)
+    phrases, named = [], MAIN
+    for (track, field, verb), group in alike.items():
+        if field == TRACKS_KEY:
+            phrases += [f"{verb} track {one_line(change.text, 60)}" for change in group]
+            named = group[-1].text if verb == Verb.OPENED else named
+            continue
+        if track != named:
+            phrases.append(f"on track {one_line(named := track, 60)}")
+        phrases.append(_phrase(group[0], len(group)))
+    return ", ".join(phrases)
 
 
 def _phrase(change: Change, count: int) -> str:

@@ -1,14 +1,14 @@
 """The building blocks of the table in `state`: the shapes that a value can have, and the sorts of field."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from gitstate.model.items import Dated, Items
 from gitstate.model.json_values import TextChange, as_items, as_text, as_texts, map_values
-from gitstate.model.removals import Removals
+from gitstate.model.removals import DIGESTS_A_LINE, Removals
 from gitstate.model.three_way import merge_by_key, merge_newest_first, merge_oldest_first
 from gitstate.model.triggers import CHECKPOINT_HEAD, CHECKPOINT_TRIGGERS
 from gitstate.text.times import format_time, parse_time
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from gitstate.model.state import State
 
 T = TypeVar("T")
+
+# When and where a field was saved: its `time`, `machine`, `branch` and `commit`, as far as they are known.
+Origin = Mapping[str, str]
+
+_DAY = r"\d{4}-\d\d-\d\d"
 
 
 def _as_time(value: object) -> str:
@@ -32,6 +37,45 @@ def _as_text_by_text(value: object) -> dict[str, str]:
 
 def _as_items_by_text(value: object) -> dict[str, Items]:
     return {as_text(key): as_items(texts) for key, texts in value.items()} if isinstance(value, dict) else {}
+
+
+def _as_digests(value: object) -> Items:
+    return Items(" ".join(as_items(value)).split())
+
+
+def _digest_lines(digests: Items) -> list[str]:
+    return [" ".join(digests[start : start + DIGESTS_A_LINE]) for start in range(0, len(digests), DIGESTS_A_LINE)]
+
+
+def _as_day_by_digest(value: object) -> dict[str, str]:
+    by_day = _as_text_by_text(value)
+    return {
+        each: day for day in sorted(by_day, reverse=True) if re.fullmatch(_DAY, day) for each in by_day[day].split()
+    }
+
+
+def _digests_by_day(days: Dated) -> dict[str, str]:
+    by_day: dict[str, list[str]] = {}
+    for each, day in days.items():
+        by_day.setdefault(day, []).append(each)
+    return {day: " ".join(sorted(by_day[day])) for day in sorted(by_day)}
+
+
+def _merge_days(_base: Dated, older: Dated, newer: Dated) -> Dated:
+    return {each: min(day, older.get(each, day)) for each, day in {**older, **newer}.items()}
+
+
+def _merge_backlogs(_base: Dated, older: Dated, newer: Dated) -> Dated:
+    """An action leaves the backlog only for a plan or a record, and those are merged too. Format 2 let it expire."""
+    return {**older, **newer}
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, tuple):
+        return list(value)
+    if isinstance(value, dict):
+        return {key: list(entry) if isinstance(entry, tuple) else entry for key, entry in value.items()}
+    return value
 
 
 def _unchanged(value: Any, _: TextChange) -> Any:
@@ -58,10 +102,11 @@ def _map_dated(value: Any, change: TextChange) -> Any:
     return {text if is_digest(text) else change(text, ""): time for text, time in value.items()}
 
 
-def _map_code(value: Any, change: TextChange) -> Any:
+def _map_origin(value: Any, change: TextChange) -> Any:
     if not isinstance(value, dict):
         return map_values(value, change)
-    return {part: text if part == "commit" else map_values(text, change) for part, text in value.items()}
+    own_parts = ("commit", "time", "machine")
+    return {part: text if part in own_parts else map_values(text, change) for part, text in value.items()}
 
 
 class Shape(NamedTuple):
@@ -73,11 +118,14 @@ class Shape(NamedTuple):
     map_text: Callable[[Any, TextChange], Any] = map_values
     # With None, one side's whole value wins.
     merge: Callable[[Any, Any, Any], Any] | None = None
+    write: Callable[[Any], object] = _as_json
 
 
 TEXT = Shape(as_text)
 FLAG = Shape(bool, _unchanged)
 TIME = Shape(_as_time, _unchanged)
+LATEST_TIME = Shape(_as_time, _unchanged, lambda _base, older, newer: max(older, newer))
+COMMIT = Shape(as_text, _unchanged)
 TIME_OR_TEXT = Shape(lambda value: _as_time(value) or as_text(value), _unchanged)
 TRIGGER = Shape(as_text, _map_trigger)
 LIST = Shape(as_items, merge=merge_oldest_first)
@@ -85,7 +133,10 @@ PLAN = Shape(as_items, merge=merge_newest_first)
 CHECKPOINT_LIST = Shape(as_items, _map_checkpoints, merge_oldest_first)
 DIGESTS = Shape(as_items, _unchanged, merge_oldest_first)
 DATED = Shape(_as_text_by_text, _map_dated, merge_by_key)
-CODE_POSITION = Shape(_as_text_by_text, _map_code)
+LASTING_DATED = Shape(_as_text_by_text, _map_dated, _merge_backlogs)
+MARKS = Shape(_as_digests, _unchanged, merge_oldest_first, _digest_lines)
+DAYS = Shape(_as_day_by_digest, _unchanged, _merge_days, _digests_by_day)
+ORIGIN = Shape(_as_text_by_text, _map_origin)
 LISTS_BY_KEY = Shape(_as_items_by_text)
 
 
@@ -95,6 +146,7 @@ class Field(Generic[T]):
     def __init__(self, key: str, path: str, shape: Shape) -> None:
         self.key, self.path, self.shape = key, path, shape
         self.of: Callable[[State], T] = attrgetter(path)
+        self.is_of_a_track = path.startswith("track.")
 
 
 class Record(Field[Removals]):
@@ -118,17 +170,17 @@ class Option(NamedTuple):
 class Prose(Field[str]):
     """A text that each save replaces. Where two machines both replaced it, the older is kept as a conflict."""
 
-    def __init__(self, key: str, path: str, noun: str, title: str, option: Option) -> None:
+    def __init__(self, key: str, path: str, noun: str, title: str, option: Option, origin: Field[Origin]) -> None:
         super().__init__(key, path, TEXT)
-        self.noun, self.title, self.option = noun, title, option
+        self.noun, self.title, self.option, self.origin = noun, title, option, origin
 
 
 class Kind(Field[Items]):
-    """A kind of item, such as decisions. Saves add to its list, and with a `record` they can remove from it."""
+    """A kind of item, such as decisions. Saves add to its list, and remove from it to one of its `records`."""
 
-    def __init__(self, key: str, path: str, noun: str, title: str, option: Option, record: Record | None) -> None:
+    def __init__(self, key: str, path: str, noun: str, title: str, option: Option, records: tuple[Record, ...]) -> None:
         super().__init__(key, path, LIST)
-        self.noun, self.title, self.option, self.record = noun, title, option, record
+        self.noun, self.title, self.option, self.records = noun, title, option, records
         self.adding_argument = key
 
 
@@ -149,6 +201,9 @@ class Verb(StrEnum):
     RETIRED = "retired"
     DROPPED = "dropped"
     REMOVED = "removed"
+    MOVED = "moved"
+    OPENED = "opened"
+    CLOSED = "closed"
     REORDERED = "reordered"
     RENAMED = "renamed"
     ARCHIVED = "archived"

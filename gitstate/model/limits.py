@@ -3,8 +3,9 @@
 import json
 
 from gitstate.errors import BadInput
-from gitstate.model.state import DROPPED, EMPTY, KINDS, PROSE, RECORDS, State
-from gitstate.model.state_file import dump, to_json
+from gitstate.model.json_values import dump_json
+from gitstate.model.names import clean_name
+from gitstate.model.state import CHECKPOINTS, EMPTY, KINDS, PROSE, State
 
 LONGEST_TEXT = 100_000
 LARGEST_STATE = 5_000_000
@@ -18,27 +19,36 @@ def check_length(text: str, key: str) -> None:
 def too_large(size: int) -> BadInput:
     return BadInput(
         f"The state would hold {size:,} bytes; the limit is 5 MB ({LARGEST_STATE:,}). "
-        "Retire decisions, complete actions or shorten the summary."
+        "Retire rules, decisions or facts, complete actions or shorten the summary."
     )
 
 
+def _sent(state: State) -> list[object]:
+    """What counts. Records, marks and origins do not, because removing must always work."""
+    parts = state.parts().values()
+    texts = [field.of(part) for part in parts for field in (*PROSE, *KINDS, CHECKPOINTS)]
+    return [*texts, *([*part.track.backlog, dict(part.unknown)] for part in parts)]
+
+
 def _size(state: State) -> int:
-    """Records of removals are left out, because removing must always work."""
-    return len(dump(state.with_values({field: field.of(EMPTY) for field in (*RECORDS, DROPPED)})))
+    return len(dump_json(_sent(state)))
 
 
 def check_size(before: State, after: State) -> None:
     """Raises BadInput if the state grows past the limit."""
     # Indentation at most triples the compact form, which is much quicker to measure.
-    is_near_the_limit = len(json.dumps(to_json(after))) * 3 > LARGEST_STATE
+    is_near_the_limit = len(json.dumps(_sent(after))) * 3 > LARGEST_STATE
     if is_near_the_limit and _size(after) > max(LARGEST_STATE, _size(before)):
         raise too_large(_size(after))
 
 
 def check_limits(state: State) -> None:
     """Raises BadInput for a whole state from outside that a save could not have made."""
-    for field in PROSE:
-        check_length(field.of(state), field.key)
-    for kind in KINDS:
-        check_length(max(kind.of(state), key=len, default=""), kind.key)
+    for name, part in state.parts().items():
+        if name:
+            clean_name(name, "track")
+        for field in PROSE:
+            check_length(field.of(part), field.key)
+        for kind in KINDS:
+            check_length(max(kind.of(part), key=len, default=""), kind.key)
     check_size(EMPTY, state)

@@ -14,15 +14,15 @@ _ILLEGAL = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]|%(?=[0-9A-F]{2}|~)|[. ]\Z')
 _RESERVED = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|\Z)|\.git|gi\w{1,4}~\d", re.I)
 
 
-def clean_name(name: str) -> str:
+def clean_name(name: str, of: str = "project") -> str:
     """Raises BadInput if the name is empty or too long."""
     name = name.strip()
     if len(name) <= LONGEST_NAME * 4:
         name = unicodedata.normalize("NFC", well_formed(name))
     if not name:
-        raise BadInput("The project name is empty. Give a name.")
+        raise BadInput(f"The {of} name is empty. Give a name.")
     if len(name) > LONGEST_NAME:
-        raise BadInput(f"The project name has {len(name):,} characters; the limit is {LONGEST_NAME}.")
+        raise BadInput(f"The {of} name has {len(name):,} characters; the limit is {LONGEST_NAME}.")
     return name
 
 

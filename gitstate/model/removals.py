@@ -1,32 +1,41 @@
-"""The record of completed actions and retired decisions, which keeps them from coming back.
+"""The record of completed and retired items, which keeps them from coming back in any spelling.
 
 The latest are kept as text, with their times. Older ones are folded into lines of short digests, so that a project
 which has finished thousands of actions still has a small file.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 
 from gitstate.model.items import NOTHING, Dated, Items
+from gitstate.text.spelling import canonical
 
 _LONGEST_TEXT = 300
 _MOST_RECENT = 40
-_DIGESTS_A_LINE = 16
+DIGEST_LENGTH = 12
+DIGESTS_A_LINE = 16
+HASH_PREFIX = "sha256:"
 
 
 def removal_key(item: str) -> str:
     """A long item is recorded by its hash from the start, so that removing it frees its space."""
-    return item if len(item) <= _LONGEST_TEXT else f"sha256:{sha256(item.encode()).hexdigest()[:32]}"
+    return item if len(item) <= _LONGEST_TEXT else f"{HASH_PREFIX}{sha256(item.encode()).hexdigest()[:32]}"
 
 
-@lru_cache(8192)
-def short_digest(key: str) -> str:
-    return sha256(key.encode()).hexdigest()[:12]
+@lru_cache(16384)
+def digest(text: str) -> str:
+    """What stands for a text where the file only needs to recognise it."""
+    return sha256(removal_key(text).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
-@lru_cache(8)
+def entry_digest(key: str) -> str:
+    """What a recent removal becomes when it is folded."""
+    return digest(canonical(key))
+
+
+@lru_cache(16)
 def _digests_in(lines: Items) -> frozenset[str]:
     return frozenset(" ".join(lines).split())
 
@@ -39,72 +48,50 @@ class Removals(NamedTuple):
         """Those of the items that were removed."""
         if not self.recent and not self.older:
             return set()
-        older = _digests_in(self.older)
+        if not (items := list(items)):
+            return set()
+        recent, older = set(map(entry_digest, self.recent)), _digests_in(self.older)
+        # Format 2 recorded the exact spelling.
         return {
             item
             for item in items
-            if (key := removal_key(item)) in self.recent or (older and short_digest(key) in older)
+            for each in (digest(canonical(item)), digest(item))
+            if each in recent or each in older
         }
 
-    def unknown_to(self, known: "Removals", items: Sequence[str]) -> list[str]:
-        """Those of the items that were removed, where `known` does not have that same removal."""
-        removed = self.among(items)
-        for item in known.among(removed):
-            # An item can be removed twice, and the time tells the two apart. A folded removal has no time.
-            key = removal_key(item)
-            if key not in self.recent or self.recent[key] == known.recent.get(key):
-                removed.remove(item)
-        return [item for item in items if item in removed]
+    def texts(self) -> list[str]:
+        """The recent removals whose whole text is known."""
+        return [key for key in self.recent if not key.startswith(HASH_PREFIX) and key[:1] + key[-1:] not in ("", "……")]
 
     def digests(self) -> frozenset[str]:
-        return _digests_in(self.older).union(map(short_digest, self.recent))
+        return _digests_in(self.older).union(map(entry_digest, self.recent))
 
     def keeping(self, digests: Collection[str]) -> "Removals":
         """Only these removals, each once."""
-        recent = {key: time for key, time in self.recent.items() if short_digest(key) in digests}
-        left = set(digests).difference(map(short_digest, recent))
+        recent = {key: time for key, time in self.recent.items() if entry_digest(key) in digests}
+        left = set(digests).difference(map(entry_digest, recent))
         lines = []
         for line in self.older:
-            kept = [digest for digest in line.split() if digest in left]
+            kept = [each for each in line.split() if each in left]
             lines.append(" ".join(kept))
             left.difference_update(kept)
         return Removals(recent, Items(lines))
 
     def plus(self, items: Iterable[str], now: str) -> "Removals":
-        return Removals({**self.recent, **dict.fromkeys(map(removal_key, items), now)}, self.older).folded()
+        keys = (item if len(item) <= _LONGEST_TEXT else removal_key(canonical(item)) for item in items)
+        return Removals({**self.recent, **dict.fromkeys(keys, now)}, self.older).folded()
+
+    def joined(self, other: "Removals") -> "Removals":
+        both = Removals({**other.recent, **self.recent}, self.older.plus(other.older))
+        return both.keeping(both.digests()).folded()
 
     def without(self, items: Iterable[str]) -> "Removals":
-        return self.keeping(self.digests().difference(short_digest(removal_key(item)) for item in items))
+        unwanted = (digest(spelling) for item in items for spelling in (item, canonical(item)))
+        return self.keeping(self.digests().difference(unwanted))
 
     def folded(self, most_recent: int = _MOST_RECENT) -> "Removals":
         keys, lines, start = list(self.recent), [], 0
         while len(keys) - start > most_recent:
-            lines.append(" ".join(map(short_digest, keys[start : start + _DIGESTS_A_LINE])))
-            start += _DIGESTS_A_LINE
+            lines.append(" ".join(map(entry_digest, keys[start : start + DIGESTS_A_LINE])))
+            start += DIGESTS_A_LINE
         return Removals({key: self.recent[key] for key in keys[start:]}, self.older.plus(lines))
-
-
-class Matcher:
-    """Finds the items that a text names: by its whole text, or else as a fragment in any case."""
-
-    def __init__(self, removals: Removals, exact: Iterable[str], by_fragment: Iterable[str]) -> None:
-        self._removals = removals
-        self._exact = set(exact)
-        self._folded = {item: item.casefold() for item in by_fragment}
-
-    def count_fragments(self, texts: Sequence[str]) -> int:
-        return len(set(texts) - self._exact - self._removals.among(texts))
-
-    def matches(self, text: str) -> list[str] | None:
-        """None if the text names only what is removed already, as it does when a call is repeated."""
-        if text in self._exact:
-            return [text]
-        if self._removals.among([text]):
-            return None
-        fragment = text.casefold()
-        present = [item for item, folded in self._folded.items() if fragment in folded]
-        removed = [item for item in self._removals.recent if fragment in item.casefold()]
-        if removed and not present:
-            return None
-        # The removed ones count too: a repeated call must not take a second item.
-        return [item for item in present if self._folded[item] == fragment] or present + removed

@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from gitstate.model import fields
-from gitstate.model.fields import Field, Kind, Option, Plan, Prose, Record, Verb
+from gitstate.model.fields import Field, Kind, Option, Origin, Plan, Prose, Record, Verb
 from gitstate.model.items import NOTHING, Dated, Items, without_keys
 from gitstate.model.names import name_key
-from gitstate.model.removals import Removals
-from gitstate.text.times import format_time, parse_time
+from gitstate.model.removals import Removals, digest
+from gitstate.text.spelling import canonical
 
-_DROPPED_SECONDS = 7 * 86400
+# The main track has no name in the file. Callers call it `main`.
+MAIN = ""
 
 
 class LastCheckpoint(NamedTuple):
@@ -29,17 +30,27 @@ class Track(NamedTuple):
     focus: str = ""
     summary: str = ""
     actions: Items = Items()
-    dropped: Dated = NOTHING  # actions that a new plan left out
+    backlog: Dated = NOTHING  # actions that a new plan left out
+    # The main track's two records also hold the removals of what belongs to the whole project.
     completed: Removals = Removals()
+    retired: Removals = Removals()
+    skipped: Items = Items()  # removed items that were sent again since the last plan
     files: Items = Items()
     checkpoints: Items = Items()
     last_checkpoint: LastCheckpoint = LastCheckpoint()
-    code: Mapping[str, str] = NOTHING  # the working repository's branch and commit
     handoff: str = ""
 
-    def recently_dropped(self, now: str) -> dict[str, str]:
-        oldest = format_time(max(0, (parse_time(now) or 0) - _DROPPED_SECONDS))
-        return {action: time for action, time in self.dropped.items() if time >= oldest}
+    last_saved: str = ""  # not by a hook
+    code: Mapping[str, str] = NOTHING  # the working repository's branch and commit, then
+    focus_origin: Origin = NOTHING
+    summary_origin: Origin = NOTHING
+    plan_origin: Origin = NOTHING
+    left_branches: Dated = NOTHING  # the other branches that it was saved on, with the last time
+
+    # These three are for tracks other than the main one.
+    forked_at: str = ""  # the default branch's commit when the track was opened
+    added_here: Items = Items()  # digests of the whole project's items
+    removed_here: Items = Items()  # their texts
 
 
 class Item(NamedTuple):
@@ -47,6 +58,7 @@ class Item(NamedTuple):
 
     field: str
     text: str
+    track: str = MAIN
 
 
 class KeyOrder(tuple[str, ...]):
@@ -57,16 +69,33 @@ class KeyOrder(tuple[str, ...]):
 
 
 class State(NamedTuple):
-    """All that a project holds at one version. It is immutable, so caches can share it."""
+    """All that a project holds at one version. It is immutable, so caches can share it.
+
+    Each track but the main one is held as a state of its own, with only `track`, `conflicts` and `unknown` filled in.
+    So whatever reads, merges or compares the main track does the same for the others.
+    """
 
     name: str = ""
     former_names: Items = Items()  # those of projects merged in, then its own, oldest first
-    updated: str = ""
+    updated: str = ""  # any change moves this, even a hook's note
     track: Track = Track()
+    tracks: Mapping[str, "State"] = NOTHING
+    closed_tracks: Dated = NOTHING
+    rules: Items = Items()
     decisions: Items = Items()
-    retired: Removals = Removals()
+    facts: Items = Items()
+    issues: Items = Items()
+
+    # Marks on items. They name an item by its digest, so that the lists stay plain.
+    added_on: Dated = NOTHING  # the day
+    sent_again: Items = Items()  # by a caller who had not been shown it
+    reworded: Items = Items()  # in the backlog, while a plan had it in other words
+    kept_apart: Items = Items()  # it resembles a removed item, and was kept or sent when that one went
+
     conflicts: Mapping[str, Items] = NOTHING  # by key, the texts that lost a merge
+    conflict_origins: Dated = NOTHING  # by text, its time and then its machine
     saved_from: Dated = NOTHING  # the folders that saves came from
+    checked_links: Dated = NOTHING  # those of them that were linked under format 3's rules
     linked_to: Dated = NOTHING  # the folders linked by hand
     was_forced: bool = False  # whether it was created without a check of its name
     is_archived: bool = False
@@ -81,33 +110,87 @@ class State(NamedTuple):
     def with_track(self, **values: Any) -> "State":
         return self._replace(track=self.track._replace(**values))
 
+    def part(self, track: str) -> "State":
+        """The state that holds a track: this one for the main track, and an empty one for a track not opened yet."""
+        return self.tracks.get(track, EMPTY) if track else self
+
+    def with_part(self, track: str, part: "State") -> "State":
+        return self._replace(tracks={**self.tracks, track: part}) if track else part
+
+    def parts(self) -> dict[str, "State"]:
+        """By track, the main one first."""
+        return {MAIN: self, **self.tracks}
+
+    def track_named(self, name: str) -> str | None:
+        """An open track's own spelling of a name."""
+        return next((track for track in self.tracks if name_key(track) == name_key(name)), None)
+
     def has_same_content(self, other: "State") -> bool:
         return self._replace(updated=other.updated) == other
 
-    def tidied(self) -> "State":
-        """Without any record that a present item was removed or dropped."""
+    def tidied(self, *, only_undated: bool = False) -> "State":
+        """Each item in one place. A list wins over the records and the backlog, and a record over the backlog.
+
+        An item loses its day when it is removed, so in a file only an undated one can have been typed back in.
+        """
         values: dict[Field[Any], object] = {}
+        not_in_the_backlog: list[str] = []
+        planned = set(map(canonical, self.track.actions)) if self.track.backlog else set()
         for record in RECORDS:
-            if present := record.of(self).among(self.items_of(record)):
+            items: Iterable[str] = self.items_of(record)
+            if only_undated:
+                items = (item for item in items if digest(item) not in self.added_on)
+            if present := record.of(self).among(items):
                 values[record] = record.of(self).without(present)
-        if self.track.dropped:
-            values[DROPPED] = without_keys(self.track.dropped, self.track.actions)
+            not_in_the_backlog += record.of(self).among(self.track.backlog)
+        not_in_the_backlog += [action for action in self.track.backlog if canonical(action) in planned]
+        if not_in_the_backlog:
+            values[BACKLOG] = without_keys(self.track.backlog, not_in_the_backlog)
         return self.with_values(values) if values else self
 
     def items_of(self, record: Record) -> list[str]:
-        """The present items that would go to a record if they were removed."""
-        return [text for kind in KINDS if kind.record is record for text in kind.of(self)]
+        """The present items that can be removed to a record, without the backlog and the other tracks."""
+        return [text for kind in KINDS if record in kind.records for text in kind.of(self)]
 
     def without_items(self, record: Record, texts: Collection[str]) -> "State":
-        return self.with_values({kind: kind.of(self).without(texts) for kind in KINDS if kind.record is record})
+        lists = {kind: kind.of(self).without(texts) for kind in KINDS if record in kind.records}
+        return self.with_values({**lists, BACKLOG: without_keys(self.track.backlog, texts)}) if texts else self
+
+    def held_items(self) -> list[str]:
+        """All that a save can remove by name, without the other tracks."""
+        return [*self.items_of(RETIRED), *self.track.backlog]
+
+    def removed_among(self, texts: Collection[str]) -> set[str]:
+        return self.track.completed.among(texts) | self.track.retired.among(texts)
 
     def searchable_items(self) -> set[Item]:
-        listed = {Item(field.key, text) for field in (*KINDS, CHECKPOINTS) for text in field.of(self)}
-        return listed | {Item(field.key, field.of(self)) for field in PROSE if field.of(self)}
+        found = set()
+        for track, part in self.parts().items():
+            found |= {Item(field.key, text, track) for field in KINDS for text in field.of(part)}
+            found |= {Item(CHECKPOINTS.key, text, track) for text in part.track.checkpoints}
+            found |= {Item(BACKLOG.key, text, track) for text in part.track.backlog}
+            found |= {Item(field.key, field.of(part), track) for field in PROSE if field.of(part)}
+        return found
 
     def conflicting_texts(self) -> list[tuple[str, str]]:
-        """Each text that lost a merge, after the noun for its field."""
+        """Each text of this track that lost a merge, after the noun for its field."""
         return [(NOUNS.get(key, key), text) for key, texts in self.conflicts.items() for text in texts]
+
+    @property
+    def latest_track(self) -> str:
+        """The one last saved."""
+        parts = self.parts()
+        return max(parts, key=lambda track: parts[track].track.last_saved)
+
+    @property
+    def last_saved(self) -> str:
+        """On any track. Where that is not recorded, the time of the last change."""
+        return self.part(self.latest_track).track.last_saved or self.updated
+
+    @property
+    def has_only_notes(self) -> bool:
+        """Whether nothing but hooks has written to it."""
+        return not self.tracks and not any(field.of(self) for field in READING_ORDER if field is not FILES)
 
     @property
     def names(self) -> list[str]:
@@ -147,54 +230,99 @@ def _replaced(holder: _Holder, values: Mapping[str, Any]) -> _Holder:
 
 EMPTY = State()
 
-_DONE = Option("--done", "complete an action", "Finished actions")
-_RETIRE = Option("--retire", "retire a decision", "Reversed decisions")
+_DONE = Option("--done", "complete an action or an issue", "Finished actions and resolved issues, by their text")
+_RETIRE = Option(
+    "--retire",
+    "retire a rule, decision or fact, or give up an action or an issue",
+    "Rules, decisions or facts that no longer hold, and abandoned actions or issues, by their text. "
+    "When one replaces another, retire the old in the same call",
+)
 COMPLETED = Record("completed_actions", "track.completed", Verb.DONE, _DONE)
-RETIRED = Record("retired_decisions", "retired", Verb.RETIRED, _RETIRE)
+RETIRED = Record("retired_decisions", "track.retired", Verb.RETIRED, _RETIRE)
 RECORDS = (RETIRED, COMPLETED)
 RECORD_PARTS = tuple(part for record in RECORDS for part in (record.recent, record.older))
 
+FOCUS_ORIGIN = Field[Origin]("focus_saved", "track.focus_origin", fields.ORIGIN)
+SUMMARY_ORIGIN = Field[Origin]("summary_saved", "track.summary_origin", fields.ORIGIN)
+PLAN_ORIGIN = Field[Origin]("plan_saved", "track.plan_origin", fields.ORIGIN)
+
 _FOCUS = Option("--focus", "replace the current focus", "What is being worked on now")
-FOCUS = Prose("current_focus", "track.focus", "focus", "Focus", _FOCUS)
+FOCUS = Prose("current_focus", "track.focus", "focus", "Focus", _FOCUS, FOCUS_ORIGIN)
 
-_SUMMARY = Option("--summary", "replace the summary", "What a new thread must know; replaces the last")
-SUMMARY = Prose("conversation_summary", "track.summary", "summary", "Summary", _SUMMARY)
+_SUMMARY = Option(
+    "--summary", "replace the summary", "Where things stand. Overwrites the last: put nothing lasting here"
+)
+SUMMARY = Prose("conversation_summary", "track.summary", "summary", "Summary", _SUMMARY, SUMMARY_ORIGIN)
 
-_DECISION = Option("--decision", "add a decision", "Decisions to add, each with its reason")
-DECISIONS = Kind("technical_decisions", "decisions", "decision", "Decisions", _DECISION, RETIRED)
+_RULE = Option(
+    "--rule", "add a rule", "Add what must always be known: constraints, preferences, approaches that failed"
+)
+RULES = Kind("rules", "rules", "rule", "Rules", _RULE, (RETIRED,))
 
-_FILE = Option("--file", "add a modified file", "Paths to add")
-FILES = Kind("files_modified", "track.files", "file", "Files", _FILE, record=None)
+_DECISION = Option("--decision", "add a decision", "Add choices, each with its reason")
+DECISIONS = Kind("technical_decisions", "decisions", "decision", "Decisions", _DECISION, (RETIRED,))
 
-_NEXT = Option("--next", "add a next action", "The whole plan, in order; replaces the plan you saw")
-ACTIONS = Plan("next_actions", "track.actions", "action", "Next actions", _NEXT, COMPLETED)
+_FACT = Option("--fact", "add a fact", "Add lasting knowledge: people, characters, commands, figures")
+FACTS = Kind("facts", "facts", "fact", "Facts", _FACT, (RETIRED,))
+
+_ISSUE = Option("--issue", "add an open issue", "Add known problems, blockers and open questions")
+ISSUES = Kind("open_issues", "issues", "issue", "Open issues", _ISSUE, RECORDS)
+
+_FILE = Option("--file", "add a modified file", "Add paths")
+FILES = Kind("files_modified", "track.files", "file", "Files", _FILE, records=())
+
+_NEXT = Option(
+    "--next", "add a next action", "The WHOLE remaining plan, in order; what you leave out goes to the backlog"
+)
+ACTIONS = Plan("next_actions", "track.actions", "action", "Next actions", _NEXT, RECORDS)
 
 PROSE = (FOCUS, SUMMARY)
-KINDS = (DECISIONS, FILES, ACTIONS)
+KINDS = (RULES, DECISIONS, FACTS, ISSUES, FILES, ACTIONS)
+# An item is in only one of these. Sending it as a later one moves it there, and as an earlier one does not.
+LADDER = (DECISIONS, FACTS, RULES)
+ORIGINS: dict[Field[Any], Field[Origin]] = {FOCUS: FOCUS_ORIGIN, SUMMARY: SUMMARY_ORIGIN, ACTIONS: PLAN_ORIGIN}
 
 NAME = Field[str]("project_name", "name", fields.TEXT)
 UPDATED = Field[str]("last_updated", "updated", fields.TIME)
 CONFLICTS = Field[Mapping[str, Items]]("conflicts", "conflicts", fields.LISTS_BY_KEY)
-DROPPED = Field[Dated]("dropped_actions", "track.dropped", fields.DATED)
+CONFLICT_ORIGINS = Field[Dated]("conflicts_saved", "conflict_origins", fields.DATED)
+BACKLOG = Field[Dated]("dropped_actions", "track.backlog", fields.LASTING_DATED)
 CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", fields.CHECKPOINT_LIST)
+ADDED_ON = Field[Dated]("added_on", "added_on", fields.DAYS)
+MARKS = tuple(Field[Items](name, name, fields.MARKS) for name in ("sent_again", "reworded", "kept_apart"))
 
 FIELDS: tuple[Field[Any], ...] = (
-    *(NAME, *PROSE, *KINDS, UPDATED, Field("validation_bypassed", "was_forced", fields.FLAG), CONFLICTS),
-    *RECORD_PARTS,
-    DROPPED,
+    *(NAME, *PROSE, *KINDS, UPDATED, Field("validation_bypassed", "was_forced", fields.FLAG)),
+    *(CONFLICTS, CONFLICT_ORIGINS, *RECORD_PARTS, BACKLOG),
+    Field("skipped", "track.skipped", fields.LIST),
     Field("handoff", "track.handoff", fields.TEXT),
     Field("auto_save_trigger", "track.last_checkpoint.trigger", fields.TRIGGER),
     Field("auto_save_context", "track.last_checkpoint.context", fields.TEXT),
     Field("checkpoint_time", "track.last_checkpoint.time", fields.TIME_OR_TEXT),
     CHECKPOINTS,
+    Field("last_saved", "track.last_saved", fields.LATEST_TIME),
+    Field("code", "track.code", fields.ORIGIN),
+    *(FOCUS_ORIGIN, SUMMARY_ORIGIN, PLAN_ORIGIN),
+    Field("left_branches", "track.left_branches", fields.DATED),
+    Field("forked_at", "track.forked_at", fields.COMMIT),
+    Field("added_here", "track.added_here", fields.MARKS),
+    Field("removed_here", "track.removed_here", fields.LIST),
+    ADDED_ON,
+    *MARKS,
+    Field("closed_tracks", "closed_tracks", fields.DATED),
     Field("saved_from", "saved_from", fields.DATED),
-    Field("code", "track.code", fields.CODE_POSITION),
+    Field("checked_links", "checked_links", fields.DATED),
     Field("linked_to", "linked_to", fields.DATED),
     Field("former_names", "former_names", fields.LIST),
     Field("archived", "is_archived", fields.FLAG),
     Field("deleted", "is_deleted", fields.FLAG),
 )
+# What each entry under this key holds.
+TRACKS_KEY = "tracks"
+TRACK_FIELDS = tuple(field for field in FIELDS if field.is_of_a_track or field in (CONFLICTS, CONFLICT_ORIGINS))
 
 # As an export and the report show them.
-READING_ORDER: tuple[Prose | Kind, ...] = (FOCUS, ACTIONS, SUMMARY, *(kind for kind in KINDS if kind is not ACTIONS))
-NOUNS = {NAME.key: "name", CHECKPOINTS.key: "checkpoint"} | {field.key: field.noun for field in READING_ORDER}
+READING_ORDER: tuple[Prose | Kind, ...] = (RULES, FOCUS, ACTIONS, ISSUES, SUMMARY, DECISIONS, FACTS, FILES)
+NOUNS = {NAME.key: "name", TRACKS_KEY: "track", CHECKPOINTS.key: "checkpoint", BACKLOG.key: "backlog action"} | {
+    field.key: field.noun for field in READING_ORDER
+}

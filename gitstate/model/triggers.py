@@ -31,6 +31,7 @@ class Trigger(StrEnum):
     UNARCHIVE = "unarchive"
     DELETE = "delete"
     LINK = "link"
+    CLOSE_TRACK = "close track"
 
 
 # The start of a checkpoint's entry that gitstate wrote, not the user.

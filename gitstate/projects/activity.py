@@ -11,6 +11,7 @@ from gitstate.errors import GitstateError
 from gitstate.git.commits import Commit, read_commit
 from gitstate.git.objects import Objects
 from gitstate.model.items import Items
+from gitstate.model.limits import LONGEST_TEXT
 from gitstate.model.names import LONGEST_NAME
 from gitstate.model.patch import Patch
 from gitstate.model.redact import redact
@@ -24,7 +25,7 @@ from gitstate.store.indexer import Need, advance
 from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.wording import one_line
-from gitstate.workspace.folders import Folder, identify, linked_project
+from gitstate.workspace.folders import Folder, identify, linked_project, working_folder
 
 _MOST_COMMITS = 10
 _MOST_MILESTONES = 20
@@ -38,12 +39,12 @@ class Activity(NamedTuple):
 
 
 def activity_by_folder(
-    vault: Vault, start: str, files: Sequence[str], tasks: Sequence[str], since: float | None
+    vault: Vault, session: Session, files: Sequence[str], tasks: Sequence[str], since: float | None
 ) -> list[Activity]:
-    """A turn's work in a session started at `start`: in its own folder, then in each other repository edited."""
-    start = os.path.realpath(start)
+    """A turn's work: in the session's own folder, then in each other repository edited."""
+    start = os.path.realpath(session.folder or os.getcwd())
     found: dict[str, Activity] = {}
-    if main := identify(vault, start):
+    if main := working_folder(vault, session) if session.folder else identify(vault, start):
         found[main.root] = Activity(main, [], tasks, [] if since is None else _commits_since(main, since))
     for file in Items(files):
         path = os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file))
@@ -95,20 +96,20 @@ def record_activity(transaction: Transaction, activity: Activity) -> Saved | Non
     """Save it as a checkpoint of the folder's project, which is created if need be."""
     vault, folder = transaction.vault, activity.folder
     row = linked_project(vault, folder) or _namesake(vault, folder)
-    track = (load_project(vault, row).state if row else EMPTY).track
-    recorded = " ".join(track.checkpoints)
+    state = load_project(vault, row).state if row else EMPTY
+    recorded = " ".join(entry for part in state.parts().values() for entry in part.track.checkpoints)
     milestones = [f"Done: {task}" for task in activity.tasks]
     for commit in activity.commits:
         if (label := f"Commit {commit.id[:7]}") not in recorded:
             milestones.append(f"{label}: {commit.subject}")
     if not activity.files and not milestones:
         return None
-    done = {task.strip().casefold() for task in activity.tasks}
     patch = Patch(
         added={FILES: activity.files},
-        removed={COMPLETED: [action for action in track.actions if action.casefold() in done]},
+        removed={COMPLETED: [task[:LONGEST_TEXT] for task in activity.tasks]},
         trigger=MILESTONE if milestones else FILE_CHANGE,
         context="; ".join(one_line(redact(text)) for text in milestones[-_MOST_MILESTONES:]),
+        is_note=True,
     )
     name = row.name if row else next(name for name, holder in _candidates(vault, folder) if not holder)
     return save(transaction, Session(transaction.session.client, folder.root), Request.cleaned(name, patch))

@@ -9,12 +9,13 @@ from functools import partial
 from gitstate import disk
 from gitstate.errors import BadInput, BrokenState, NewerFormat
 from gitstate.git.commits import short_id
+from gitstate.model.applying import apply_patch
 from gitstate.model.changes import changes_between, commit_subject
 from gitstate.model.json_values import parse_json
 from gitstate.model.limits import check_limits
 from gitstate.model.merge import combine
 from gitstate.model.names import clean_name, name_key
-from gitstate.model.patch import Caller, apply_patch
+from gitstate.model.patch import Caller
 from gitstate.model.redact import redact, redact_state
 from gitstate.model.state import EMPTY, KINDS, NAME, State
 from gitstate.model.state_file import from_json
@@ -81,9 +82,12 @@ def _commit(transaction: Transaction, path: str, before: State, after: State) ->
 def _merged_into(known: State, incoming: State) -> State:
     merged = combine([known, incoming])
     # Items that both have stay where they were, so that importing again changes nothing.
-    for kind in KINDS:
-        removed = kind.of(known).without(kind.of(merged))
-        merged = merged.with_values({kind: kind.of(known).without(removed).plus(kind.of(merged))})
+    for track in merged.parts():
+        part, earlier = merged.part(track), known.part(track)
+        for kind in KINDS:
+            removed = kind.of(earlier).without(kind.of(part))
+            part = part.with_values({kind: kind.of(earlier).without(removed).plus(kind.of(part))})
+        merged = merged.with_part(track, part)
     return merged.with_names(known.name, merged.former_names)
 
 
@@ -116,8 +120,11 @@ def _import_tasks(transaction: Transaction, tasks: Tasks) -> list[Saved]:
     for row in sorted(transaction.vault.catalog.projects.live()):
         with suppress(NewerFormat):
             states.append(before := transaction.state(row.path))
-            if (patch := changes_from(before, tasks, known)).texts():
-                after, _ = apply_patch(before, patch, Caller(is_person=True), now())
+            after = before
+            for track in before.parts():
+                if (patch := changes_from(before, track, tasks, known)).texts():
+                    after = apply_patch(after, patch, Caller(track, is_person=True), now()).state
+            if after != before:
                 results.append(_commit(transaction, row.path, before, after._replace(updated=now())))
     kept = json.dumps(tasks_to_keep(states, tasks, known)).encode()
     transaction.afterwards.append(lambda: disk.replace(_tasks_path(layout), kept))

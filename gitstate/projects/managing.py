@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from gitstate.errors import BadInput, NotFound
 from gitstate.git.commits import short_id
 from gitstate.model.changes import changes_between, commit_subject
-from gitstate.model.items import Items
+from gitstate.model.edits import with_removals_recorded
+from gitstate.model.marks import all_items
 from gitstate.model.merge import combine, merge_states
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.redact import redact_state
-from gitstate.model.state import EMPTY, RECORD_PARTS, RECORDS, State
+from gitstate.model.state import EMPTY, MAIN, RECORDS, State
+from gitstate.model.tracks import with_records_of
 from gitstate.model.triggers import Trigger
 from gitstate.projects.reading import find, find_live
 from gitstate.projects.saving import Saved
@@ -25,7 +27,7 @@ from gitstate.text.wording import quoted, some
 from gitstate.workspace.folders import identify
 
 
-def _commit(
+def commit_change(
     transaction: Transaction,
     trigger: Trigger,
     before: State,
@@ -53,7 +55,7 @@ def rename(transaction: Transaction, old: str, new: str) -> Saved:
         raise BadInput(f"{pattern_mismatch(vault, new)}. Choose another.")
     before = transaction.state(row.path)
     after = before.renamed(new)
-    return _commit(transaction, Trigger.RENAME, before, after, {row.path: None, transaction.path_for(new): after})
+    return commit_change(transaction, Trigger.RENAME, before, after, {row.path: None, transaction.path_for(new): after})
 
 
 def merge(transaction: Transaction, source: str, target: str) -> Saved:
@@ -65,24 +67,31 @@ def merge(transaction: Transaction, source: str, target: str) -> Saved:
     former_names = [*absorbed.former_names, absorbed.name, *before.former_names]
     after = combine([absorbed, before]).with_names(before.name, former_names)._replace(is_archived=False)
     notes = [f"Merged in {quoted(absorbed.name)}. To undo, restore at version {short_id(transaction.head)}."]
-    if after.conflicts:
+    if any(part.conflicts for part in after.parts().values()):
         notes.append("Where both had a focus or a summary, the older shows as a conflict until you save that field.")
+    left = sorted((all_items(absorbed) | all_items(before)) - all_items(after))
     for record in reversed(RECORDS):
-        if finished := Items(absorbed.items_of(record) + before.items_of(record)).without(after.items_of(record)):
+        if finished := sorted({text for part in after.parts().values() for text in record.of(part).among(left)}):
             notes.append(f"Open in one project but in the other's {record.key}, so now there: {some(finished)}")
     files = {source_row.path: None, target_row.path: after}
-    return _commit(transaction, Trigger.MERGE, before, after, files, f"merged with {absorbed.name}", notes)
+    return commit_change(transaction, Trigger.MERGE, before, after, files, f"merged with {absorbed.name}", notes)
 
 
 def set_archived(transaction: Transaction, name: str, archived: bool) -> Saved:
     row = find_live(transaction.vault, name)
     before = transaction.state(row.path)
     after = before._replace(is_archived=archived)
-    return _commit(transaction, Trigger.ARCHIVE if archived else Trigger.UNARCHIVE, before, after, {row.path: after})
+    return commit_change(
+        transaction, Trigger.ARCHIVE if archived else Trigger.UNARCHIVE, before, after, {row.path: after}
+    )
 
 
 def _with_removals_of(state: State, other: State) -> State:
-    return state.with_values({part: part.of(other) or part.of(state) for part in RECORD_PARTS}).tidied()
+    """Each track's own. Those of a track that `state` lacks go to the main one."""
+    for name, part in other.parts().items():
+        track = state.track_named(name) or MAIN
+        state = state.with_part(track, with_records_of(state.part(track), part))
+    return state
 
 
 def delete(transaction: Transaction, name: str) -> Saved:
@@ -92,7 +101,7 @@ def delete(transaction: Transaction, name: str) -> Saved:
     stub = _with_removals_of(State(before.name, before.former_names, is_deleted=True), before)
     files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
     notes = ["Its history stays. To undo, restore it at version ~1."]
-    return _commit(transaction, Trigger.DELETE, before, stub, files, notes=notes)
+    return commit_change(transaction, Trigger.DELETE, before, stub, files, notes=notes)
 
 
 def link(transaction: Transaction, name: str) -> Saved:
@@ -102,7 +111,9 @@ def link(transaction: Transaction, name: str) -> Saved:
     row = find_live(transaction.vault, name)
     before = transaction.state(row.path)
     after = before._replace(linked_to={**before.linked_to, **dict.fromkeys(folder.identities, now())})
-    return _commit(transaction, Trigger.LINK, before, after, {row.path: after}, f"linked to the folder {folder.name}")
+    return commit_change(
+        transaction, Trigger.LINK, before, after, {row.path: after}, f"linked to the folder {folder.name}"
+    )
 
 
 def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:
@@ -140,8 +151,12 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
     elif not separated and (undone := _undone(vault, before, last_saves(vault, family, saves_ago(at) or 0))):
         after = redact_state(undone, before)
     else:  # today's links hold, and so do removals made since, except of the items that this brings back
-        after = own._replace(saved_from=before.saved_from, linked_to=before.linked_to)
-        after = _with_removals_of(after, combine([own, before]))
+        after = own._replace(
+            saved_from=before.saved_from, checked_links=before.checked_links, linked_to=before.linked_to
+        )
+        after = _with_removals_of(after, before)
+    if not separated:
+        after = with_removals_recorded(before, after, now())
     freed = {key for state in separated for key in state.name_keys}
     after = after.with_names(family.name, (old for old in before.former_names if name_key(old) not in freed))
 
@@ -152,4 +167,4 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
     notes = [f"{quoted(state.name)} is a project of its own again; merge to undo that." for state in separated]
     if own.name != family.name:
         notes.append(f"It keeps today's name. It was {quoted(own.name)} then; rename it to go back to that.")
-    return _commit(transaction, Trigger.RESTORE, before, after, files, f"restored {short_id(commit)}", notes)
+    return commit_change(transaction, Trigger.RESTORE, before, after, files, f"restored {short_id(commit)}", notes)

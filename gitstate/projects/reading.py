@@ -5,9 +5,24 @@ from typing import Any, NamedTuple
 
 from gitstate.errors import NotFound
 from gitstate.git.commits import short_id
+from gitstate.model.fields import Field
 from gitstate.model.names import clean_name
-from gitstate.model.state import ACTIONS, DECISIONS, FILES, FOCUS, SUMMARY, State
+from gitstate.model.state import (
+    ACTIONS,
+    BACKLOG,
+    DECISIONS,
+    FACTS,
+    FILES,
+    FOCUS,
+    ISSUES,
+    MAIN,
+    RULES,
+    SUMMARY,
+    TRACKS_KEY,
+    State,
+)
 from gitstate.model.state_file import to_json
+from gitstate.model.tracks import MAIN_NAME, track_label
 from gitstate.projects.validation import fate_of_deleted, nearest_names
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
 from gitstate.store.catalog.projects import Listed
@@ -32,36 +47,62 @@ class Snapshot(NamedTuple):
 
 
 class Project(NamedTuple):
-    """A snapshot as the API gives it: `state` is the caller's own copy of the file's content."""
+    """A snapshot as the API gives it: `state` is the caller's own copy of the file's content.
+
+    The focus, the summary, the files and the actions are those of `track`.
+    """
 
     name: str
     version: str
     state: dict[str, Any]
     warnings: tuple[str, ...] = ()
+    track: str = MAIN_NAME
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Project":
-        return cls(snapshot.state.name, snapshot.version, to_json(snapshot.state), snapshot.warnings)
+    def of(cls, snapshot: Snapshot, track: str = MAIN) -> "Project":
+        state = snapshot.state
+        return cls(state.name, snapshot.version, to_json(state), snapshot.warnings, track_label(track))
+
+    def _value(self, field: Field[Any]) -> Any:
+        if self.track == MAIN_NAME or not field.is_of_a_track:
+            return self.state.get(field.key, "")
+        return self.state.get(TRACKS_KEY, {}).get(self.track, {}).get(field.key, "")
 
     @property
     def current_focus(self) -> str:
-        return str(self.state[FOCUS.key])
+        return str(self._value(FOCUS))
 
     @property
     def conversation_summary(self) -> str:
-        return str(self.state[SUMMARY.key])
+        return str(self._value(SUMMARY))
+
+    @property
+    def rules(self) -> list[str]:
+        return list(self._value(RULES))
 
     @property
     def technical_decisions(self) -> list[str]:
-        return list(self.state[DECISIONS.key])
+        return list(self._value(DECISIONS))
+
+    @property
+    def facts(self) -> list[str]:
+        return list(self._value(FACTS))
+
+    @property
+    def open_issues(self) -> list[str]:
+        return list(self._value(ISSUES))
 
     @property
     def files_modified(self) -> list[str]:
-        return list(self.state[FILES.key])
+        return list(self._value(FILES))
 
     @property
     def next_actions(self) -> list[str]:
-        return list(self.state[ACTIONS.key])
+        return list(self._value(ACTIONS))
+
+    @property
+    def backlog(self) -> list[str]:
+        return list(self._value(BACKLOG))
 
 
 class Listing(NamedTuple):
@@ -111,7 +152,7 @@ def load_project(vault: Vault, row: Row) -> Snapshot:
     stored = read_stored(vault, row.path, row.blob)
     if stored.is_in_step and not stored.problem:
         replace_lost_backups(vault, row.path)
-        return Snapshot(stored.state, version_of(vault, row))
+        return Snapshot(stored.recorded(stored.state), version_of(vault, row))
     if stored.lacks_a_good_version:
         advance(vault, Need(history=True))
     with vault.locked():  # the file may be ahead of the row only because a save is under way

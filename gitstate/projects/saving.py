@@ -1,26 +1,34 @@
 """Saves and checkpoints."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from gitstate.git.commits import short_id
+from gitstate.model.applying import apply_patch
 from gitstate.model.changes import Change, changes_between, headline
+from gitstate.model.items import without_keys
 from gitstate.model.limits import check_size
 from gitstate.model.names import clean_name, name_key
-from gitstate.model.patch import Caller, Patch, apply_patch
+from gitstate.model.patch import Caller, Patch
 from gitstate.model.redact import redact_resent
-from gitstate.model.state import EMPTY, State
+from gitstate.model.state import EMPTY, FILES, FOCUS, MAIN, PROSE, State
+from gitstate.model.tracks import MAIN_NAME, track_label
 from gitstate.model.triggers import Trigger
+from gitstate.projects.dating import with_dates_from_history
+from gitstate.projects.news import news_since, state_of_version
 from gitstate.projects.reading import find, not_found, version_of
 from gitstate.projects.validation import check_new_name
-from gitstate.projects.versions import family_of, resolve, state_at
 from gitstate.session import Session
 from gitstate.store.catalog import DELETED, Row
-from gitstate.store.vault import Vault
+from gitstate.store.states.current import family_at
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
-from gitstate.text.wording import quoted
-from gitstate.workspace.folders import identify, rival, with_folder
+from gitstate.text.wording import STANDARD_PAGE, counted, quoted, some, tokens
+from gitstate.workspace.branches import default_tip
+from gitstate.workspace.folders import Folder, rival, with_folder, working_folder
+from gitstate.workspace.paths import relative_paths
+from gitstate.workspace.tracks import clean_track_name, track_to_save
 
 
 class Saved(NamedTuple):
@@ -31,6 +39,7 @@ class Saved(NamedTuple):
     committed: bool
     changes: list[Change]
     notes: list[str]
+    track: str = MAIN_NAME  # the one that a save went to
 
     def warned(self, warnings: list[str]) -> "Saved":
         return self._replace(notes=warnings + self.notes)
@@ -41,73 +50,191 @@ class Request(NamedTuple):
     patch: Patch
     force: bool
     base_version: str
+    track: str  # as asked for; empty if it was not
     secrets: list[str]  # the kind of each that was redacted
 
     @classmethod
-    def cleaned(cls, name: str, patch: Patch, force: bool = False, base_version: str = "") -> "Request":
+    def cleaned(
+        cls, name: str, patch: Patch, force: bool = False, base_version: str = "", track: str = ""
+    ) -> "Request":
         """Raises BadInput. Redaction can be slow, so this is best done before the store is locked."""
         secrets: list[str] = []
-        return cls(clean_name(name), patch.cleaned(secrets), force, base_version.strip(), secrets)
+        track = clean_track_name(track) if track.strip() else ""
+        return cls(clean_name(name), patch.cleaned(secrets), force, base_version.strip(), track, secrets)
 
 
 def save(transaction: Transaction, session: Session, request: Request) -> Saved:
-    vault, patch, moment = transaction.vault, request.patch, now()
-    row = find(vault, request.name)
-    caller = _caller(vault, session, request, row)
-    notes: list[str] = []
-    if row and row.status != DELETED:
-        path, before = row.path, transaction.state(row.path)
-        start = redact_resent(before, patch.texts()) if request.secrets else before
-        if row.key != name_key(request.name):
-            notes.append(f"{quoted(request.name)} is a former name of {quoted(row.name)}.")
-    else:
-        before, start = EMPTY, _new_project(transaction, request, row, notes)
-        path = transaction.path_for(start.name)
-
-    after, remarks = apply_patch(start, patch, caller, moment)
-    is_changed = not after.has_same_content(before)
-    if is_changed:
-        if not patch.trigger and not patch.handoff:  # those are automatic, so they leave a project in the archive
-            after = after._replace(is_archived=False)
-        if folder := identify(vault, session.folder):
-            if not (owner := rival(vault, folder, path)):
-                after = with_folder(vault, after, path, folder, moment)
-            elif before is EMPTY:
-                notes.append(f"This folder stays linked to {quoted(owner.name)}; `gitstate link` changes that.")
-        after = after._replace(updated=moment)
-        check_size(before, after)
-    changes = changes_between(before, after)
-    if is_changed:
-        summary = headline(changes) or (f"checkpoint, {patch.trigger}" if patch.trigger else "saved")
-        deleted_stub = {row.path: None} if row and row.path != path else {}
-        transaction.commit({**deleted_stub, path: after}, f"{after.name}: {summary}", patch.trigger or Trigger.SAVE)
-
-    transaction.afterwards.append(lambda: session.note_seen(after.name, caller.seen_after(patch)))
-    if request.secrets:
-        kinds = ", ".join(f"{kind} ×{count}" for kind, count in Counter(request.secrets).items())
-        remarks.append(f"Redacted: {kinds}.")
-    is_committed = transaction.head != transaction.start
-    version = version_of(vault, row) if row and not is_committed else short_id(transaction.head)
-    return Saved(after.name, version, is_committed, changes, notes + remarks)
+    return _Save(transaction, session, request).run()
 
 
-def _caller(vault: Vault, session: Session, request: Request, row: Row | None) -> Caller:
-    if row and request.base_version:
-        family = family_of(vault, request.name)
-        base = state_at(vault, family, resolve(vault, family, request.base_version), request.name) or EMPTY
-        return Caller(base, base, session.is_person)
-    return Caller(session.seen(row.name) if row else EMPTY, is_person=session.is_person)
+class _Save:
+    def __init__(self, transaction: Transaction, session: Session, request: Request) -> None:
+        self.transaction, self.vault, self.session, self.request = transaction, transaction.vault, session, request
+        self.moment = now()
+        self.notes: list[str] = []
+        self.row = find(self.vault, request.name)
+        if self.row and self.row.status != DELETED:
+            self.path, self.before = self.row.path, transaction.state(self.row.path)
+            self.start = with_dates_from_history(self.vault, self.row, self.before)
+            if self.row.key != name_key(request.name):
+                self.notes.append(f"{quoted(request.name)} is a former name of {quoted(self.row.name)}.")
+        else:
+            self.before, self.start = EMPTY, self._new_project(self.row)
+            self.path = transaction.path_for(self.start.name)
+        self.folder = working_folder(self.vault, session)
+        self.own_folder = self._own_folder()
+        self.seen = session.seen(self.start)
+        self.track = self._track()
 
+    def run(self) -> Saved:
+        transaction, patch = self.transaction, self._patch()
+        start = redact_resent(self.start, patch.texts()) if self.request.secrets else self.start
+        base = self._known_state(patch)
+        reopened = self._with_items_reopened(start, patch)
+        caller = Caller(self.track, self._was_shown(base, start, reopened), self.session.is_person, self._place())
+        after, remarks, known = apply_patch(reopened, patch, caller, self.moment, start)
 
-def _new_project(transaction: Transaction, request: Request, deleted: Row | None, notes: list[str]) -> State:
-    """The state to apply the patch to. A deleted project's removals and former names still hold."""
-    if request.patch.only_removes:
-        raise not_found(transaction.vault, request.name)
-    is_forced = request.force or bool(request.patch.trigger)
-    validation = check_new_name(transaction.vault, request.name, force=is_forced)
-    if request.patch.trigger and not validation.is_allowed:
-        similar = ", ".join(map(str, validation.matches))
-        notes.append(f"This created a new project. Did you mean {similar}?" if similar else validation.broken_rule)
-    if deleted:
-        return transaction.state(deleted.path)._replace(name=deleted.name, is_deleted=False, was_forced=is_forced)
-    return State(request.name, was_forced=is_forced)
+        is_changed = self.before is EMPTY or not after.has_same_content(self.start)
+        after = self._finished(after, patch) if is_changed else self.before
+        changes = changes_between(self.before, after)
+        if is_changed:
+            summary = headline(changes) or (f"checkpoint, {patch.trigger}" if patch.trigger else "saved")
+            deleted_stub = {self.row.path: None} if self.row and self.row.path != self.path else {}
+            files = {**deleted_stub, self.path: after}
+            transaction.commit(files, f"{after.name}: {summary}", patch.trigger or Trigger.SAVE)
+        is_committed = transaction.head != transaction.start
+        version = version_of(self.vault, self.row) if self.row and not is_committed else short_id(transaction.head)
+
+        def note_seen() -> None:
+            self.seen.add(known)
+            self.seen.version = version
+            if self.seen.track is None and self.request.track:
+                self.seen.track = self.track
+            self.session.keep(after, self.seen)
+
+        if not patch.is_note:
+            transaction.afterwards.append(note_seen)
+        notes = self.notes + remarks + self._last_notes(after)
+        return Saved(after.name, version, is_committed, changes, notes, track_label(self.track))
+
+    def _new_project(self, deleted: Row | None) -> State:
+        """The state to apply the patch to. A deleted project's removals and former names still hold."""
+        request, patch = self.request, self.request.patch
+        if patch.only_names_items or (deleted and patch.is_note):
+            raise not_found(self.vault, request.name)
+        is_forced = request.force or bool(patch.trigger)
+        validation = check_new_name(self.vault, request.name, force=is_forced)
+        if patch.trigger and not validation.is_allowed:
+            similar = ", ".join(map(str, validation.matches))
+            self.notes.append(
+                f"This created a new project. Did you mean {similar}?" if similar else validation.broken_rule
+            )
+        if deleted:
+            return self.transaction.state(deleted.path)._replace(
+                name=deleted.name, is_deleted=False, was_forced=is_forced
+            )
+        return State(request.name, was_forced=is_forced)
+
+    def _own_folder(self) -> Folder | None:
+        """The caller's folder, unless it stays another project's."""
+        patch, is_new = self.request.patch, self.before is EMPTY
+        starts_work = is_new and bool(patch.prose.get(FOCUS) or patch.plan)
+        owner = rival(self.vault, self.folder, self.path, starts_work=starts_work) if self.folder else None
+        if owner and is_new:
+            self.notes.append(f"This folder stays linked to {quoted(owner.name)}; `gitstate link` changes that.")
+        return None if owner else self.folder
+
+    def _track(self) -> str:
+        track = track_to_save(
+            self.start, self.request.track, self.folder, self.seen.track, is_own=bool(self.own_folder)
+        )
+        opens_one = track and track not in self.start.tracks
+        return MAIN if opens_one and self.request.patch.is_note else track
+
+    def _patch(self) -> Patch:
+        patch = self.request.patch
+        if patch.handoff and self.track == MAIN and self.request.track != MAIN_NAME:
+            patch = patch._replace(handoff="")  # its own track is not open, and it must not pass for the main one's
+        if not (paths := patch.added.get(FILES)) or patch.is_note:
+            return patch
+        relative = relative_paths(self.vault, self.session, self.start, self.own_folder, paths)
+        return patch._replace(added={**patch.added, FILES: list(dict.fromkeys(relative))})
+
+    def _known_state(self, patch: Patch) -> State | None:
+        """The state at `base_version`, if that is one. This also notes what others have done since."""
+        given = self.request.base_version
+        if not self.row or self.before is EMPTY or patch.is_note or not (given or self.seen.version):
+            return None
+        is_current = not self.row.edited and self.transaction.head == self.transaction.start
+        current = version_of(self.vault, self.row) if is_current else ""
+
+        def state_at(version: str) -> State | None:
+            return self.before if version == current else state_of_version(self.vault, self.request.name, version)
+
+        base = state_at(given) if given else None
+        if given and not base:
+            self.notes.append(f"{quoted(given, 60)} is no version of this project, so base_version was ignored.")
+        known = base or (state_at(self.seen.version) if self.seen.version else None)
+        if known and known is not self.before:
+            self.notes += news_since(known, self.before, self.track, patch)
+        return base
+
+    def _with_items_reopened(self, state: State, patch: Patch) -> State:
+        if not patch.reopened or not self.row:
+            return state
+        from gitstate.projects.reopening import reopen
+
+        state, notes = reopen(self.vault, family_at(self.vault, self.row.path), state, patch.reopened, self.track)
+        self.notes += notes
+        return state
+
+    def _was_shown(self, base: State | None, start: State, reopened: State) -> Callable[[str, str], bool]:
+        """`base_version` only narrows it. What this save reopens is not left out by a plan that comes with it."""
+        just_back = set(reopened.part(self.track).track.actions.without(start.part(self.track).track.actions))
+        if base is None:
+            return lambda track, text: self.seen.has(track, text) and text not in just_back
+        part = base.part(self.track)
+        in_base = {*base.held_items(), *part.track.actions, *(field.of(part) for field in PROSE)} - just_back
+        return lambda track, text: self.seen.has(track, text) and text in in_base
+
+    def _place(self) -> dict[str, str]:
+        return {"machine": self.vault.settings.machine, **(self.own_folder.code() if self.own_folder else {})}
+
+    def _finished(self, state: State, patch: Patch) -> State:
+        """With what every commit of a save records."""
+        if not patch.trigger and not patch.is_note:  # those are automatic, so they leave a project in the archive
+            state = state._replace(is_archived=False)
+        if self.own_folder:
+            state = with_folder(self.vault, state, self.path, self.own_folder, self.moment, may_take=not patch.is_note)
+        if patch.is_note and not state.part(state.latest_track).track.last_saved and not state.has_only_notes:
+            state = state.with_track(last_saved=self.before.updated)  # format 2 did not record it
+        for track in state.tracks.keys() - self.start.tracks.keys():
+            state = self._with_track_opened(state, track)
+        state = state._replace(updated=self.moment)
+        check_size(self.before, state)
+        return state
+
+    def _with_track_opened(self, state: State, track: str) -> State:
+        from gitstate.text.similarity import Names
+
+        if self.request.track and (similar := Names([MAIN_NAME, *self.start.tracks]).similar_to(track, 0.7)):
+            self.notes.append(
+                f"This opened the new track {quoted(track)}, whose name resembles {some(list(dict(similar)), 3)}. "
+                "If you meant that one, save again there, and close this one with manage_project."
+            )
+        forked_at = default_tip(self.own_folder) if self.own_folder and self.own_folder.git_dir else ""
+        closed = [name for name in state.closed_tracks if name_key(name) == name_key(track)]
+        state = state._replace(closed_tracks=without_keys(state.closed_tracks, closed))
+        return state.with_part(track, state.part(track).with_track(forked_at=forked_at))
+
+    def _last_notes(self, after: State) -> list[str]:
+        notes = []
+        if after.rules != self.before.rules and sum(tokens(f"- {rule}\n") for rule in after.rules) > STANDARD_PAGE / 2:
+            notes.append(
+                f"The {counted(len(after.rules), 'rule')} outgrow half of a {STANDARD_PAGE:,}-token briefing, so some "
+                "are left for its next page. Retire or shorten some."
+            )
+        if self.request.secrets:
+            kinds = ", ".join(f"{kind} ×{count}" for kind, count in Counter(self.request.secrets).items())
+            notes.append(f"Redacted: {kinds}.")
+        return notes

@@ -8,10 +8,11 @@ import json
 import uuid
 from typing import Any
 
+from gitstate.model.items import Items
 from gitstate.model.names import name_key
 from gitstate.model.patch import Patch
 from gitstate.model.redact import redact
-from gitstate.model.state import ACTIONS, COMPLETED, State
+from gitstate.model.state import ACTIONS, COMPLETED, MAIN, State
 from gitstate.text.wording import one_line
 
 Task = dict[str, Any]
@@ -33,16 +34,28 @@ def _actions_of(state: State, tasks: Tasks) -> dict[str, str]:
     """By uuid, the action of each of the project's tasks. One finished long ago is known by its description."""
     names = set(map(one_line, state.names))
     described = [str(task.get("description")) for task in tasks.values() if str(task.get("project")) in names]
-    actions = [*described, *state.track.completed.recent, *state.track.dropped, *state.track.actions]
+    actions = list(described)
+    for part in state.parts().values():
+        actions += [*part.track.completed.recent, *part.track.retired.recent, *part.track.backlog, *part.track.actions]
     return {each: action for action in actions for each in _ids(state, action) if each in tasks}
 
 
-def _status_here(state: State, action: str) -> str | None:
-    if action in state.track.actions:
+def _planned(state: State) -> Items:
+    return Items(action for part in state.parts().values() for action in part.track.actions)
+
+
+def _status_on(part: State, action: str) -> str | None:
+    if action in part.track.actions:
         return "pending"
-    if state.track.completed.among([action]):
+    if part.track.completed.among([action]):
         return "completed"
-    return "deleted" if action in state.track.dropped else None
+    return "deleted" if action in part.track.backlog or part.track.retired.among([action]) else None
+
+
+def _status_here(state: State, action: str) -> str | None:
+    """An action that several tracks have is one task, which is open for as long as any of them plans it."""
+    statuses = {_status_on(part, action) for part in state.parts().values()}
+    return next((status for status in ("pending", *_CLOSED) if status in statuses), None)
 
 
 def _status_there(task: Task) -> str:
@@ -60,7 +73,7 @@ def _tasks_to_send(state: State, known: Tasks) -> list[Task]:
             "status": "pending",
             "tags": ["gitstate"],
         }
-        for action in state.track.actions
+        for action in _planned(state)
         if action not in with_a_task
     ]
     for each, action in actions.items():
@@ -83,18 +96,20 @@ def export_tasks(states: list[State], known: Tasks) -> str:
     return "[\n" + ",\n".join(json.dumps(task, ensure_ascii=False) for task in tasks) + "\n]\n"
 
 
-def changes_from(state: State, tasks: Tasks, known: Tasks) -> Patch:
-    """What was finished, deleted or opened again in Taskwarrior since `known` was read from it."""
+def changes_from(state: State, track: str, tasks: Tasks, known: Tasks) -> Patch:
+    """What was finished, deleted or opened again in Taskwarrior since `known` was read from it, for one track."""
     by_status: dict[str, list[str]] = {"completed": [], "deleted": [], "pending": []}
     for each, action in _actions_of(state, tasks).items():
         there = _status_there(tasks[each])
         has_changed = _was_changed_there(known.get(each, {}), tasks[each])
         here = _status_here(state, action)
-        if has_changed and here != there and (here, there) != ("completed", "deleted"):
+        holders = [name for name, part in state.parts().items() if here and _status_on(part, action) == here]
+        is_this_tracks = track in (holders if there != "pending" else holders[-1:] or [MAIN])
+        if is_this_tracks and has_changed and here != there and (here, there) != ("completed", "deleted"):
             by_status[there].append(action)
     return Patch(
-        removed={COMPLETED: [action for action in by_status["completed"] if _status_here(state, action)]},
-        dropped=by_status["deleted"],
+        removed={COMPLETED: by_status["completed"]},
+        shelved=by_status["deleted"],
         added={ACTIONS: by_status["pending"]},
     )
 

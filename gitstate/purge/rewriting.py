@@ -10,8 +10,9 @@ from gitstate.git.commits import Commit, amend_commit, changed_by, tree_of
 from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
 from gitstate.git.packing import spill
 from gitstate.git.trees import ChangedPath, Entry
-from gitstate.model.fields import DATED
+from gitstate.model.fields import DATED, LASTING_DATED
 from gitstate.model.items import Items, without_keys
+from gitstate.model.marks import without_stale_marks
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, FIELDS, PROSE, State
 from gitstate.model.state_file import distinct_texts, dump, from_json, map_user_text, to_json
@@ -170,14 +171,10 @@ class WithoutProject(Rewriter):
     def _unmerged(self, state: State) -> State:
         blanked = map_user_text(to_json(state), lambda text, _: "" if text in self._merged_texts else text)
         left = from_json(blanked)._replace(name=state.name)
-        # An empty text drops out of a list by itself, but not where it is a key.
-        left = left.with_values({each: without_keys(each.of(left), [""]) for each in FIELDS if each.shape is DATED})
-        conflicts = {key: list(texts) for key, texts in left.conflicts.items()}
-        for field in PROSE:
-            if not field.of(left) and conflicts.get(field.key):  # its own text had lost to the other project's
-                left = left.with_values({field: conflicts[field.key].pop()})
-        remaining = {key: Items(texts) for key, texts in conflicts.items() if texts}
-        return left._replace(conflicts=remaining, unknown=without_keys(left.unknown, [""]))
+        # The other project's tracks have lost their names, and go whole.
+        own = [name for name in left.tracks if name in state.tracks and name not in self._merged_texts]
+        tracks = {name: _without_blanks(left.tracks[name]) for name in own}
+        return without_stale_marks(_without_blanks(left)._replace(tracks=tracks))
 
     def edits(self, commit: Commit, changed: Sequence[ChangedPath]) -> dict[str, Entry | None]:
         ours = [old for path, old, _ in changed if self._is_the_project(path, old)]
@@ -209,6 +206,18 @@ class WithoutProject(Rewriter):
         for name in self.names:
             subject = re.sub(rf"(?<![\w-]){re.escape(name)}(?![\w-])", MARKER, subject)
         return subject + newline + rest
+
+
+def _without_blanks(part: State) -> State:
+    # An empty text drops out of a list by itself, but not where it is a key.
+    keyed = [field for field in FIELDS if field.shape in (DATED, LASTING_DATED)]
+    part = part.with_values({field: without_keys(field.of(part), [""]) for field in keyed})
+    conflicts = {key: list(texts) for key, texts in part.conflicts.items()}
+    for field in PROSE:
+        if not field.of(part) and conflicts.get(field.key):  # its own text had lost to the other project's
+            part = part.with_values({field: conflicts[field.key].pop(), field.origin: {}})
+    remaining = {key: Items(texts) for key, texts in conflicts.items() if texts}
+    return part._replace(conflicts=remaining, unknown=without_keys(part.unknown, [""]))
 
 
 def rewriter_for(objects: Objects, target: Target, progress: Progress | None = None) -> Rewriter:

@@ -5,29 +5,31 @@ import re
 from typing import Any
 
 from gitstate.errors import BrokenState
+from gitstate.model import fields
 from gitstate.model.json_values import dump_json
 from gitstate.model.names import folder_for, name_for
-from gitstate.model.removals import removal_key, short_digest
-from gitstate.model.state import KINDS, RECORDS
+from gitstate.model.removals import digest, removal_key
+from gitstate.model.state import ADDED_ON, BACKLOG, FIELDS, KINDS, NOUNS, RECORDS, TRACKS_KEY
 from gitstate.model.state_file import map_user_text
 from gitstate.model.triggers import CHECKPOINT_TRIGGERS, Trigger
 from gitstate.projects.versions import tag_ref
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
 from gitstate.store.purges import MARKER
+from gitstate.text.spelling import canonical
 from gitstate.text.wording import one_line
 
 _SHORTEST_FRAGMENT = 4
 _LONGEST_SUBJECT = 400
 _MOST_EXAMPLES = 10
 
-_NOUN = f"(?:{'|'.join(kind.noun for kind in KINDS)})"
+_NOUN = f"(?:{'|'.join([NOUNS[BACKLOG.key], *(kind.noun for kind in KINDS)])})"
 _WHOLE_PARTS = (
-    rf"\+?[\d,]+ {_NOUN}s?(?: (?:done|retired|dropped|removed))?|{_NOUN}s reordered"
+    rf"\+?[\d,]+ {_NOUN}s?(?: (?:done|retired|dropped|removed|moved))?|{_NOUN}s reordered"
     r"|focus cleared|new summary|conflict settled|deleted|brought back|(?:un)?archived|saved|imported|edited by hand"
     r"|restored [0-9a-f]{10}|recovered from earlier backups|back to the last good version"
 )
 _OPENINGS = (
-    "focus on |renamed from |merged with |linked to the folder "
+    "focus on |renamed from |merged with |linked to the folder |(?:opened|closed|on) track "
     rf"|checkpoint, (?:(?:{'|'.join(CHECKPOINT_TRIGGERS)})\b:? ?)?"
 )
 # What gitstate itself writes in a commit's message.
@@ -38,6 +40,7 @@ _OWN_WORDS = re.compile(
     re.MULTILINE,
 )
 _OWN_TRAILERS = re.compile(r"\n\nTrigger: .*\nClient: .*\nMachine: .*\n*\Z")
+_LINES_OF_DIGESTS = [field.key for field in FIELDS if field.shape in (fields.DIGESTS, fields.MARKS)]
 _NAMED_REF = re.compile(r"(refs/(?:tags|heads|remotes/[^/]+)/)(.*)")
 
 
@@ -64,11 +67,11 @@ class Scrubber:
         scrubbed = text.replace(self.needle, MARKER)
         if len(self.examples) < _MOST_EXAMPLES:
             self.examples[one_line(scrubbed[max(0, scrubbed.index(MARKER) - 40) :], 100)] = None
-        # The record of its removal may hold a hash of it.
-        old, new = removal_key(text), removal_key(scrubbed)
-        self._digests[short_digest(old)] = short_digest(new)
-        if old != text:
-            self._digests[old] = new
+        # Its marks and the record of its removal may hold a hash of it. The marks need that of the exact spelling.
+        for old, new in ((canonical(text), canonical(scrubbed)), (text, scrubbed)):
+            self._digests[digest(old)] = digest(new)
+            if removal_key(old) != old:
+                self._digests[removal_key(old)] = removal_key(new)
         return scrubbed
 
     def _with_new_digests(self, content: Any) -> Any:
@@ -78,10 +81,17 @@ class Scrubber:
         for record in RECORDS:
             if isinstance(recent := content.get(record.key), dict):
                 content[record.key] = {self._digests.get(key, key): when for key, when in recent.items()}
-            if isinstance(older := content.get(record.older.key), list):
-                lines = (str(line).split(" ") for line in older)
-                content[record.older.key] = [" ".join(self._digests.get(each, each) for each in line) for line in lines]
+        for key in _LINES_OF_DIGESTS:
+            if isinstance(lines := content.get(key), list):
+                content[key] = list(map(self._line_with_new_digests, lines))
+        if isinstance(days := content.get(ADDED_ON.key), dict):
+            content[ADDED_ON.key] = {day: self._line_with_new_digests(line) for day, line in days.items()}
+        if isinstance(tracks := content.get(TRACKS_KEY), dict):
+            content[TRACKS_KEY] = {name: self._with_new_digests(track) for name, track in tracks.items()}
         return content
+
+    def _line_with_new_digests(self, line: Any) -> Any:
+        return " ".join(self._digests.get(each, each) for each in line.split(" ")) if isinstance(line, str) else line
 
     def _might_be_in(self, data: bytes) -> bool:
         """Most files are passed over without being parsed. Escapes and UTF-16 can spell the text in other ways."""

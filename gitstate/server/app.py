@@ -19,7 +19,9 @@ from gitstate.model.names import name_key
 from gitstate.server.arguments import read_arguments
 from gitstate.server.stdio import Lines, Output
 from gitstate.server.tools import INSTRUCTIONS, TOOLS, Tool
+from gitstate.store.layout import Layout
 from gitstate.text.wording import harmless, quoted
+from gitstate.workspace.calls import session_file, take_announcement
 
 Context = ServerRequestContext[Any]
 
@@ -34,9 +36,9 @@ _PROMPTS = {
 }
 _RESUME = "Carry on with this project. Say in two lines where it stands, then start on the first next action.\n\n{}"
 _HANDOFF = (
-    "This thread is about to end. Call save_project_state for {} with the current focus, each new decision and its "
-    "reason, the files changed, the completed actions, the next actions in order, and a summary that a new thread "
-    "could work from alone. Then tell me the version that was saved."
+    "This thread is about to end. Call save_project_state for {} with the current focus, each new rule, decision, fact "
+    "and open issue, the files changed, what was completed or no longer holds, the whole remaining plan in order, and "
+    "a summary of where things stand. Then tell me the version that was saved."
 )
 
 
@@ -74,13 +76,24 @@ class Handlers:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._warnings_given: set[str] = set()
+        self._layout = Layout(store.home)
+        # This goes stale at /clear, so it holds only until a hook says whose call is next.
+        if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+            store.session.share(session_file(self._layout, session), None)
+
+    def _note_caller(self, context: Context, params: types.CallToolRequestParams) -> None:
+        if client := context.session.client_params:
+            self._store.session.client = client.client_info.name
+        call_id = str((params.meta or {}).get("claudecode/toolUseId") or "")
+        with suppress(OSError):
+            if announced := take_announcement(self._layout, call_id, params.arguments or {}):
+                self._store.session.share(session_file(self._layout, announced[0]), announced[1])
 
     async def list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_definition(name, tool) for name, tool in TOOLS.items()])
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if client := context.session.client_params:
-            self._store.session.client = client.client_info.name
+        self._note_caller(context, params)
         if (tool := TOOLS.get(params.name)) is None:
             message = f"There is no tool {quoted(params.name)}. The tools are {', '.join(TOOLS)}."
             raise MCPError(types.INVALID_PARAMS, message)

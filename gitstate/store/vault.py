@@ -49,6 +49,11 @@ class Vault:
             self._catalog = self._open_catalog()
         return self._catalog
 
+    def has_catalog(self) -> bool:
+        if self._catalog is None:
+            self._catalog = Catalog.open(self.layout.catalog, self.objects.shallow)
+        return self._catalog is not None
+
     def _open_catalog(self) -> Catalog:
         path, shallow = self.layout.catalog, self.objects.shallow
         if self.read_only:

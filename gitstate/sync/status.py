@@ -73,6 +73,14 @@ def note_attempt(layout: Layout, **changes: object) -> None:
     disk.write_cache(f"{layout.cache}/sync.json", read_attempts(layout)._asdict() | changes)
 
 
+def is_fetch_expected(vault: Vault) -> bool:
+    """Whether `fetch_if_due` would wait."""
+    if not vault.settings.syncs_itself:
+        return False
+    attempts = read_attempts(vault.layout)
+    return attempts.is_fetch_due(vault.settings.number("fetchInterval")) or attempts.is_fetching
+
+
 def fetch_if_due(vault: Vault, start_worker: Callable[[], None]) -> list[str]:
     """Have the background fetch, and wait a moment for it. Returns a warning if that was not long enough."""
     if not vault.settings.syncs_itself or vault.read_only:

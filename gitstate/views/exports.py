@@ -15,7 +15,6 @@ from gitstate.model.state_file import to_json
 from gitstate.model.triggers import checkpoint_context
 from gitstate.projects.importing import EXPORT_FORMAT, EXPORT_KEY
 from gitstate.projects.taskwarrior import Tasks, export_tasks
-from gitstate.text.times import now
 from gitstate.text.wording import harmless, one_line
 
 _LONGEST_TITLE = 255  # Jira's limit for a summary
@@ -27,20 +26,29 @@ def _plain_markdown(text: str) -> str:
     return re.sub(r"(?m)^([ \t]*)(#|```|~~~|=+$|-+$)", r"\1\\\2", text)
 
 
-def _markdown_project(state: State) -> str:
-    parts = [f"# {_plain_markdown(one_line(state.name))}", f"Last updated {state.updated[:10]}."]
+def _markdown_sections(part: State, heading: str) -> list[str]:
     sections: list[tuple[str, str, Sequence[str]]] = []
     for field in READING_ORDER:
         if isinstance(field, Prose):
-            sections.append((field.title, "", [field.of(state)]))
+            sections.append((field.title, "", [field.of(part)]))
         else:
-            sections.append((field.title, "- [ ] " if field is ACTIONS else "- ", field.of(state)))
-    sections.append(("Conflicting texts", "- ", [text for _, text in state.conflicting_texts()]))
+            sections.append((field.title, "- [ ] " if field is ACTIONS else "- ", field.of(part)))
+    sections.append(("Backlog", "- ", list(part.track.backlog)))
+    sections.append(("Conflicting texts", "- ", [text for _, text in part.conflicting_texts()]))
+    blocks = []
     for title, marker, items in sections:
         if any(items):
             entries = (marker + _plain_markdown(item).replace("\n", "\n  " if marker else "\n") for item in items)
-            parts += [f"## {title}", "\n".join(entries)]
-    return "\n\n".join(parts) + "\n"
+            blocks += [f"{heading} {title}", "\n".join(entries)]
+    return blocks
+
+
+def _markdown_project(state: State) -> str:
+    blocks = [f"# {_plain_markdown(one_line(state.name))}", f"Last updated {state.last_saved[:10]}."]
+    blocks += _markdown_sections(state, "##")
+    for name, part in state.tracks.items():
+        blocks += [f"## Track: {_plain_markdown(one_line(name))}", *_markdown_sections(part, "###")]
+    return "\n\n".join(blocks) + "\n"
 
 
 def _markdown(states: list[State]) -> str:
@@ -49,13 +57,17 @@ def _markdown(states: list[State]) -> str:
 
 def _without_removed_text(state: State) -> State:
     """An export is for giving away, so removed items go as digests, which still keep them removed on import."""
-    # A decision that came as a checkpoint is there a second time.
-    track, last = state.track, state.track.last_checkpoint
-    checkpoints = Items(entry for entry in track.checkpoints if not state.retired.among([checkpoint_context(entry)]))
-    if last.context and state.retired.among([last.context]):
-        last = last._replace(context="")
-    state = state.with_track(dropped=track.recently_dropped(now()), checkpoints=checkpoints, last_checkpoint=last)
-    return state.with_values({record: record.of(state).folded(0) for record in RECORDS})
+    retired = state.track.retired
+    for name in state.parts():
+        part = state.part(name)
+        # A decision that came as a checkpoint is there a second time.
+        track, last = part.track, part.track.last_checkpoint
+        checkpoints = Items(entry for entry in track.checkpoints if not retired.among([checkpoint_context(entry)]))
+        if last.context and retired.among([last.context]):
+            last = last._replace(context="")
+        part = part.with_track(checkpoints=checkpoints, last_checkpoint=last, skipped=Items(), removed_here=Items())
+        state = state.with_part(name, part.with_values({record: record.of(part).folded(0) for record in RECORDS}))
+    return state
 
 
 def _json(states: list[State]) -> str:
@@ -72,10 +84,11 @@ def _csv(states: list[State]) -> str:
     output = io.StringIO()
     writer = csv.writer(output, quoting=csv.QUOTE_ALL)
     writer.writerow(["Summary", "Title", "Description", "Issue Type", "Status", "Labels"])
-    for state in states:
-        for action in state.track.actions:
+    tracks = [(state, track, part) for state in states for track, part in state.parts().items()]
+    for state, track, part in tracks:
+        for action in part.track.actions:
             title = one_line(action, _LONGEST_TITLE - 1)
-            description = f"{action}\n\nProject: {state.name}"
+            description = f"{action}\n\nProject: {state.name}" + (f"\nTrack: {track}" if track else "")
             label = re.sub(r"[\s,]+", "-", state.name)
             writer.writerow(map(_cell, [title, title, description, "Task", "To Do", label]))
     return output.getvalue()

@@ -3,20 +3,24 @@
 from typing import TYPE_CHECKING
 
 from gitstate.model.changes import Change, headline
-from gitstate.model.fields import Verb
-from gitstate.model.state import KINDS, NAME, NOUNS, READING_ORDER
-from gitstate.model.state_file import from_json
+from gitstate.model.fields import Kind, Verb
+from gitstate.model.items import Items
+from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FOCUS, NAME, NOUNS, READING_ORDER, TRACKS_KEY, Item
+from gitstate.model.tracks import MAIN_NAME, track_label
 from gitstate.model.triggers import Trigger
 from gitstate.text.terms import fold, query_terms
 from gitstate.text.times import age, minute
 from gitstate.text.wording import counted, harmless, one_line, quoted, some
-from gitstate.views.briefing import version_and_age
+from gitstate.views.briefing import version_and_ages
+from gitstate.views.briefing.pages import Page
 
 if TYPE_CHECKING:
     from gitstate.projects.history import Difference, History, Version
-    from gitstate.projects.reading import Listing, Project
+    from gitstate.projects.loading import Loaded
+    from gitstate.projects.reading import Listing
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
+    from gitstate.projects.tracks import TrackListing
     from gitstate.projects.validation import Validation
     from gitstate.store.catalog import Hit
     from gitstate.store.catalog.projects import Listed
@@ -45,12 +49,20 @@ def saved(result: "Saved") -> str:
         first = f"Nothing changed in {quoted(result.name)}; its version is {result.version}."
     else:
         first = _with_detail(f"Saved {quoted(result.name)} as version {result.version}", headline(result.changes)) + "."
-    verbs = (Verb.DONE, Verb.RETIRED, Verb.DROPPED)
-    removed = {verb: [change.text for change in result.changes if change.verb == verb] for verb in verbs}
+    if result.track != MAIN_NAME and not any(change.track or change.field == TRACKS_KEY for change in result.changes):
+        first += f" Track: {one_line(result.track)}."
+    done, retired, shelved = (
+        Items(change.text for change in result.changes if change.verb == verb)
+        for verb in (Verb.DONE, Verb.RETIRED, Verb.DROPPED)
+    )
     more = len(result.notes) - _MOST_NOTES
     return _lines(
         first,
-        *(f"{verb.capitalize()}: {some(texts, 5, 100)}" for verb, texts in removed.items() if texts),
+        f"Done: {some(done, 20, 100)}" if done else "",
+        f"Retired: {some(retired, 20, 100)}" if retired else "",
+        f"Moved to the backlog: {some(shelved, 10, 100)}. Is any of it done? Then send it in {COMPLETED.key}."
+        if shelved
+        else "",
         *map(harmless, result.notes[:_MOST_NOTES]),
         f"…and {more} more notes like these." if more > 0 else "",
     )
@@ -77,19 +89,36 @@ def listing(result: "Listing", *, archived: bool = False) -> str:
     return _lines(f"{title}, latest first:", *lines, _next_page(result.page, result.page < result.pages))
 
 
-def summary(project: "Project") -> str:
-    state = from_json(project.state)
-    focus, actions, decisions = state.track.focus, state.track.actions, state.decisions
-    kinds = (field for field in READING_ORDER if field in KINDS)
-    counts = ", ".join(counted(len(kind.of(state)), kind.noun) for kind in kinds)
-    return _lines(
-        f"{one_line(project.name)}: version {version_and_age(project.version, state)}; {counts}.",
-        *(f"Warning: {one_line(warning, 600)}" for warning in project.warnings),
-        "Warning: it has conflicts; load it to see them." if state.conflicts else "",
+def summary(loaded: "Loaded") -> Page:
+    (state, version, warnings), track = loaded.snapshot, loaded.track
+    part = state.part(track)
+    focus, actions, decisions = part.track.focus, part.track.actions, state.decisions
+    sizes = {
+        kind: len(kind.of(part if kind.is_of_a_track else state)) for kind in READING_ORDER if isinstance(kind, Kind)
+    }
+    counts = ", ".join(counted(size, kind.noun) for kind, size in sizes.items() if size) or "no items"
+    others = [track_label(name) for name in state.parts() if name != track]
+    text = _lines(
+        f"{one_line(state.name)}: version {version_and_ages(version, state, part.track)}; {counts}.",
+        *(f"Warning: {one_line(warning, 600)}" for warning in warnings),
+        "Warning: it has conflicts; load it to see them." if part.conflicts else "",
+        f"Track: {one_line(track_label(track))}; also {some(others)}" if others else "",
         f"Focus: {one_line(focus, 300)}" if focus else "",
         f"Next: {some(actions, 3)}" if actions else "",
         f"Latest decisions: {some(decisions[-3:])}" if decisions else "",
     )
+    shown = [Item(FOCUS.key, focus, track), *(Item(ACTIONS.key, action, track) for action in actions[:3])]
+    return Page(text, shown + [Item(DECISIONS.key, decision) for decision in decisions[-3:]])
+
+
+def tracks(listing: "list[TrackListing]") -> str:
+    def line(track: "TrackListing") -> str:
+        facts = "; ".join(filter(None, (f"{track.actions} to do", f"saved {age(track.last_saved)}", track.branch)))
+        return _with_detail(
+            f"{'*' if track.is_current else '-'} {one_line(track.name)} ({facts})", one_line(track.current_focus, 90)
+        )
+
+    return _lines(*map(line, listing))
 
 
 def validation(result: "Validation") -> str:
@@ -101,14 +130,20 @@ def validation(result: "Validation") -> str:
     return result.obstacle()
 
 
+def _noun(field: str, track: str) -> str:
+    return f"{NOUNS[field]} on track {one_line(track, 60)}" if track else NOUNS[field]
+
+
 def _change(change: Change, width: int) -> str:
-    noun, text = NOUNS[change.field], one_line(change.text, width)
+    noun, text = _noun(change.field, change.track), one_line(change.text, width)
     if change.field == NAME.key:
         return f"* {change.verb}" + (f" from {one_line(change.was)} to {text}" if change.was else "")
     if change.verb == Verb.SET:
         return f"* {noun}: {text}"
     if change.verb == Verb.REORDERED:
-        return f"* {noun}s reordered"
+        return f"* {noun.replace(NOUNS[change.field], f'{NOUNS[change.field]}s', 1)} reordered"
+    if change.field == TRACKS_KEY:
+        return f"* {change.verb} track {text}"
     return f"+ {noun}: {text}" if change.verb == Verb.ADDED else f"- {noun} {change.verb}: {text}"
 
 
@@ -145,7 +180,9 @@ def difference(result: "Difference") -> str:
     for change in result.changes:
         if change.verb == Verb.SET:
             sides = (("-", change.was), ("+", change.text))
-            lines += [f"{sign} {NOUNS[change.field]}: {one_line(text, 100_000)}" for sign, text in sides if text]
+            lines += [
+                f"{sign} {_noun(change.field, change.track)}: {one_line(text, 100_000)}" for sign, text in sides if text
+            ]
         else:
             lines.append(_change(change, 100_000))
     return _lines(
@@ -166,7 +203,7 @@ def _hit(hit: "Hit", query: str) -> str:
     facts = [f"added {hit.added[:10]}"] if hit.added else []
     if not hit.is_current:
         facts.append(f"left {hit.left[:10] or 'by an uncommitted edit'}, load at {hit.version}")
-    kind = NOUNS[hit.field] if hit.is_current else f"past {NOUNS[hit.field]}"
+    kind = ("" if hit.is_current else "past ") + _noun(hit.field, hit.track)
     line = f"- [{one_line(hit.project)}] {kind}: {_excerpt(hit.text, query)}"
     return f"{line} ({'; '.join(facts)})" if facts else line
 

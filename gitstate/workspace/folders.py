@@ -12,9 +12,9 @@ from gitstate.errors import GitstateError, NewerFormat
 from gitstate.git import refs
 from gitstate.git.config import read_config
 from gitstate.model.items import Items
-from gitstate.model.state import FILES, READING_ORDER, State
+from gitstate.model.state import State
 from gitstate.session import Session
-from gitstate.store.catalog import ACTIVE, Row
+from gitstate.store.catalog import Row
 from gitstate.store.settings import remembered
 from gitstate.store.states.current import read_stored
 from gitstate.store.vault import Vault
@@ -31,6 +31,10 @@ class Folder(NamedTuple):
     git_dir: str | None = None
     common_dir: str | None = None
 
+    @property
+    def is_linked_worktree(self) -> bool:
+        return bool(self.git_dir) and os.path.isfile(f"{self.git_dir}/commondir")
+
     def code(self) -> dict[str, str]:
         """The branch and commit that are checked out."""
         if not self.git_dir or not self.common_dir:
@@ -40,6 +44,11 @@ class Folder(NamedTuple):
             commit = refs.read_ref(self.git_dir if branch == "HEAD" else self.common_dir, branch)
         except (GitstateError, OSError):
             return {}
+        if branch == "HEAD":  # a rebase detaches HEAD for a while, and remembers the branch
+            names = (disk.read(f"{self.git_dir}/rebase-{way}/head-name") or b"" for way in ("merge", "apply"))
+            branch = next(
+                (name.decode(errors="replace").strip() for name in names if name.startswith(b"refs/")), branch
+            )
         return {"branch": branch.removeprefix("refs/heads/"), "commit": commit} if commit else {}
 
 
@@ -77,13 +86,21 @@ def identify(vault: Vault, path: str | None) -> Folder | None:
 
     The repository's remote is remembered in a cache file.
     """
+    around = folders_around(vault, path)
+    if len(around) < 2:
+        return next(iter(around), None)
+    return next((folder for folder in around if linked_project(vault, folder)), around[0])
+
+
+def folders_around(vault: Vault, path: str | None) -> list[Folder]:
+    """The repository around a path; else the path and its parents, nearest first."""
     if not path:
-        return None
+        return []
     path, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
     if _is_too_broad(path, home) or vault.settings.excludes(path):
-        return None
+        return []
     if is_within(path, os.path.realpath(vault.layout.home)):
-        return None
+        return []
     ancestors = [path]
     while not _is_too_broad(parent := os.path.dirname(ancestors[-1]), home):
         ancestors.append(parent)
@@ -94,9 +111,21 @@ def identify(vault: Vault, path: str | None) -> Folder | None:
             main = os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else common_dir
             identities = Items([_remote_identity(vault, common_dir), _local_identity(vault, main)])
             name = os.path.basename(main).removesuffix(".git")
-            return Folder(root, name, identities, git_dir, common_dir)
-    plain = [Folder(root, os.path.basename(root), [_local_identity(vault, root)]) for root in ancestors]
-    return next((folder for folder in plain if linked_project(vault, folder)), plain[0])
+            return [Folder(root, name, identities, git_dir, common_dir)]
+    return [Folder(root, os.path.basename(root), [_local_identity(vault, root)]) for root in ancestors]
+
+
+def working_folder(vault: Vault, session: Session) -> Folder | None:
+    """Where the caller started, or the other worktree of that repository to which it has gone."""
+    start = identify(vault, session.folder)
+    if start and start.common_dir and session.present_folder not in (None, session.folder):
+        present = identify(vault, session.present_folder)
+        return present if present and present.common_dir == start.common_dir else start
+    return start
+
+
+def is_folder_of(state: State, folder: Folder) -> bool:
+    return not {*state.saved_from, *state.linked_to}.isdisjoint(folder.identities)
 
 
 def linked_project(vault: Vault, folder: Folder) -> Row | None:
@@ -117,27 +146,30 @@ def folders_project(vault: Vault, session: Session) -> str | None:
     return row.name if row else None
 
 
-def rival(vault: Vault, folder: Folder, path: str) -> Row | None:
+def rival(vault: Vault, folder: Folder, path: str, *, starts_work: bool) -> Row | None:
     """The other project that keeps a folder from which the one at `path` is saved.
 
-    A link made by hand holds. So does a repository's, unless only hooks have written to its project.
+    A folder keeps its project. Only one that hooks named, and that holds nothing but their notes, gives way to a save
+    that `starts_work`: one that creates a project with a focus or a plan.
     """
     owner = linked_project(vault, folder)
     if owner is None or owner.path == path:
         return None
     is_by_hand = vault.catalog.projects.links(owner.path)
-    if any(map(is_by_hand.get, folder.identities)):
+    if not starts_work or any(map(is_by_hand.get, folder.identities)):
         return owner
     try:
-        state = read_stored(vault, owner.path, owner.blob).state
+        return None if read_stored(vault, owner.path, owner.blob).state.has_only_notes else owner
     except NewerFormat:
         return owner
-    has_real_content = any(field.of(state) for field in READING_ORDER if field is not FILES)
-    return owner if folder.git_dir and owner.status == ACTIVE and has_real_content else None
 
 
-def with_folder(vault: Vault, state: State, path: str, folder: Folder, now: str) -> State:
-    """The state, linked to the folder that it was saved from."""
+def with_folder(vault: Vault, state: State, path: str, folder: Folder, now: str, *, may_take: bool) -> State:
+    """The state, linked to the folder that it was saved from. Without `may_take`, no other project loses a link."""
     owners = {identity: vault.catalog.projects.owner_of(identity) for identity in folder.identities}
-    fresh = {identity: now for identity, row in owners.items() if row is None or row.path != path}
-    return state._replace(saved_from={**state.saved_from, **fresh}).with_track(code=folder.code() or state.track.code)
+    fresh = {identity: now for identity, row in owners.items() if row is None or (row.path != path and may_take)}
+    if not fresh:
+        return state
+    is_first_link = not is_folder_of(state, folder)
+    checked = {**state.checked_links, folder.identities[0]: now} if is_first_link else state.checked_links
+    return state._replace(saved_from={**state.saved_from, **fresh}, checked_links=checked)

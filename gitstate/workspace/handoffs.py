@@ -16,11 +16,12 @@ from gitstate.text.wording import quoted, well_formed
 _PARTS = {"summary": ("Summary at compaction", 2500), "reply": ("Last reply", 1000)}
 
 
-def _path(layout: Layout, key: str, part: str) -> str:
+def _path(layout: Layout, key: str, track: str, part: str) -> str:
+    key += f"\0{name_key(track)}" if track else ""
     return f"{layout.kept}/handoffs/{sha256(key.encode()).hexdigest()[:16]}-{part}.json"
 
 
-def keep_handoff(layout: Layout, name: str, part: str, text: str) -> None:
+def keep_handoff(layout: Layout, name: str, track: str, part: str, text: str) -> None:
     if part not in _PARTS:
         raise BadInput(f"A hand-off's part is {' or '.join(_PARTS)}, not {quoted(part)}.")
     # Redacted before it is trimmed: half a key no longer has the shape of one.
@@ -29,14 +30,14 @@ def keep_handoff(layout: Layout, name: str, part: str, text: str) -> None:
         text = f"{text[: length // 2]} […] {text[-length // 2 :]}"
     disk.make_folder(f"{layout.kept}/handoffs")
     content = json.dumps({NAME.key: name, "time": now(), "text": text}, ensure_ascii=False)
-    disk.replace(_path(layout, name_key(name), part), content.encode())
+    disk.replace(_path(layout, name_key(name), track, part), content.encode())
 
 
-def read_handoff(layout: Layout, keys: list[str]) -> str:
-    """The hand-off kept under a project's name, or else under a former one."""
+def read_handoff(layout: Layout, keys: list[str], track: str) -> str:
+    """A track's hand-off, kept under the project's name, or else under a former one."""
     parts = []
     for part, (heading, _) in _PARTS.items():
-        content = next(filter(None, (disk.read(_path(layout, key, part)) for key in keys)), None)
+        content = next(filter(None, (disk.read(_path(layout, key, track, part)) for key in keys)), None)
         try:
             if content:
                 kept = json.loads(content)

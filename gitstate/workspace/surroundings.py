@@ -2,46 +2,80 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
 from gitstate.errors import GitstateError
 from gitstate.git.ancestry import commits_between
 from gitstate.git.objects import Objects
+from gitstate.model.fields import Origin
+from gitstate.model.items import NOTHING
 from gitstate.model.redact import redact
-from gitstate.model.state import State
-from gitstate.session import Session
-from gitstate.store.vault import Vault
+from gitstate.model.state import State, Track
+from gitstate.store.layout import Layout
 from gitstate.text.wording import counted, one_line
-from gitstate.workspace.folders import Folder, identify
+from gitstate.workspace.branches import Fate, fate_of
+from gitstate.workspace.folders import Folder
 from gitstate.workspace.handoffs import read_handoff
 
 
 class Surroundings(NamedTuple):
     handoff: str = ""
-    drift: str = ""
     missing_files: Collection[str] = ()
+    fates: Mapping[str, Fate] = NOTHING  # by track
 
 
-def surroundings(vault: Vault, session: Session, state: State) -> Surroundings:
-    handoff, folder = read_handoff(vault.layout, state.name_keys), identify(vault, session.folder)
-    if not folder or {*state.saved_from, *state.linked_to}.isdisjoint(folder.identities):
+def surroundings(layout: Layout, state: State, track: str, own: Folder | None) -> Surroundings:
+    """`own` is the caller's folder, if that is the project's."""
+    handoff = read_handoff(layout, state.name_keys, track)
+    if not own:
         return Surroundings(handoff)
-    paths = {file: os.path.join(folder.root, os.path.expanduser(file)) for file in state.track.files}
+    paths = {file: os.path.join(own.root, os.path.expanduser(file)) for file in state.part(track).track.files}
     missing = {file for file, path in paths.items() if not os.path.lexists(path)}
-    return Surroundings(handoff, _drift(state, folder), missing)
+    return Surroundings(handoff, missing, fates(state, own))
 
 
-def _drift(state: State, folder: Folder) -> str:
-    """How the code has moved since the state was saved; empty if it has not."""
-    then, now = state.track.code, folder.code()
-    if not then.get("commit") or not now or then == now:
+def fates(state: State, own: Folder | None) -> dict[str, Fate]:
+    if not own or not own.git_dir:
+        return {}
+    return {name: fate_of(own, name, part.track) for name, part in state.tracks.items()}
+
+
+def is_same_branch(saved: str, checked_out: str) -> bool:
+    return saved == checked_out or saved == redact(checked_out)
+
+
+def branch_label(branch: str) -> str:
+    return "a detached HEAD" if branch == "HEAD" else f"`{one_line(branch)}`"
+
+
+def drift(track: Track, folder: Folder) -> list[str]:
+    """How the code has moved since the focus and the plan were saved."""
+    if not (now := folder.code()):
+        return []
+    fields = (("the focus", track.focus, track.focus_origin), ("the plan", track.actions, track.plan_origin))
+    # Format 2 has one position for everything.
+    origins = {noun: origin or track.code for noun, value, origin in fields if value} or {"this": track.code}
+    nouns: dict[tuple[str, str], list[str]] = {}
+    for noun, origin in origins.items():
+        nouns.setdefault((origin.get("branch", ""), origin.get("commit", "")), []).append(noun)
+    warnings = []
+    for (branch, _), those in nouns.items():
+        if moves := _moves(origins[those[0]], now, folder):
+            what = f"{' and '.join(those)} {'were' if len(those) > 1 else 'was'} saved"
+            where = "" if is_same_branch(branch, now["branch"]) else f" on {branch_label(branch)}"
+            warnings.append(f"The code has moved on since {what}{where}: {moves}.")
+    return warnings
+
+
+def _moves(then: Origin, now: Mapping[str, str], folder: Folder) -> str:
+    if not then.get("commit"):
         return ""
     parts = [] if then["commit"] == now["commit"] else [_distance(folder, then["commit"], now["commit"])]
-    if then.get("branch") != now["branch"] and then.get("branch") != redact(now["branch"]):
-        parts.append("now on a detached HEAD" if now["branch"] == "HEAD" else f"now on `{one_line(now['branch'])}`")
-    return f"The code has moved on since this was saved: {', '.join(parts)}." if parts else ""
+    if not is_same_branch(then.get("branch", ""), now["branch"]):
+        parts.append(f"now on {branch_label(now['branch'])}")
+    return ", ".join(parts)
 
 
 def _distance(folder: Folder, then: str, now: str) -> str:

@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
 
+from gitstate import Store
 from tests.benchmarks.harness import (
     PROGRAM,
     Matrix,
@@ -128,11 +130,42 @@ def _starts(terminal, peer_folder):
         ours=lambda _: (partial(_first_answer, ours, "load_project_state", project_name=name), "Linked"),
         empty=lambda _: (partial(_first_answer, empty_server, "nothing"), "ok"),
         peer=lambda _: (partial(_first_answer, peer, "context_get", key=name), "current_focus"),
-        hook=terminal.hook("SessionStart", "Linked"),
     )
-    row("session-start hook", times["hook"], "peer, start to first load", times["peer"], 0.5)
     row("server, start to first load", times["ours"], "empty SDK server", times["empty"], 1.1)
     row("server, start to first load", times["ours"], "peer", times["peer"])
+
+
+def resuming(folder):
+    heading("The session-start hook, at 1,000 projects")
+    terminal = Terminal(work := filled(folder, 1000), folder / "store")
+    peer = partial(Peer, folder / "peer")
+
+    def compare(measure, prepare=lambda: None):
+        def hook(number):
+            eventually(partial(upkeep_is_idle, terminal.home), 300)
+            prepare()
+            return terminal.hook("SessionStart", "Linked")(number)
+
+        def peers_start(_):
+            eventually(partial(upkeep_is_idle, terminal.home), 300)
+            return partial(_first_answer, peer, "context_get", key=terminal.name), "current_focus"
+
+        times = interleaved(PROCESS_ROUNDS, hook=hook, peer=peers_start)
+        row(measure, times["hook"], "peer, start to first load", times["peer"], 0.35)
+
+    def discard_catalog():
+        shutil.rmtree(terminal.home / ".git/gitstate")
+
+    compare("a small state")
+    compare("a small state, no catalog", discard_catalog)
+    with Store(terminal.home, folder=terminal.project, background=False) as store:
+        for _ in range(53):
+            store.save(terminal.name, technical_decisions=[work.text(14) for _ in range(20)])
+        store.save(terminal.name, retired_decisions=store.load().technical_decisions[:70])
+        store.save(terminal.name, rules=[work.text(10) for _ in range(10)], current_focus=f"Linked {work.text(8)}")
+        store.upkeep()
+    compare("1,000 decisions")
+    compare("1,000 decisions, no catalog", discard_catalog)
 
 
 def processes(folder):

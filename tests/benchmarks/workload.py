@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 from gitstate import Store
+from gitstate.model.applying import apply_patch
 from gitstate.model.json_values import dump_json
-from gitstate.model.patch import Caller, Patch, apply_patch
+from gitstate.model.patch import Caller, Patch
 from gitstate.model.state import DECISIONS, FILES, PROSE, RECORDS
 from gitstate.model.state_file import from_json, to_json
 from gitstate.text.times import format_time
@@ -69,7 +70,9 @@ class Workload:
             removed={record: fields.get(record.key, ()) for record in RECORDS},
         )
         before = from_json(state)
-        return to_json(apply_patch(before, patch, Caller(seen=before), moment)[0]._replace(updated=moment))
+        return to_json(
+            apply_patch(before, patch, Caller(was_shown=lambda *_: True), moment)[0]._replace(updated=moment)
+        )
 
     def build(self, home, commits):
         """A store with this many commits, made by `git fast-import`. The hot projects get the last 200."""

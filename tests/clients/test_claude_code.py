@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.conftest import NODE
-from tests.support import ROOT, assert_healthy, cli, commit_count, work_repository
+from tests.support import ROOT, assert_healthy, cli, commit_count, git, work_repository
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
@@ -59,3 +59,18 @@ def test_the_next_session_starts_with_the_state(claude, home, states, ways):
     assert len([tool for tool in first["tools"] if tool["name"].endswith("save_project_state")]) == 1
     assert commit_count(states) == 1
     assert_healthy(states)
+
+
+def test_the_server_learns_the_session_and_its_folder_from_the_hooks(claude, home, new_store):
+    cli("install", "code")
+    new_store(folder=(code := Path.cwd())).save("shop", next_actions=["Write tests", "Ship"])
+    git(code, "worktree", "add", "-q", "-b", "side", code / "tree")
+
+    def save(*plan):
+        return ["mcp__gitstate__save_project_state", {"project_name": "shop", "next_actions": plan}]
+
+    script = [save("Add tests", "Release"), ["Bash", {"command": "cd tree"}], save("Side work"), "Saved."]
+    claude([["-p", "Replan", "--allowedTools", "mcp__gitstate", "Bash"], script])
+    store = new_store()
+    assert store.load("shop", track="main").next_actions == ["Add tests", "Release"]
+    assert store.load("shop", track="side").next_actions == ["Side work"]

@@ -199,14 +199,15 @@ def test_a_save_links_a_repository_but_does_not_take_it_from_a_project_in_use(wo
     assert here.load().name == "shop"
 
 
-def test_the_briefing_says_when_the_code_has_moved_on(fire, work, project):
-    work()
+def test_the_briefing_says_when_the_code_has_moved_on(fire, work, project, new_store):
+    new_store(folder=project).save("shop", next_actions=["Ship"])
     assert "moved on" not in fire("SessionStart-startup")
     git(project, "switch", "-qc", "release")
     for _ in range(12):
         git(project, "commit", "-q", "--allow-empty", "-m", "More")
     git(project, "gc", "-q")
-    assert "12 commits later, now on `release`" in fire("SessionStart-startup")
+    work()
+    assert "since the plan was saved on `main`: 12 commits later, now on `release`" in fire("SessionStart-startup")
 
 
 def test_a_held_lock_delays_the_notes_and_is_reported(fire, work, states):
@@ -270,3 +271,42 @@ def test_a_note_that_cannot_be_read_is_not_taken_for_an_empty_one(store):
     with patch.object(disk, "read", side_effect=OSError("input/output error")), pytest.raises(OSError):
         notes.pending(Layout(), "session")
     assert list(notes.pending(Layout(), "session").values()) == [{"file": "a.py"}]
+
+
+SAVE_TOOL = "mcp__gitstate__save_project_state"
+
+
+def test_the_server_knows_what_a_sessions_hook_showed(fire, project, new_store, new_server):
+    new_store(folder=project).save("shop", next_actions=["Write tests", "Ship"])
+    server = new_server(cwd=project, env={"CLAUDE_CODE_SESSION_ID": "before-clear"})
+    fire("SessionStart-clear", session_id="after-clear")
+    assert "Kept actions" in new_server(cwd=project).save("shop", next_actions=["Write tests"])
+    call = {"project_name": "shop", "next_actions": ["Add tests", "Release"]}
+    fire("Stop", hook_event_name="PreToolUse", session_id="after-clear", tool_name=SAVE_TOOL, tool_input=call)
+    assert "Moved to the backlog" in server.call("save_project_state", **call)
+    assert new_store().load("shop").next_actions == ["Add tests", "Release"]
+
+
+def test_a_session_that_enters_a_worktree_saves_to_its_track(
+    fire, work, project, home, new_store, new_server, monkeypatch
+):
+    new_store(folder=project).save("shop", current_focus="Main")
+    git(project, "worktree", "add", "-q", "-b", "side", tree := home / "tree")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    call = {"project_name": "shop", "current_focus": "Side"}
+    fire("Stop", tree, hook_event_name="PreToolUse", tool_name=SAVE_TOOL, tool_input=call)
+    assert "opened track side" in new_server().call("save_project_state", **call)
+    work(tree, "side.py")
+    assert "## Focus\nSide" in fire("SessionStart-compact", tree) and "side.py" in fire("SessionStart-compact", tree)
+    assert "side.py" not in fire("SessionStart-startup")
+
+
+def test_a_lost_catalog_changes_no_briefing_and_is_not_waited_for(fire, project, states, new_store, store):
+    store.save("other", current_focus="mentions example.com/me/shop")
+    new_store(folder=project).save("shop", current_focus="Login", rules=["r"], next_actions=["Ship"])
+    expected = fire("SessionStart-startup")
+    store.close()
+    shutil.rmtree(states / ".git/gitstate")
+    assert fire("SessionStart-startup") == expected and not (states / ".git/gitstate/catalog.db").exists()
+    (states / "shop/current_state.json").write_text("{")
+    assert "## Focus\nLogin" in fire("SessionStart-startup")

@@ -89,14 +89,14 @@ def test_edits_follow_renames_and_beat_deletes(pair):
 
 def test_a_deliberate_return_survives_the_other_side_folding_its_removal(pair):
     laptop, desktop = pair
-    version = laptop.save("p", completed_actions=["a"]).version
+    laptop.save("p", completed_actions=["a"])
     converge(*pair)
-    laptop.save("p", added_actions=["a"], base_version=version)
+    laptop.save("p", reopen=["a"])
     many = [f"action {number}" for number in range(60)]
     laptop.save("p", added_actions=many[:1])
     desktop.save("p", added_actions=many, completed_actions=many)
     converge(*pair)
-    assert desktop.load("p").next_actions == ["b", "a"]
+    assert desktop.load("p").next_actions == ["a", "b"]
 
 
 def test_an_action_finished_a_second_time_stays_finished(pair):

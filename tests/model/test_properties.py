@@ -38,7 +38,12 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=5,
 )
-FIELDS = st.dictionaries(st.sampled_from(sorted(KEYS)) | TEXT, JSON, max_size=6)
+_FLAT_FIELDS = st.dictionaries(st.sampled_from(sorted(KEYS - {"tracks"})) | TEXT, JSON, max_size=6)
+FIELDS = st.builds(
+    dict.__or__,
+    _FLAT_FIELDS,
+    st.fixed_dictionaries({}, optional={"tracks": st.dictionaries(TEXT, _FLAT_FIELDS, max_size=2)}),
+)
 ITEMS = st.lists(st.sampled_from("abcdef"), unique=True)
 STATES = st.fixed_dictionaries(
     {"current_focus": st.sampled_from(["", "x", "y", "z"]), "next_actions": ITEMS, "technical_decisions": ITEMS}

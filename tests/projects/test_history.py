@@ -54,7 +54,7 @@ def test_diff(store):
     store.save("p", current_focus="a", next_actions=["x"])
     assert len(store.diff("p").changes) == 2
     store.save("p", current_focus="b", next_actions=["y"])
-    assert [change[1:] for change in store.diff("p").changes] == [
+    assert [change[1:4] for change in store.diff("p").changes] == [
         ("set", "b", "a"),
         ("added", "y", ""),
         ("dropped", "x", ""),

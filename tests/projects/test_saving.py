@@ -43,7 +43,7 @@ def test_a_plan_drops_only_what_its_author_saw(new_store):
     assert "mine" in other.save("p", next_actions=["theirs"]).notes[0]
     assert "theirs" in one.save("p", next_actions=["new", "mine"]).notes[0]
     assert one.peek("p").next_actions == ["new", "mine", "theirs"]
-    assert "## Dropped from the plan, not completed\n- stale" in one.briefing("p")
+    assert "## Backlog: left out of a plan, not completed\n- stale" in one.briefing("p")
 
 
 def test_base_version_tells_threads_of_one_server_apart(store):
@@ -51,7 +51,7 @@ def test_base_version_tells_threads_of_one_server_apart(store):
     store.save("p", current_focus="thread one", next_actions=["a", "b", "c"], base_version=base)
     saved = store.save("p", current_focus="thread two", next_actions=["b", "d"], base_version=base)
     assert store.load("p").next_actions == ["b", "d", "c"]
-    assert '"thread one"' in saved.notes[0]
+    assert '"thread one"' in saved.notes[1]
 
 
 def test_base_version_from_before_a_merge_of_projects(store):
@@ -71,34 +71,35 @@ def test_actions_left_out_of_a_page_do_not_count_as_seen(new_store):
     assert actions[-1] in reader.load("p").next_actions
 
 
-def test_a_removed_item_comes_back_only_deliberately(store, new_store):
+def test_a_removed_item_comes_back_only_on_request(store, new_store):
     early = store.save("p", next_actions=["a", "b"], technical_decisions=["JWT"]).version
     late = store.save("p", completed_actions=["a"], retired_decisions=["jwt"]).version
-    for base in (None, early):
+    for base in (None, early, late):
         saved = store.save("p", next_actions=["a", "b"], technical_decisions=["JWT"], base_version=base)
-        assert not saved.committed and "Skipped" in saved.notes[0]
-    store.save("p", next_actions=["a", "b"], base_version=late)
+        assert not saved.changes and 'reopen=["JWT", "a"]' in saved.notes[-1]
+    assert 'reopen=["a"]' in store.briefing("p")
+    store.save("p", reopen=["a"])
     new_store(is_person=True).save("p", technical_decisions=["JWT"])
     assert (store.load("p").next_actions, store.load("p").technical_decisions) == (["a", "b"], ["JWT"])
-    store.save("p", completed_actions=["a"])
-    assert not store.save("p", next_actions=["a", "b"], base_version=late).committed
+    assert "reopen" not in store.briefing("p")
 
 
 def test_old_removals_still_hold_but_take_little_room(store, states):
     actions = [f"Action {number} of a project that has gone on for years" for number in range(2000)]
-    early = store.save("p", next_actions=actions).version
-    late = store.save("p", completed_actions=actions)
-    assert {change.verb for change in late.changes} == {"done"}
+    store.save("p", next_actions=actions)
+    assert {change.verb for change in store.save("p", completed_actions=actions).changes} == {"done"}
     assert (states / "p/current_state.json").stat().st_size < 32_000
-    assert not store.save("p", next_actions=actions, completed_actions=actions[:9], base_version=early).committed
-    store.save("p", next_actions=actions[:1], base_version=late.version)
-    assert not store.save("p", next_actions=actions[:2]).committed and store.load("p").next_actions == actions[:1]
+    assert not store.save(
+        "p", next_actions=[f"{each.upper()}." for each in actions], completed_actions=actions[:9]
+    ).changes
+    store.save("p", reopen=["action 0 of"])
+    assert not store.save("p", next_actions=actions[:2]).changes and store.load("p").next_actions == actions[:1]
 
 
 def test_removals_are_never_guessed(store):
     store.save("p", next_actions=["Write tests", "Write tests for auth", "Write docs"])
     assert "several" in store.save("p", completed_actions=["Write"]).notes[0]
-    assert "nothing in next_actions" in store.save("p", completed_actions=["deploy"]).notes[0]
+    assert "nothing in open_issues, next_actions" in store.save("p", completed_actions=["deploy"]).notes[0]
     store.save("p", completed_actions=["Write tests", "docs"])
     assert not store.save("p", completed_actions=["Write tests", "docs"]).committed
     assert store.load("p").next_actions == ["Write tests for auth"]
@@ -219,7 +220,7 @@ def test_unknown_keys_survive_and_a_newer_format_is_left_alone(store, states):
     edit(states, "p", mine={"a": [1]})
     store.save("p", current_focus="f")
     assert committed(states, "p")["mine"] == {"a": [1]}
-    before = edit(states, "p", version="3.0").read_bytes()
+    before = edit(states, "p", version="4.0").read_bytes()
     for call in (store.save, store.load):
         with pytest.raises(NewerFormat, match="Upgrade"):
             call("p")

@@ -10,6 +10,7 @@ import pytest
 from gitstate import Store
 from gitstate.clients.doctor import mend
 from gitstate.errors import BadInput, NotFound, StoreBusy, StoreFailure, SyncFailure
+from gitstate.model.removals import digest
 from gitstate.purge import erasing
 from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
@@ -324,7 +325,9 @@ def test_only_the_users_text_changes(states, store, tmp_path, new_store, text):
     before, log = committed(states, "p"), git(states, "log", "-4", "--format=%B")
 
     store.purge(text=text)
-    assert committed(states, "p") == before | {"technical_decisions": ["mine: [PURGED]!"]}
+    [day] = before["added_on"]
+    scrubbed = {"technical_decisions": ["mine: [PURGED]!"], "added_on": {day: digest("mine: [PURGED]!")}}
+    assert committed(states, "p") == before | scrubbed
     assert git(states, "log", "-4", "--format=%B", "HEAD~1") == log
     assert git(states, "tag") == "p/v1" and len(git(states, "ls-files", ".gitstate/purges/*.json").split()) == 2
     assert all((states / ".git/gitstate-kept/adopted" / path).exists() for path in originals)

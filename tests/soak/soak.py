@@ -34,6 +34,8 @@ from tests.support import (
 )
 
 PROJECTS = ["alpha", "beta", "gamma"]
+TRACKS = ["main", "left", "right"]
+KINDS = ["technical_decisions", "rules", "facts", "open_issues", "next_actions"]
 # The hooks' files are spread over projects of their own, to stay under the cap of 200 paths.
 FILES_A_FOLDER = 150
 
@@ -95,10 +97,10 @@ class Machine:
             server.call("list_active_projects")
             server.request("tools/call", {"name": "load_project_state", "arguments": {"project_name": name}})
             return
-        arguments = {"technical_decisions": [item], "current_focus": item}
+        arguments = {chance.choice(KINDS): [item], "current_focus": item, "track": chance.choice(TRACKS)}
         if is_removal := mine and chance.random() < 0.4:
-            name, item = mine.pop(chance.randrange(len(mine)))
-            arguments = {"retired_decisions": [item]}
+            name, track, item = mine.pop(chance.randrange(len(mine)))
+            arguments = {"retired_decisions": [item], "track": track}
             oracle.maybe_removed.add(item)
         result = server.request(
             "tools/call", {"name": "save_project_state", "arguments": arguments | {"project_name": name}}
@@ -111,11 +113,12 @@ class Machine:
             oracle.removed.add(item)
         else:
             oracle.added.add(item)
-            mine.append((name, item))
+            mine.append((name, arguments["track"], item))
 
     def command_line(self, chance):
         while not self.done.wait(chance.uniform(0, 1)):
-            if self.run("save", chance.choice(PROJECTS), "--next", item := self.oracle.new_item()):
+            name, track, item = chance.choice(PROJECTS), chance.choice(TRACKS), self.oracle.new_item()
+            if self.run("save", name, "--track", track, chance.choice(["--next", "--rule", "--issue"]), item):
                 self.oracle.added.add(item)
                 self.oracle.tally["command-line saves"] += 1
 
@@ -222,8 +225,9 @@ def _check(machines, origin, oracle):
         present = {
             item
             for state in states
-            for key in ("technical_decisions", "next_actions", "files_modified")
-            for item in state[key]
+            for track in (state, *state.get("tracks", {}).values())
+            for key in (*KINDS, "dropped_actions", "files_modified")
+            for item in track.get(key, ())
         }
         assert not oracle.added - oracle.maybe_removed - present, (
             f"lost: {oracle.added - oracle.maybe_removed - present}"

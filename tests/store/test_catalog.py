@@ -52,7 +52,8 @@ def test_a_save_waits_for_the_history_that_its_base_version_needs(new_store, sta
         new_store().save("p", added_actions=[f"step {step}"])
     shutil.rmtree(states / ".git/gitstate")
     monkeypatch.setattr(projects, "_INLINE_COMMITS", 2)
-    (store := new_store()).save("p", next_actions=["new plan"], base_version="~1")
+    (store := new_store()).load("p")
+    store.save("p", next_actions=["new plan"], base_version="~1")
     assert set(store.load("p").next_actions) == {"new plan", "step 7"}
 
 

@@ -19,11 +19,21 @@ from tests.support import assert_healthy, bare, clean_environment, git
 
 NAMES = ["alpha", "Alpha", "beta", "gamma", "delta", "epsilon"]
 STEPS = 45
+KNOWLEDGE = ["technical_decisions", "rules", "facts", "open_issues"]
+LISTS = [*KNOWLEDGE, "next_actions", "dropped_actions"]
+TRACKS = ["main", "main", "left", "Left", "right"]
+ACTIONS = {"save": 9, "remove": 4, "resend": 1, "replan": 2, "promote": 1, "close": 1}
+ACTIONS |= {"rename": 2, "merge": 1, "delete": 1, "skew": 1, "sync": 8}
 SKEWS = [0, 0, -7, 3600, -86400 * 3, 86400 * 400]
 
 
 def _items(project):
-    return {*project.technical_decisions, *project.next_actions}
+    tracks = (project.state, *project.state.get("tracks", {}).values())
+    return {item for track in tracks for key in LISTS for item in track.get(key, ())}
+
+
+def _some_track(project, chance):
+    return chance.choice(["main", *project.state.get("tracks", {})])
 
 
 def run_history(seed, folder):
@@ -37,29 +47,36 @@ def run_history(seed, folder):
         for step in range(STEPS):
             number, clock = chance.randrange(3), clock + chance.choice([0, 0.01, 5])
             store, name, other = stores[number], chance.choice(NAMES), chance.choice(NAMES)
-            action = chance.choices(
-                ["save", "remove", "resend", "rename", "merge", "delete", "skew", "sync"], [8, 4, 1, 2, 1, 1, 1, 7]
-            )[0]
+            [action] = chance.choices(list(ACTIONS), ACTIONS.values())
             with suppress(NotFound, BadInput):
                 if action == "save":
                     items = [f"decision {step}.", f"action {step}."]
                     store.save(
                         name,
                         current_focus=str(step),
-                        technical_decisions=items[:1],
+                        **{chance.choice(KNOWLEDGE): items[:1]},
+                        track=chance.choice(TRACKS),
                         added_actions=items[1:],
                         force=True,
                     )
                     added.update(items)
                 elif action == "remove" and (items := sorted(_items(store.load(name)))):
                     item = chance.choice(items)
-                    store.save(name, **{"completed_actions" if item[0] == "a" else "retired_decisions": [item]})
+                    record = "completed_actions" if item[0] == "a" and step % 2 else "retired_decisions"
+                    assert item in [change.text for change in store.save(name, **{record: [item]}).changes]
                     removed.add(item)
                 elif action == "resend":
-                    project = store.load(name)
-                    store.save(
-                        name, technical_decisions=project.technical_decisions, next_actions=project.next_actions[::-1]
-                    )
+                    project = store.load(name, track=_some_track(store.peek(name), chance))
+                    lists = {key: getattr(project, key) for key in KNOWLEDGE}
+                    store.save(name, **lists, next_actions=project.next_actions[::-1])
+                elif action == "replan":
+                    store.load(name, track=_some_track(store.peek(name), chance))
+                    store.save(name, next_actions=[f"action {step}."])
+                    added.add(f"action {step}.")
+                elif action == "promote":
+                    store.save(name, rules=store.load(name).technical_decisions[:1])
+                elif action == "close":
+                    store.close_track(name, _some_track(store.peek(name), chance))
                 elif action in ("rename", "merge"):
                     getattr(store, action)(name, other)
                 elif action == "delete":

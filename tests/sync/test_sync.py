@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import socket
 from itertools import count
@@ -55,7 +56,9 @@ def test_the_promise(url, origin, machine, new_server):
     for server, store in zip(servers, (laptop, desktop), strict=True):
         briefing = server.load()
         assert tokens(briefing) <= 4000
-        assert "## Next actions\n- Deploy\n\n" in briefing and "- focus: cookies" in briefing
+        assert "## Next actions\n- Deploy\n\n" in briefing and re.search(
+            r"- focus \(laptop, [\d-]+ [\d:]+Z\): cookies", briefing
+        )
         assert committed(store.home, "app")["technical_decisions"] == [*decisions, "Use cookies"]
         assert git(store.home, "rev-parse", "HEAD") == git(origin, "rev-parse", "main")
         assert_healthy(store.home)

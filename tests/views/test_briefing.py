@@ -3,13 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitstate.model.state_file import from_json
+from gitstate.projects.loading import Loaded
 from gitstate.projects.reading import Snapshot
 from gitstate.text.wording import tokens
 from gitstate.views.briefing import briefing
 
 
 def pages(fields, budget):
-    project = Snapshot(from_json(fields | {"project_name": "p"}), "0123456789")
+    project = Loaded(Snapshot(from_json(fields | {"project_name": "p"}), "0123456789"))
     texts = [briefing(project, budget).text]
     while f"Load page {len(texts) + 1} " in texts[-1]:
         texts.append(briefing(project, budget, len(texts) + 1).text)

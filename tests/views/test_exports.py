@@ -29,7 +29,8 @@ def test_json_holds_removals_as_digests_only(store, new_store, tmp_path):
     store.save("p", retired_decisions=["rival"], completed_actions=["lawyer"])
     assert "rival" not in store.export() and "lawyer" not in store.export()
     (other := new_store(tmp_path / "other")).import_from(store.export().encode())
-    assert not other.save("p", technical_decisions=["Undercut the rival"], next_actions=["Call the lawyer"]).committed
+    assert not other.save("p", technical_decisions=["Undercut the rival"], next_actions=["Call the lawyer"]).changes
+    assert "rival" not in other.export() and "lawyer" not in other.export()
 
 
 def test_an_empty_name_does_not_export_everything(store):

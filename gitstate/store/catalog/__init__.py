@@ -15,7 +15,7 @@ from gitstate.store.catalog.search import Hit, Search
 
 __all__ = ["ACTIVE", "ARCHIVED", "DELETED", "Catalog", "CatalogFailure", "Family", "Hit", "Revision", "Row"]
 
-_SCHEMA_VERSION = 2
+_SCHEMA_VERSION = 3
 
 
 class Catalog:
@@ -52,6 +52,9 @@ class Catalog:
     def is_behind(self) -> bool:
         """Whether any of history or of the search indexes is still to be done."""
         return not self.history.is_complete() or self.chores.are_waiting()
+
+    def has_listed_all_items(self) -> bool:
+        return self.history.is_complete() and not self.chores.revisions_are_waiting()
 
     def needs_upkeep(self) -> bool:
         """Whether there is work that is too long for a caller to wait for."""

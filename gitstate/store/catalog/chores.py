@@ -27,6 +27,9 @@ class Chores:
     def backups_are_waiting(self) -> bool:
         return bool(self._db.all("SELECT 1 FROM unsettled WHERE backups LIMIT 1"))
 
+    def revisions_are_waiting(self) -> bool:
+        return bool(self._db.all("SELECT 1 FROM unlisted LIMIT 1"))
+
     def add_project(self, key: str) -> None:
         self._db.run("REPLACE INTO unsettled (key) VALUES (?)", key)
 
@@ -41,7 +44,7 @@ class Chores:
 
     def take_search_entries(self) -> Iterator[str]:
         """Likewise for search entries. There are none to take until every revision is listed."""
-        if not self._db.all("SELECT 1 FROM unlisted LIMIT 1"):
+        if not self.revisions_are_waiting():
             for key in self._db.column("SELECT key FROM unsettled WHERE NOT backups ORDER BY rowid DESC"):
                 self._db.run("DELETE FROM unsettled WHERE key = ?", key)
                 yield key

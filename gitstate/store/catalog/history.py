@@ -38,7 +38,7 @@ class HistoryTable:
         key TEXT, rank INT, id BLOB, time INT, old BLOB, new BLOB, PRIMARY KEY (key, rank, id)
     ) WITHOUT ROWID;
     CREATE INDEX revisions_by_time ON revisions (key, time);
-    -- A state that the user committed with git, and the one with another `last_updated` that it replaced.
+    -- A state that the user committed with git, and the one that the user replaced with it.
     CREATE TABLE overwrites (blob TEXT PRIMARY KEY, replaced TEXT) WITHOUT ROWID;
     CREATE TABLE gone (key TEXT PRIMARY KEY, name TEXT, time INT) WITHOUT ROWID;
     """
@@ -111,7 +111,7 @@ class HistoryTable:
         return dict(self._db.all(f"SELECT {day}, count(DISTINCT id) FROM revisions GROUP BY 1"))
 
     def replaced_by(self, blob: str | None) -> str | None:
-        """The state that the user's commit of this one overwrote, if it may have come from an editor left open."""
+        """The state that the user's commit of this one overwrote."""
         replaced: str | None = self._db.value("SELECT replaced FROM overwrites WHERE blob = ?", blob)
         return replaced
 

@@ -3,7 +3,7 @@
 from hashlib import blake2b
 
 from gitstate.git.commits import Commit, short_id
-from gitstate.model.state import Item
+from gitstate.model.state import BACKLOG, KINDS, Item
 from gitstate.store.catalog.database import Database
 from gitstate.text.terms import index_terms
 
@@ -30,8 +30,8 @@ def project_term(key: str) -> str:
 class ItemTable:
     SCHEMA = f"""
     CREATE TABLE items (
-        id INTEGER PRIMARY KEY, key TEXT, digest INT, field TEXT, text TEXT, place INT DEFAULT {UNPLACED},
-        added INT, left_at INT, left_rank INT, last_seen BLOB
+        id INTEGER PRIMARY KEY, key TEXT, digest INT, field TEXT, text TEXT, track TEXT,
+        place INT DEFAULT {UNPLACED}, added INT, left_at INT, left_rank INT, last_seen BLOB
     );
     CREATE UNIQUE INDEX items_by_digest ON items (digest);
     CREATE INDEX items_open ON items (key) WHERE place < {PAST};
@@ -47,7 +47,7 @@ class ItemTable:
         return number
 
     def _insert(self, next_id: str, key: str, item: Item, added: int | None) -> int:
-        query = f"INSERT INTO items (id, key, digest, field, text, added) VALUES (({next_id}), ?, ?, ?, ?, ?)"
+        query = f"INSERT INTO items (id, key, digest, field, text, track, added) VALUES (({next_id}), ?, ?, ?, ?, ?, ?)"
         return self._db.run(query, key, item_digest(key, item), *item, added).lastrowid or 0
 
     def _move(self, number: int, key: str, text: str, source: int, target: int) -> None:
@@ -89,10 +89,10 @@ class ItemTable:
         """Put each of a project's items in the index for the present or the past."""
         missing = set(current)
         moves = []
-        query = f"SELECT id, field, text, place FROM items WHERE key = ? AND place < {PAST}"
-        for number, field, text, place in self._db.all(query, key):
-            target = CURRENT if (field, text) in current else PAST
-            missing.discard(Item(field, text))
+        query = f"SELECT id, field, text, track, place FROM items WHERE key = ? AND place < {PAST}"
+        for number, field, text, track, place in self._db.all(query, key):
+            target = CURRENT if (field, text, track) in current else PAST
+            missing.discard(Item(field, text, track))
             if number < 0 and target == PAST:
                 self._forget_provisional(number, key, text)
             elif place != target:
@@ -105,6 +105,31 @@ class ItemTable:
         for number, text, source, target in sorted(moves):  # FTS5 is quick only in rising order
             self._move(number, key, text, source, target)
         self._db.add_to("unmerged", len(moves))
+
+    def added_times(self, keys: list[str]) -> dict[tuple[str, str], int]:
+        """By field and text, when each of a project's present items first appeared."""
+        found: dict[tuple[str, str], int] = {}
+        for key in keys:
+            # What a former name held has left that name, so it is among the past items.
+            places = f"place < {PAST}" if key == keys[0] else "1"
+            query = f"SELECT field, text, added FROM items WHERE key = ? AND {places} AND added NOT NULL"
+            for field, text, time in self._db.all(query, key):
+                found[field, text] = min(time, found.get((field, text), time))
+        return found
+
+    def last_seen(self, keys: list[str]) -> dict[str, str]:
+        """By the text of each item that ever left a project's lists, the last version that held it. Latest first."""
+        lists = [BACKLOG.key, *(kind.key for kind in KINDS if kind.records)]
+        rows = self._db.all(
+            f"SELECT text, last_seen FROM items WHERE key IN ({','.join('?' * len(keys))}) "
+            f"AND field IN ({','.join('?' * len(lists))}) AND last_seen NOT NULL ORDER BY left_rank DESC, id",
+            *keys,
+            *lists,
+        )
+        found: dict[str, str] = {}
+        for text, version in rows:
+            found.setdefault(text, version.hex())
+        return found
 
     def is_merging_due(self) -> bool:
         """Each write adds a piece to a full-text index, and a search looks in every piece."""

@@ -9,6 +9,7 @@ from gitstate.store.catalog.database import Database
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
 # Put before the time of a link made by hand, which then sorts after any link made by saving.
 _BY_HAND = "~"
+_IS_SET_APART = f"name GLOB '* ({'[0-9a-f]' * 6})'"
 
 
 class Row(NamedTuple):
@@ -17,7 +18,7 @@ class Row(NamedTuple):
     name: str
     blob: str | None  # None for a folder that the user made and nobody has committed
     status: str
-    updated: str
+    updated: str  # when it was last saved
     focus: str
     actions: int
     conflicts: int
@@ -46,12 +47,13 @@ class Family(NamedTuple):
 
 
 class ProjectTable:
-    SCHEMA = """
+    SCHEMA = f"""
     CREATE TABLE projects (
         path TEXT PRIMARY KEY, key TEXT, name TEXT, blob TEXT, status TEXT, updated TEXT, focus TEXT, actions INT,
         conflicts INT, stamp TEXT, edited INT
     ) WITHOUT ROWID;
     CREATE INDEX projects_by_age ON projects (status, updated DESC, path);
+    CREATE INDEX projects_set_apart ON projects (key) WHERE {_IS_SET_APART};
     -- `former` is 0 for today's name, and counts back from there.
     CREATE TABLE aliases (key TEXT, path TEXT, name TEXT, former INT, PRIMARY KEY (key, path)) WITHOUT ROWID;
     CREATE INDEX aliases_by_path ON aliases (path);
@@ -95,6 +97,10 @@ class ProjectTable:
 
     def edited(self) -> list[Row]:
         return self._rows("WHERE edited")
+
+    def set_apart(self) -> list[Row]:
+        """The live projects with a name such as a sync gives to one that it cannot merge: `NAME (id)`."""
+        return [row for row in self._rows(f"WHERE {_IS_SET_APART}") if row.status != DELETED]
 
     def conflicted(self) -> list[str]:
         return self._db.column("SELECT name FROM projects WHERE conflicts ORDER BY name")

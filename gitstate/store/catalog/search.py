@@ -7,7 +7,7 @@ from math import log
 from typing import NamedTuple
 
 from gitstate.git.commits import short_id
-from gitstate.model.state import Item
+from gitstate.model.state import MAIN, Item
 from gitstate.store.catalog.database import Database
 from gitstate.store.catalog.history import HistoryTable
 from gitstate.store.catalog.items import CURRENT, INDEXES, item_digest, project_term
@@ -29,10 +29,21 @@ class Hit(NamedTuple):
     added: str  # empty while unknown
     left: str
     version: str  # of a past item: one that still holds it
+    track: str = MAIN
 
 
 def _phrase(term: str) -> str:
     return f'"{term}"'  # terms hold only letters and digits, so none is ever syntax
+
+
+def _without_moves(hits: Iterator[Hit]) -> Iterator[Hit]:
+    """A decision that is a rule now, or an action that is in the backlog, has not left."""
+    present = set()
+    for hit in hits:
+        if hit.is_current:
+            present.add((hit.project, hit.text))
+        if hit.is_current or (hit.project, hit.text) not in present:
+            yield hit
 
 
 class Search:
@@ -43,7 +54,7 @@ class Search:
         """Present items first, then past ones. With `keys`, only those of that project."""
         with self._db.reading():
             scores = self._scores(query_terms(query), keys, most + _LOOKAHEAD)
-            return list(islice(filter(None, map(self._hit, self._ranked(query, scores))), most))
+            return list(islice(_without_moves(filter(None, map(self._hit, self._ranked(query, scores)))), most))
 
     def _scores(self, words: list[list[str]], keys: list[str], window: int) -> list[dict[int, float]]:
         """For the present, then the past: by item, the summed rarity of the query's words that it holds."""
@@ -100,15 +111,15 @@ class Search:
 
     def _hit(self, number: int) -> Hit | None:
         """An item is indexed once for each name that its project had. All but one of those give None."""
-        [(key, field, text, place, added, left, last_seen, name, path, has_former_names)] = self._db.all(
-            "SELECT items.key, field, text, place, added, left_at, last_seen, projects.name, path, "
+        [(key, field, text, track, place, added, left, last_seen, name, path, has_former_names)] = self._db.all(
+            "SELECT items.key, field, text, track, place, added, left_at, last_seen, projects.name, path, "
             "EXISTS (SELECT 1 FROM aliases WHERE path = projects.path AND former) "
             "FROM items LEFT JOIN aliases USING (key) LEFT JOIN projects USING (path) WHERE id = ? "
             "ORDER BY former, status = 'deleted' LIMIT 1",
             number,
         )
         if has_former_names and (family := self._projects.family(path)):
-            digests = ",".join(str(item_digest(each, Item(field, text))) for each in {key, *family.keys})
+            digests = ",".join(str(item_digest(each, Item(field, text, track))) for each in {key, *family.keys})
             order = "place, left_rank DESC, key"
             twins = self._db.all(f"SELECT id, added FROM items WHERE digest IN ({digests}) ORDER BY {order}")
             if twins[0][0] != number:
@@ -118,6 +129,6 @@ class Search:
             name = gone.name if (gone := self._history.gone(key)) else key
         added = "" if added is None else format_time(added)
         if place == CURRENT:
-            return Hit(name, field, text, True, added, "", "")
+            return Hit(name, field, text, True, added, "", "", track)
         version = short_id(last_seen.hex() if last_seen else self._projects.head())
-        return Hit(name, field, text, False, added, "" if left is None else format_time(left), version)
+        return Hit(name, field, text, False, added, "" if left is None else format_time(left), version, track)

@@ -5,9 +5,11 @@ A call says what it needs, advances the catalog that far, and then only looks th
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import length_hint
 from typing import NamedTuple
 
+from gitstate.errors import StoreBusy
 from gitstate.session import Progress
 from gitstate.store.catalog import Row
 from gitstate.store.indexer.history import (
@@ -20,7 +22,13 @@ from gitstate.store.indexer.history import (
     update_backups,
     update_search,
 )
-from gitstate.store.indexer.projects import follow_head, notice_all_edits, notice_edits, notice_folder_of
+from gitstate.store.indexer.projects import (
+    follow_head,
+    follow_head_in_part,
+    notice_all_edits,
+    notice_edits,
+    notice_folder_of,
+)
 from gitstate.store.vault import Vault
 
 _COMMITS_A_SECOND = 1000  # roughly; a caller waits for another indexer as long as it would work itself
@@ -31,10 +39,13 @@ LET_OTHERS_IN = 0.003  # the pause between two slices of work under the lock
 class Need(NamedTuple):
     """What a call needs beyond HEAD's projects."""
 
+    # For a catalog in memory that serves one call: only the projects that hold one of these texts.
+    only: Sequence[str] = ()
     projects: Sequence[str | None] = ()  # names whose folders may have been made, moved or removed by hand
     edited: Row | None = None  # a project whose working file may have been edited
     all_files: bool = False  # every hand edit in the store
     history: bool = False
+    dates: bool = False  # the times of items, as far as a moment's work gives them
     search: bool = False  # history, and the full-text indexes too
     most_commits: float = float("inf")  # if more are left to index, leave them to upkeep
 
@@ -44,6 +55,9 @@ HEAD_ONLY = Need()
 
 def advance(vault: Vault, need: Need = HEAD_ONLY, progress: Progress | None = None) -> bool:
     """Takes the store's lock if there is anything to do. Returns whether it left work for upkeep."""
+    if need.only:
+        follow_head_in_part(vault, need.only)
+        return True
     is_work_left = follow_head(vault)
     if need.all_files:
         notice_all_edits(vault)
@@ -54,6 +68,10 @@ def advance(vault: Vault, need: Need = HEAD_ONLY, progress: Progress | None = No
         notice_edits(vault, {need.edited.path: need.edited.stamp})
     if need.search or (need.history and not vault.catalog.history.is_complete()):
         is_work_left |= not _catch_up(vault, need.most_commits, progress)
+    if need.dates and not vault.read_only and not vault.catalog.has_listed_all_items():
+        with suppress(StoreBusy), vault.locked(0), vault.catalog.file.changing():
+            list_items(vault, _SLICE_SECONDS / 2)
+        is_work_left |= not vault.catalog.has_listed_all_items()
     return is_work_left
 
 

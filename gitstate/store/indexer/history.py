@@ -90,10 +90,9 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
         if new is None:
             history.add_gone(key, Gone(old_state.name, commit.time))
         elif old and is_the_users and new_state.updated:
-            # If the stamp is unchanged, one editor saved twice. Both its files overwrote the same version.
-            replaced = history.replaced_by(old) if new_state.updated == old_state.updated else old
-            if replaced:
-                history.add_overwrite(new, replaced)
+            # If the stamp is unchanged, one editor may have saved twice. Both its files overwrote the same version.
+            is_same_stamp = new_state.updated == old_state.updated
+            history.add_overwrite(new, (history.replaced_by(old) if is_same_stamp else None) or old)
 
 
 def for_a_while(work: Iterator[T], seconds: float) -> Iterator[T]:

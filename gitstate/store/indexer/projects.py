@@ -1,8 +1,9 @@
 """Keeping the catalog's projects in step with HEAD, and with the working files that people edit."""
 
+import json
 import os
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 
 from gitstate import disk
@@ -51,6 +52,17 @@ def follow_head(vault: Vault) -> bool:
         catalog.chores.add_loose_commit(map(vault.objects.loose_size, filter(None, changed.values())))
         update_backups(vault)
         return catalog.needs_upkeep()
+
+
+def follow_head_in_part(vault: Vault, texts: Sequence[str]) -> None:
+    """Fill an empty catalog with only the projects whose working files hold one of these texts, and no history."""
+    needles = [json.dumps(text, ensure_ascii=False).encode() for text in texts]
+    for path in map(state_path, disk.names_in(vault.layout.home)):
+        data = disk.read(vault.layout.file(path)) or b""
+        if any(map(data.__contains__, needles)) and folder_of(path) and is_inside(vault.layout, path):
+            # git's index stands in for HEAD's tree, which may be packed, and opening a pack takes a while.
+            record_project(vault, path, vault.repo.index.blob_of(path))
+    vault.catalog.projects.set_head(vault.repo.head())
 
 
 def _index_a_little(vault: Vault, head: str | None) -> None:
@@ -133,18 +145,19 @@ def record_project(vault: Vault, path: str, blob: str | None) -> None:
     else:
         stored = stored_or_empty(vault, path, blob)
         state = stored.redacted
+        latest = state.part(state.latest_track).track
         row = Row(
             path,
             name_key(state.name),
             state.name,
             blob,
             _status(state),
-            state.updated,
-            "(its file needs attention: load it)" if stored.problem else one_line(state.track.focus, 90),
-            len(state.track.actions),
-            len(state.conflicts),
+            state.last_saved,
+            "(its file needs attention: load it)" if stored.problem else one_line(latest.focus, 90),
+            sum(len(part.track.actions) for part in state.parts().values()),
+            sum(len(part.conflicts) for part in state.parts().values()),
             None if stored.problem or stored.copy_of or _is_too_fresh(stamp) else stamp,
-            stored.working_file is not None or state != stored.committed or bool(stored.problem),
+            stored.working_file is not None or stored.state != stored.committed or bool(stored.problem),
         )
         keys = catalog.projects.put(row, state)
     for key in dict.fromkeys(keys):

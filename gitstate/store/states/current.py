@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from gitstate import disk
 from gitstate.errors import BrokenState, DamagedStore, NewerFormat
 from gitstate.git.objects import BLOB, blob_id
 from gitstate.model.redact import redact_state
@@ -12,6 +13,7 @@ from gitstate.store.states.blobs import parse_cached, placed_at, state_or_none
 from gitstate.store.vault import Vault
 from gitstate.store.workdir.files import read_working
 from gitstate.store.workdir.journal import unfinished
+from gitstate.text.times import format_time, now
 
 if TYPE_CHECKING:
     from gitstate.store.states.hand_edits import HandEdit
@@ -27,10 +29,20 @@ class Stored(NamedTuple):
     problem: str = ""  # what is wrong with the working file or HEAD's
     typed: State | None = None  # a valid hand edit, as the working file has it
     copy_of: str = ""  # the earlier version that the working file only repeats
+    # If `state` has the user's edits, committed with git or not: what gitstate last wrote, and the time of the edit.
+    unedited: tuple[State, str] | None = None
+
+    def recorded(self, state: State) -> State:
+        """`state` with the removals, days and origins that follow from the user's edits."""
+        if not self.unedited:
+            return state
+        from gitstate.model.edits import with_edit_recorded
+
+        return with_edit_recorded(self.unedited[0], state, self.unedited[1])
 
     @property
     def redacted(self) -> State:
-        return redact_state(self.state, self.committed)
+        return self.recorded(redact_state(self.state, self.committed))
 
     @property
     def lacks_a_good_version(self) -> bool:
@@ -83,8 +95,11 @@ def _committed(vault: Vault, path: str, blob: str | None) -> Stored:
         last_good = placed_at(path, next(filter(None, earlier), EMPTY))
         return Stored(last_good, last_good, problem=f"{vault.layout.file(path)}, {error}")
     if blob and (overwritten := _overwritten(vault, path, blob)):
-        edit = _read_edit(vault, path, overwritten, vault.objects.read(blob), in_git=True)
-        return Stored(committed, placed_at(path, edit.state))
+        state = committed
+        if overwritten.updated != committed.updated:
+            state = placed_at(path, _read_edit(vault, path, overwritten, vault.objects.read(blob), in_git=True).state)
+        times = [revision.time for revision in vault.catalog.history.revisions(family_at(vault, path).keys, 1)]
+        return Stored(committed, state, unedited=(overwritten, format_time(times[0]) if times else now()))
     return Stored(committed, committed)
 
 
@@ -110,7 +125,10 @@ def _with_working_file(vault: Vault, path: str, blob: str | None, stored: Stored
             # earlier changes, so it is applied to the version that HEAD overwrote.
             latest = _overwritten(vault, path, blob) or latest
         edit = _read_edit(vault, path, latest, data, in_git=False)
-        return Stored(committed, placed_at(path, edit.state), working_file=data, typed=edit.typed, copy_of=edit.copy_of)
+        unedited = stored.unedited[0] if stored.unedited else committed
+        time = max(format_time(disk.time_in(disk.stamp(vault.layout.file(path)))), committed.updated)
+        state = placed_at(path, edit.state)
+        return Stored(committed, state, False, data, typed=edit.typed, copy_of=edit.copy_of, unedited=(unedited, time))
     except BrokenState as error:
         return stored._replace(working_file=data, problem=f"{vault.layout.file(path)}, {error}")
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gitstate import disk
 from gitstate.errors import BrokenState, GitstateError
 from gitstate.git.commits import short_id
+from gitstate.model.edits import with_origins
 from gitstate.model.items import without_keys
 from gitstate.model.json_values import parse_json
 from gitstate.model.merge import merge_states
@@ -68,7 +69,8 @@ def _from_earlier(vault: Vault, path: str, committed: State, opened: _Version, t
         if typed == earlier.state:
             return HandEdit(committed, typed, short_id(earlier.commit))
         base = _with_shared_changes(base, earlier.state, typed)
-    return HandEdit(merge_states(base, committed, typed._replace(updated=now())), typed)
+    latest = with_origins(base, typed, {"time": now()})._replace(updated=now())
+    return HandEdit(merge_states(base, committed, latest), typed)
 
 
 def _readable(vault: Vault, blobs: Iterable[tuple[str, str | None]]) -> Iterator[_Version]:
@@ -105,9 +107,14 @@ def _is_staged(vault: Vault, path: str, state: State) -> bool:
 
 def _with_conflicts_settled(committed: State, edited: State) -> State:
     """Editing a field settles its conflict, as saving it does."""
-    before, after = to_json(committed), to_json(edited)
-    settled = [key for key in committed.conflicts if before.get(key) != after.get(key)]
-    return edited._replace(conflicts=without_keys(edited.conflicts, settled))
+    for name, part in edited.parts().items():
+        if earlier := committed.part(name).conflicts:
+            before, after = to_json(committed.part(name)), to_json(part)
+            settled = [key for key in earlier if before.get(key) != after.get(key)]
+            origins = without_keys(part.conflict_origins, [text for key in settled for text in earlier[key]])
+            part = part._replace(conflicts=without_keys(part.conflicts, settled), conflict_origins=origins)
+            edited = edited.with_part(name, part)
+    return edited
 
 
 def _with_shared_changes(opened: State, earlier: State, typed: State) -> State:

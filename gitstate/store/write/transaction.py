@@ -80,8 +80,8 @@ class Transaction:
         if stored.problem:
             self._replace_broken(path, stored, state)
         if state.has_same_content(stored.committed):
-            return state
-        state = state._replace(updated=now())
+            return stored.recorded(state)
+        state = stored.recorded(state)._replace(updated=now())
         # A folder that the user moved without committing is still in the tree at its old place.
         old_places = [] if blob else [old for old in self._former_paths(state).values() if not self._is_on_disk(old)]
         subject = commit_subject(state.name, "edited by hand", changes_between(stored.committed, state))

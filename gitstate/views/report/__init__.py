@@ -2,14 +2,14 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
 from gitstate.git.commits import short_id
-from gitstate.model.fields import Kind, Prose
-from gitstate.model.state import ACTIONS, NOUNS, READING_ORDER, State
+from gitstate.model.fields import Prose
+from gitstate.model.state import ACTIONS, BACKLOG, NOUNS, READING_ORDER, State
 from gitstate.projects.overview import Overview, ProjectOverview
 from gitstate.text.times import now
 
@@ -23,13 +23,19 @@ def _cut(text: str, length: int = _LONGEST_TEXT) -> str:
     return text if len(text) <= length else f"{text[:length]}… [{len(text) - length:,} more characters left out]"
 
 
-def _card(field: Prose | Kind, state: State) -> dict[str, object]:
-    card = {"title": field.title, "noun": field.noun}
-    if isinstance(field, Prose):
-        return {**card, "text": _cut(field.of(state))}
-    items = field.of(state)
-    shown, others = (items[:_MOST_ITEMS], "later") if field is ACTIONS else (items[-_MOST_ITEMS:], "older")
-    return {**card, "items": list(map(_cut, shown)), "total": len(items), "others": others}
+def _list_card(title: str, noun: str, items: Sequence[str], *, is_a_plan: bool = False) -> dict[str, object]:
+    shown, others = (items[:_MOST_ITEMS], "later") if is_a_plan else (items[-_MOST_ITEMS:], "older")
+    return {"title": title, "noun": noun, "items": list(map(_cut, shown)), "total": len(items), "others": others}
+
+
+def _cards(track: str, part: State) -> Iterator[dict[str, object]]:
+    whose = f" · track {track}" if track else ""
+    for field in READING_ORDER:
+        if isinstance(field, Prose):
+            yield {"title": field.title + whose, "noun": field.noun, "text": _cut(field.of(part))}
+        else:
+            yield _list_card(field.title + whose, field.noun, field.of(part), is_a_plan=field is ACTIONS)
+    yield _list_card(f"Backlog{whose}", NOUNS[BACKLOG.key], list(part.track.backlog))
 
 
 def _project(project: ProjectOverview, unpushed: set[str]) -> dict[str, object]:
@@ -37,11 +43,16 @@ def _project(project: ProjectOverview, unpushed: set[str]) -> dict[str, object]:
     return {
         "name": state.name,
         "formerNames": state.former_names,
-        "updated": state.updated,
+        "updated": state.last_saved,
+        "focus": _cut(state.part(state.latest_track).track.focus, 120),
         "archived": state.is_archived,
         "warnings": project.warnings,
-        "conflicts": [[noun, _cut(text)] for noun, text in state.conflicting_texts()],
-        "cards": [_card(field, state) for field in READING_ORDER],
+        "conflicts": [
+            [noun + (f" on track {track}" if track else ""), _cut(text)]
+            for track, part in state.parts().items()
+            for noun, text in part.conflicting_texts()
+        ],
+        "cards": [card for track, part in state.parts().items() for card in _cards(track, part)],
         "totalVersions": project.total_versions,
         "versions": [
             {
@@ -52,7 +63,7 @@ def _project(project: ProjectOverview, unpushed: set[str]) -> dict[str, object]:
                 "tags": version.tags,
                 "unpushed": version.version in unpushed,
                 "changes": [
-                    [NOUNS[change.field], change.verb, _cut(change.text, _LONGEST_CHANGE)]
+                    [NOUNS[change.field], change.verb, _cut(change.text, _LONGEST_CHANGE), change.track]
                     for change in version.changes[:_MOST_CHANGES]
                 ],
                 "totalChanges": len(version.changes),

@@ -46,8 +46,8 @@ function versionEntry(version) {
     el("div", "row", el("b", "", when(version.time)), saved("span", "soft", version.machine),
       version.trigger !== "save" && badge(version.trigger), version.tags.map((tag) => badge(tag)),
       version.unpushed && badge("not pushed", "warning"), el("code", "soft end", version.id)),
-    version.changes.map(([noun, verb, text]) =>
-      el("div", `change ${verb}`, el("span", "", label(noun, verb)), saved("span", "text", text))),
+    version.changes.map(([noun, verb, text, track]) =>
+      el("div", `change ${verb}`, el("span", "", label(noun, verb)), saved("span", "text", track ? `[${track}] ${text}` : text))),
     leftOut(version.totalChanges - version.changes.length, "more change"));
 }
 
@@ -127,7 +127,7 @@ function setTheme(isDark) {
 const links = data.projects.map((project) => {
   const link = el("a", "",
     el("div", "row", saved("b", "", project.name), badges(project), el("span", "soft end", age(project.updated))),
-    saved("div", "soft focus", project.cards[0].text.slice(0, 120)));
+    saved("div", "soft focus", project.focus));
   link.href = `#${encodeURIComponent(project.name)}`;
   // Tab skips the list, which can be long; the arrow keys move within it.
   link.tabIndex = -1;

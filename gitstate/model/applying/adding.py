@@ -1,0 +1,135 @@
+"""The steps of a save that add."""
+
+from collections.abc import Sequence
+
+from gitstate.model.applying.edit import Edit
+from gitstate.model.fields import Kind, Prose
+from gitstate.model.items import Items, without_keys
+from gitstate.model.removals import digest
+from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FILES, LADDER, MAIN, RECORDS, LastCheckpoint
+from gitstate.model.triggers import checkpoint_entry
+from gitstate.text.spelling import canonical
+from gitstate.text.wording import quoted, reopen_call
+
+KEPT_FILES = 200
+KEPT_CHECKPOINTS = 10
+_KEPT_SKIPPED = 10
+_LONGEST_SKIPPED = 300
+_KEPT_SENT_AGAIN = 30
+# More than this many items sent again are a whole list, which says nothing about any one of them.
+_MOST_SENT_AGAIN = 10
+# Decisions and facts of fewer characters than this fit any briefing, so none needs to be preferred.
+_ALWAYS_SHOWN = 2000
+
+
+def replace(edit: Edit, field: Prose, text: str) -> None:
+    """This also settles the field's conflict."""
+    part, old = edit.part, field.of(edit.part)
+    if old not in ("", text) and not edit.was_shown(field, old) and not edit.caller.is_person:
+        edit.notes.append(f"Replaced a {field.key} that you had not seen: {quoted(old, 1000)}")
+    edit.part = part.with_values({field: text})._replace(
+        conflicts=without_keys(part.conflicts, [field.key]),
+        conflict_origins=without_keys(part.conflict_origins, part.conflicts.get(field.key, ())),
+    )
+    edit.note_known(field, [text])
+
+
+def touch_files(edit: Edit, paths: Sequence[str]) -> None:
+    """A path keeps its place, so that sending it again changes nothing. The cap spares the paths just sent."""
+    if paths:
+        earlier = edit.items(FILES)
+        latest_first = Items([*reversed(paths), *reversed(earlier)])
+        edit.set(FILES, earlier.plus(paths).without(latest_first[max(KEPT_FILES, len(paths)) :]))
+
+
+def add(edit: Edit, kind: Kind, texts: Sequence[str]) -> Items:
+    """Add the items, less those that were removed. Returns those that were let in, as the state spells them."""
+    if not texts:
+        return Items()
+    held = _held(edit, kind)
+    removed = set() if edit.caller.is_person else _removed(edit, kind, [t for t in texts if canonical(t) not in held])
+    admitted, new, resent = [], [], []
+    for text in texts:
+        if text in removed:
+            edit.skipped.append(text)
+            continue
+        if canonical(text) not in held:
+            held[canonical(text)] = kind, text
+            new.append(text)
+        holder, spelling = held[canonical(text)]
+        if kind in LADDER and LADDER.index(holder) >= LADDER.index(kind):
+            resent.append(spelling)
+            admitted += [spelling] if holder is kind else []
+        else:
+            admitted.append(spelling)
+    _put(edit, kind, admitted, new)
+    if kind in (DECISIONS, FACTS):
+        _mark_sent_again(edit, Items(resent).without(new))
+    edit.note_known(kind, admitted + resent)
+    return Items(admitted)
+
+
+def _held(edit: Edit, kind: Kind) -> dict[str, tuple[Kind, str]]:
+    """By canonical form, the items that a text sent as this kind may be already, each with its present kind."""
+    backlog = edit.part.track.backlog if kind is ACTIONS else ()
+    held = {canonical(text): (kind, text) for text in backlog}
+    for each in LADDER if kind in LADDER else (kind,):
+        held |= {canonical(text): (each, text) for text in edit.items(each)}
+    return held
+
+
+def _removed(edit: Edit, kind: Kind, texts: list[str]) -> set[str]:
+    """What the main track has finished is finished for the others too, because they start from its plan."""
+    found = set()
+    for track in {MAIN, edit.track_of(kind)}:
+        for record in kind.records:
+            removals = record.of(edit.before.part(track))
+            found |= removals.among(texts)
+            # Format 2's digests know only one spelling, so the commonest other one is tried too.
+            with_the_other_ending = {text[:-1] if text.endswith(".") else f"{text}.": text for text in texts}
+            found.update(with_the_other_ending[each] for each in removals.among(with_the_other_ending))
+    return found
+
+
+def _put(edit: Edit, kind: Kind, admitted: list[str], new: list[str]) -> None:
+    for weaker in LADDER[: LADDER.index(kind)] if kind in LADDER else ():
+        edit.set(weaker, edit.items(weaker).without(admitted))
+    edit.set(kind, edit.items(kind).plus(admitted))
+    edit.added.setdefault(kind, []).extend(new)
+    if edit.caller.track and new and not kind.is_of_a_track:
+        edit.set_track(added_here=edit.part.track.added_here.plus(list(map(digest, new))))
+        edit.state = edit.state.tidied()  # a person may have brought one back
+
+
+def _mark_sent_again(edit: Edit, resent: Items) -> None:
+    """The caller needed these and had not been shown them, so later briefings prefer them."""
+    state = edit.state
+    unseen = [text for text in resent.without(state.rules) if not edit.was_shown(DECISIONS, text)]
+    if 0 < len(unseen) <= _MOST_SENT_AGAIN and sum(map(len, state.decisions + state.facts)) > _ALWAYS_SHOWN:
+        marks = state.sent_again.plus(list(map(digest, unseen)))
+        edit.state = state._replace(sent_again=Items(marks[-_KEPT_SENT_AGAIN:]))
+
+
+def mention_skipped(edit: Edit) -> None:
+    """The caller may not retry, so briefings repeat this until the next plan."""
+    named_as_removed = {canonical(text) for record in RECORDS for text in edit.patch.removed.get(record, ())}
+    skipped = [text[:_LONGEST_SKIPPED] for text in Items(edit.skipped) if canonical(text) not in named_as_removed]
+    if skipped:
+        more = f" ({len(skipped) - _KEPT_SKIPPED} more were skipped)" if len(skipped) > _KEPT_SKIPPED else ""
+        edit.notes.insert(
+            0,
+            f"Skipped, because already completed or retired. If one is really wanted again, save with "
+            f"{reopen_call(skipped[:_KEPT_SKIPPED])}{more}.",
+        )
+    earlier = Items() if edit.patch.plan else edit.part.track.skipped
+    by_form = {canonical(text): text for text in (*skipped[:_KEPT_SKIPPED], *earlier)}
+    wanted = Items(by_form[canonical(text)] for text in (*earlier, *skipped[:_KEPT_SKIPPED]))
+    back = [text for texts in edit.added.values() for text in texts]
+    edit.set_track(skipped=Items(wanted.without(back)[-_KEPT_SKIPPED:]))
+
+
+def add_checkpoint(edit: Edit, trigger: str, context: str) -> None:
+    edit.set_track(last_checkpoint=LastCheckpoint(trigger, context, edit.now))
+    if context:
+        entries = edit.part.track.checkpoints.plus([checkpoint_entry(edit.now, trigger, context)])
+        edit.set_track(checkpoints=Items(entries[-KEPT_CHECKPOINTS:]))

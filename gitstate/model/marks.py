@@ -1,0 +1,37 @@
+"""What a state knows about its items beyond their text: the day each was added, and the marks in `State`."""
+
+from gitstate.model.items import Items
+from gitstate.model.removals import digest
+from gitstate.model.state import MARKS, State
+
+
+def all_items(state: State) -> set[str]:
+    """Those of every track, without the files."""
+    return {text for part in state.parts().values() for text in part.held_items()}
+
+
+def day_of(state: State, item: str) -> str:
+    """Empty for an item from format 2 whose day has not been taken from history yet."""
+    return state.added_on.get(digest(item), "")
+
+
+def with_days(state: State, before: State, now: str) -> State:
+    """The state with today's date on each item that is new since `before`."""
+    new = sorted(map(digest, all_items(state) - all_items(before)))
+    if undated := [each for each in new if each not in state.added_on]:
+        return state._replace(added_on={**state.added_on, **dict.fromkeys(undated, now[:10])})
+    return state
+
+
+def without_stale_marks(state: State) -> State:
+    present = set(map(digest, all_items(state)))
+    if not present.issuperset(state.added_on):
+        state = state._replace(added_on={each: day for each, day in state.added_on.items() if each in present})
+    for mark in MARKS:
+        if not present.issuperset(mark.of(state)):
+            state = state.with_values({mark: Items(filter(present.__contains__, mark.of(state)))})
+    for name, part in state.tracks.items():
+        added = Items(filter(present.__contains__, part.track.added_here))
+        removed = Items(text for text in part.track.removed_here if digest(text) not in present)
+        state = state.with_part(name, part.with_track(added_here=added, removed_here=removed))
+    return state

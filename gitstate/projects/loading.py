@@ -1,0 +1,152 @@
+"""Gathering all that a briefing is made of: the state, the track, and what the caller must be warned of."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from gitstate import disk
+from gitstate.git.commits import short_id
+from gitstate.model.names import clean_name, name_key
+from gitstate.model.state import MAIN, Item, State
+from gitstate.projects import reading
+from gitstate.projects.reading import Snapshot
+from gitstate.projects.versions import load_version
+from gitstate.session import Session
+from gitstate.store.catalog import ACTIVE, Row
+from gitstate.store.states.blobs import state_or_none
+from gitstate.store.states.current import family_at
+from gitstate.store.vault import Vault
+from gitstate.text.times import parse_time
+from gitstate.text.wording import quoted
+from gitstate.workspace.branches import default_branch, has_branch
+from gitstate.workspace.folders import Folder, folders_project, is_folder_of, working_folder
+from gitstate.workspace.surroundings import Surroundings, branch_label, drift, is_same_branch, surroundings
+from gitstate.workspace.tracks import clean_track_name, track_of_branch, track_to_load
+
+_VERSIONS_IN_A_SECOND = 50
+
+
+class Loaded(NamedTuple):
+    snapshot: Snapshot
+    track: str = MAIN
+    was_track_guessed: bool = False  # there was no folder to go by, so it is the one last saved
+    local: Surroundings = Surroundings()
+    own_folder: Folder | None = None
+    row: Row | None = None  # None for a past version
+
+
+def load(vault: Vault, session: Session, name: str | None, at: str | None, track: str | None) -> Loaded:
+    """A project and the track that the call means. By default it is this folder's project, else the latest."""
+    name = clean_name((name or "").strip() or folders_project(vault, session) or reading.latest_name(vault))
+    if at and at.strip():
+        snapshot, row, present = load_version(vault, name, at), None, reading.find(vault, name)
+        if not present or reading.version_of(vault, present) != snapshot.version:
+            snapshot = snapshot.warned("This is a past version. Saving changes the current one.")
+    else:
+        row = reading.find_live(vault, name)
+        snapshot = reading.load_project(vault, row)
+        if row.key != name_key(name):
+            snapshot = snapshot.warned(f"{quoted(name)} is a former name of this project.")
+    state, folder = snapshot.state, working_folder(vault, session)
+    own = folder if folder and is_folder_of(state, folder) else None
+    asked_for = clean_track_name(track) if track and track.strip() else ""
+    chosen = track_to_load(state, asked_for, folder, is_own=bool(own))
+    return Loaded(snapshot, state.latest_track if chosen is None else chosen, chosen is None, own_folder=own, row=row)
+
+
+def note_shown(session: Session, loaded: Loaded, shown: Iterable[Item], *, is_a_fresh_load: bool) -> None:
+    """A fresh load may be a new thread's, or follow a compaction, so what was shown before it no longer counts."""
+    state = loaded.snapshot.state
+    seen = session.seen(state)
+    if is_a_fresh_load and loaded.row:
+        seen.forget({MAIN, loaded.track})
+        seen.version, seen.track = loaded.snapshot.version, loaded.track
+    seen.add(shown)
+    session.keep(state, seen)
+
+
+def track_of_session(vault: Vault, session: Session, name: str) -> str:
+    """The track of the caller's branch, even if it is not open yet."""
+    folder, row = working_folder(vault, session), reading.find(vault, name)
+    if not folder or not folder.git_dir or not row:
+        return MAIN
+    state = reading.load_project(vault, row).state
+    return track_of_branch(state, folder) if is_folder_of(state, folder) else MAIN
+
+
+def with_surroundings(vault: Vault, loaded: Loaded) -> Loaded:
+    """For the present version: what the working folder and this machine add to it."""
+    state, track, own, row = loaded.snapshot.state, loaded.track, loaded.own_folder, loaded.row
+    if not row:
+        return loaded
+    warnings = []
+    for other in vault.catalog.projects.set_apart():
+        if name_key(other.name.rpartition(" (")[0]) == row.key and other.status == ACTIVE:
+            warnings.append(
+                f"A sync could not merge {quoted(other.name)} with this project, and it may hold later saves. "
+                "If they are from a machine with an older gitstate, upgrading it merges them; or use manage_project."
+            )
+    if own:
+        warnings += drift(state.part(track if has_own_work(state, track) else MAIN).track, own)
+        warnings += _about_another_branch(vault, row, state, own) if track == MAIN else []
+        warnings += _about_an_old_link(vault, state, own)
+    return loaded._replace(
+        snapshot=loaded.snapshot.warned(*warnings), local=surroundings(vault.layout, state, track, own)
+    )
+
+
+def has_own_work(state: State, track: str) -> bool:
+    """Until a track has had a focus or a plan, its briefing shows the main track's."""
+    own = state.part(track).track
+    return not track or bool(own.focus or own.actions or own.plan_origin)
+
+
+def _about_another_branch(vault: Vault, row: Row, state: State, own: Folder) -> list[str]:
+    """One checkout has one track for all its branches, unless the caller asks for more."""
+    track, here = state.track, own.code().get("branch")
+    origin = (track.plan_origin if track.actions else track.focus_origin) or track.code
+    there = origin.get("branch")
+    if (
+        not here
+        or not there
+        or "HEAD" in (here, there)
+        or is_same_branch(there, here)
+        or not (track.actions or track.focus)
+    ):
+        return []
+    sentences = [f"This plan is from the branch {branch_label(there)}, not from {branch_label(here)}."]
+    if time := track.left_branches.get(here):
+        sentences.append(f"Last saved on {branch_label(here)}: {_saved_at(vault, row, time)}.")
+    if here != default_branch(own):
+        sentences.append(f"To keep the two apart, save this branch's work with track={quoted(here)}.")
+    elif has_branch(own, there):
+        sentences.append(f"To keep the two apart, first save this focus and plan with track={quoted(there)}.")
+    return [" ".join(sentences)]
+
+
+def _saved_at(vault: Vault, row: Row, time: str) -> str:
+    """The version is looked up by its time, because a purge changes ids."""
+    keys, seconds = family_at(vault, row.path).keys, (parse_time(time) or 0) - 1
+    for commit, blob in vault.catalog.history.versions_from(keys, seconds, _VERSIONS_IN_A_SECOND):
+        if (state := state_or_none(vault.objects, blob)) and state.updated == time:
+            focus = f"the focus {quoted(state.track.focus)}, in " if state.track.focus else ""
+            return f"{focus}version {short_id(commit)}"
+    return f"the version at {time}"
+
+
+def _about_an_old_link(vault: Vault, state: State, own: Folder) -> list[str]:
+    """Under format 2 any save could take over a folder. Said once on each machine."""
+    if not {*state.checked_links, *state.linked_to}.isdisjoint(own.identities):
+        return []
+    marker = f"{vault.layout.kept}/told-{sha256(repr((own.identities, state.name_keys[-1])).encode()).hexdigest()[:16]}"
+    if name_key(own.name) in state.name_keys or disk.stamp(marker):
+        return []
+    from gitstate.text.similarity import Names
+
+    disk.write_cache(marker, {})
+    if Names(state.names).similar_to(own.name, vault.settings.number("threshold")):
+        return []
+    return [
+        f"An earlier release linked the folder {quoted(own.name)} to this project because a save came from there. "
+        "If this is another folder's project, tell the user to run `gitstate link NAME` there."
+    ]

@@ -1,0 +1,77 @@
+"""Whether two items look alike. That never makes them one: a rewording and a reversal look the same here."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+from gitstate.text.words import holders_by_word, is_negated, key_words, words_in_order
+
+# Any action can start with one of these, so they do not tell two actions apart.
+_LIGHT_VERBS = "add write make do implement create update fix finish complete set up get start 完成 添加 编写 实现 修复"
+_FEWEST_WITH_A_STOCK_WORD = 12
+
+
+def _overlap(shared: int, one: int, other: int) -> float:
+    """From 0 to 1, given the numbers of words. It is 0 unless the texts are alike."""
+    shorter, longer = (one, other) if one < other else (other, one)
+    has_enough_in_common = shared >= 2 or shared == longer == 1
+    return shared / longer if has_enough_in_common and shared >= 0.6 * shorter and shared >= longer / 5 else 0
+
+
+def resemblance(one: str, other: str) -> float:
+    first, second = key_words(one), key_words(other)
+    return _overlap(len(first & second), len(first), len(second))
+
+
+def rewords(one: str, other: str) -> bool:
+    """Whether two actions seem to be the same work. Siblings such as `Test auth` and `Test billing` are not."""
+    first, second = (key_words(text) - key_words(_LIGHT_VERBS) for text in (one, other))
+    shared = first & second
+    if not _overlap(len(shared), len(first), len(second)):
+        return False
+    only_first, only_second = first - shared, second - shared
+    if only_first and only_second:
+        has_other_numbers = any(map(str.isdigit, only_first)) and any(map(str.isdigit, only_second))
+        return not has_other_numbers and len(shared) >= 0.7 * min(len(first), len(second))
+    return True
+
+
+def is_shortened(short: str, item: str) -> bool:
+    """Whether an item holds all of a text's words in order, they are half of it, and both agree in negation."""
+    wanted, held = words_in_order(short), words_in_order(item)
+    rest = iter(held)
+    is_in_order = bool(wanted) and all(word in rest for word in wanted)
+    return is_in_order and 2 * len(wanted) >= len(held) and is_negated(short) == is_negated(item)
+
+
+def nearest(text: str, items: Sequence[str], most: int = 3) -> list[str]:
+    """The items that share most words with a text, best first."""
+    wanted = key_words(text)
+    scores = {item: len(wanted & key_words(item)) / (len(wanted | key_words(item)) or 1) for item in items}
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[:most]
+    return [item for item in best if scores[item] > 0]
+
+
+class WordIndex:
+    """Texts, by the words that they hold. A text is known by its position."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.holders = holders_by_word(texts)
+        counts = Counter(chain.from_iterable(self.holders.values()))
+        self.lengths = [counts[position] for position in range(len(texts))]
+        # Words that a tenth of the texts have are the writer's habit, and show no likeness.
+        most = max(_FEWEST_WITH_A_STOCK_WORD, len(texts) // 10)
+        self._stock_words = {word for word, holders in self.holders.items() if len(holders) > most}
+        self._stock_counts = Counter(chain.from_iterable(map(self.holders.__getitem__, self._stock_words)))
+
+    def resembling(self, text: str) -> list[int]:
+        """The most alike first, and the latest among equals."""
+        words = key_words(text) - self._stock_words
+        shared = Counter(chain.from_iterable(self.holders.get(word, ()) for word in words))
+        fewest = min(2, len(words))
+        scores = [
+            (_overlap(count, len(words), self.lengths[position] - self._stock_counts.get(position, 0)), position)
+            for position, count in shared.items()
+            if count >= fewest
+        ]
+        return [position for score, position in sorted(scores, reverse=True) if score]

@@ -1,0 +1,93 @@
+"""A text's words in their base forms, for telling what it is about."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from gitstate.text.terms import STOP_WORDS, is_ideographic, pairs, split_camel_case, split_words
+
+if TYPE_CHECKING:
+    from Stemmer import Stemmer
+
+# The start of a long text says what it is about, and this bounds the work.
+_MOST_CHARACTERS = 2000
+_HUMP = re.compile("[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])")  # quicker than trying to split every text
+# `+` and `#` stay, because C++ and C# are words.
+_WITHOUT_PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" else 32 for byte in range(256))
+_ARTICLES = ("a", "an", "the")
+_NEGATION = (
+    r"(?i)\b(?:no|not|never|none|without|cannot|dont|avoid|nicht|kein\w*|pas|sans|sin|nunca|não|не|нет|без|לא|אל)\b"
+    r"|n['’]t\b|[不没沒别別勿未无無]|禁止|ない|ません|않|금지"
+)
+
+
+@cache
+def _stemmer(language: str) -> "Stemmer":
+    from Stemmer import Stemmer
+
+    return Stemmer(language, 0)
+
+
+def stems(words: Sequence[str]) -> list[str]:
+    # A stemmer keeps state while it works, but holds the interpreter's lock throughout, so threads can share it.
+    found: list[str] = _stemmer("english").stemWords(words)
+    if not "".join(found).isascii():
+        found = [_stemmer("russian").stemWord(word) if "\u0400" <= word < "\u0500" else word for word in found]
+    return found
+
+
+def words_in_order(text: str) -> list[str]:
+    """Every word but the articles. Each ideograph counts as a word."""
+    found: list[str] = []
+    for word in split_words(text[:_MOST_CHARACTERS]):
+        if is_ideographic(word):
+            found += word
+        elif word not in _ARTICLES:
+            found.append(word)
+    return stems(found)
+
+
+def _written_words(text: str) -> set[str]:
+    """The words that carry meaning, in the forms written. A run of ideographs gives each pair of neighbours."""
+    text = text[:_MOST_CHARACTERS]
+    words = set(split_words(text))
+    if not text[1:].islower() and _HUMP.search(text):
+        words.update(split_words(split_camel_case(text)))
+    if not text.isascii() and (runs := set(filter(is_ideographic, words))):
+        words = (words - runs).union(*(pairs(run) or [run] for run in runs))
+    return words - STOP_WORDS
+
+
+@lru_cache(16384)
+def key_words(text: str) -> frozenset[str]:
+    """The same in their base forms."""
+    return frozenset(stems(list(_written_words(text))))
+
+
+def holders_by_word(texts: Sequence[str]) -> dict[str, list[int]]:
+    """By key word, the positions of the texts that have it.
+
+    This is `key_words` for many texts at once. They are first cut at ASCII punctuation, which bytes do quickly, and
+    each distinct piece is then looked at only once.
+    """
+    by_piece: dict[bytes, list[int]] = defaultdict(list)
+    for position, text in enumerate(texts):
+        for piece in set(text[:_MOST_CHARACTERS].encode().translate(_WITHOUT_PUNCTUATION).split()):
+            by_piece[piece].append(position)
+    words, positions = [], []
+    for piece, holders in by_piece.items():
+        is_one_word = piece.isalnum() and (piece[1:].islower() or piece.isupper() or piece.isdigit())
+        for word in (piece.decode().lower(),) if is_one_word else _written_words(piece.decode()):
+            if word not in STOP_WORDS:
+                words.append(word)
+                positions.append(holders)
+    found: dict[str, list[int]] = {}
+    for stem, holders in zip(stems(words), positions, strict=True):
+        found[stem] = list({*found[stem], *holders}) if stem in found else holders
+    return found
+
+
+def is_negated(text: str) -> bool:
+    return bool(re.search(_NEGATION, text))

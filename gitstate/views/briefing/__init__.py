@@ -1,0 +1,42 @@
+"""What a load gives: Markdown for a model, in pages that fit a budget of tokens.
+
+`sections` words what there is to say, `choice` puts the decisions and facts in order of need, and `pages` fits them.
+"""
+
+from gitstate.errors import BadInput
+from gitstate.model.state import State, Track
+from gitstate.projects.loading import Loaded, has_own_work
+from gitstate.text.times import age
+from gitstate.text.wording import one_line, shortened
+from gitstate.views.briefing.pages import Page, paged
+from gitstate.views.briefing.sections import Sections
+
+DEFAULT_TOKENS = 4000
+FEWEST_TOKENS = 100
+
+
+def version_and_ages(version: str, state: State, track: Track) -> str:
+    """The focus and the plan each age from their own last save."""
+    fields = (("focus", track.focus, track.focus_origin), ("plan", track.actions, track.plan_origin))
+    ages = {
+        noun: age(origin["time"]) if "time" in origin else f"{age(state.last_saved)} or earlier"
+        for noun, value, origin in fields
+        if value
+    }
+    if state.has_only_notes and not track.last_saved:
+        said = f"only hooks' notes, the last {age(state.updated)}"
+    elif len(set(ages.values())) > 1:
+        said = ", ".join(f"{noun} saved {how_long}" for noun, how_long in ages.items())
+    else:
+        said = f"saved {next(iter(ages.values()), age(track.last_saved or state.last_saved))}"
+    return f"{version or 'none'}, {said}{', archived' if state.is_archived else ''}"
+
+
+def briefing(loaded: Loaded, max_tokens: int = DEFAULT_TOKENS, page: int = 1) -> Page:
+    if max_tokens < FEWEST_TOKENS:
+        raise BadInput(f"max_tokens must be at least {FEWEST_TOKENS}, not {max_tokens}.")
+    state, version, _ = loaded.snapshot
+    leading = state.part(loaded.track) if has_own_work(state, loaded.track) else state
+    title = shortened(one_line(state.name), max_tokens / 8)
+    header = f"# {title}\nVersion {version_and_ages(version, state, leading.track)}.\n"
+    return paged(header, Sections(loaded), max_tokens, page)

@@ -1,0 +1,71 @@
+"""Saved text as a briefing prints it: unable to pass for the briefing's words, and labelled if it may mislead."""
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitstate.model.removals import digest
+from gitstate.model.state import State
+from gitstate.projects.loading import Loaded
+from gitstate.text.wording import harmless, one_line, quoted
+from gitstate.workspace.branches import Fate
+
+if TYPE_CHECKING:
+    from gitstate.text.likeness import WordIndex
+
+# A heading, a line that makes the one above it a heading, and the openings of the briefing's own lines.
+_LOOKS_LIKE_OURS = re.compile(
+    r"(?m)^([\s>*_]*?)(#+(?=\s|$)|[=-]+(?=[ \t]*$)|(?:Warning|Left out|Track|gitstate):|Version [0-9a-f]{10}\b)"
+)
+
+
+def as_plain_text(text: str) -> str:
+    def escaped(found: re.Match[str]) -> str:
+        mark = found[2]
+        return found[1] + ("".join(f"\\{char}" for char in mark) if mark[0] in "#=-" else f'"{mark}"')
+
+    if not text.isprintable():
+        text = harmless(text).replace("\u2028", "\n").replace("\u2029", "\n")
+    return _LOOKS_LIKE_OURS.sub(escaped, text)
+
+
+def unmerged_tracks(loaded: Loaded) -> dict[str, State]:
+    """The other tracks whose work may not be in this one's code."""
+    tracks = loaded.snapshot.state.tracks.items()
+    return {name: part for name, part in tracks if name != loaded.track and loaded.local.fates.get(name) != Fate.MERGED}
+
+
+class Labels:
+    def __init__(self, loaded: Loaded) -> None:
+        state = loaded.snapshot.state
+        self._added_on = {
+            each: name for name, part in unmerged_tracks(loaded).items() for each in part.track.added_here
+        }
+        self._kept_apart = set(state.kept_apart)
+        self._retired = state.track.retired.texts()
+        tracks = [state.track, state.part(loaded.track).track]
+        self._finished = list(
+            {text: None for track in tracks for text in (*track.completed.texts(), *track.retired.texts())}
+        )
+
+    def of_knowledge(self, item: str) -> str:
+        """For a rule, a decision, a fact or an issue."""
+        label = f" [from track {one_line(track, 60)}]" if (track := self._added_on.get(digest(item))) else ""
+        if self._retired and digest(item) not in self._kept_apart:
+            alike = self._retired_index.resembling(item)
+            label += f" [resembles the retired {quoted(self._retired[alike[0]], 80)}]" if alike else ""
+        return label
+
+    @cached_property
+    def _retired_index(self) -> "WordIndex":
+        from gitstate.text.likeness import WordIndex
+
+        return WordIndex(self._retired)
+
+    def of_action(self, action: str) -> str:
+        if not self._finished or digest(action) in self._kept_apart:
+            return ""
+        from gitstate.text.likeness import rewords
+
+        twin = next((old for old in reversed(self._finished) if rewords(action, old)), None)
+        return f" [resembles {quoted(twin, 80)}, which is done or given up]" if twin else ""

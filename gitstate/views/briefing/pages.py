@@ -1,0 +1,204 @@
+"""Fitting a briefing's sections into pages. The budget always wins, and the pages together hold everything."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
+
+from gitstate.errors import BadInput
+from gitstate.model.state import RULES, Item
+from gitstate.text.wording import counted, shortened, tokens
+from gitstate.views.briefing.sections import Entry, Section, Sections
+
+_ONLY_COUNTED = "rest of the backlog"
+_RESERVED_ACTIONS = 3
+# What is reserved on the first page, and then each section's first claim, as shares of the room that is left.
+_RESERVED = (("track", 0.2), ("focus", 0.2), ("plan", 0.5), ("warnings", 0.3))
+_CLAIMS = (
+    *(("conflicts", 0.1), ("knowledge", 0.3), ("plan", 0.3), ("issues", 0.15), ("skipped", 0.05), ("backlog", 0.07)),
+    *(("tracks", 0.08), ("removed elsewhere", 0.05), ("summary", 0.2), ("hand-off", 0.12), ("checkpoints", 0.06)),
+    ("files", 0.05),
+)
+# What is still left goes to these first. Files come last.
+_FILLING_FIRST = ("track", "warnings", "focus", "conflicts", "plan", "issues")
+_TOKENS_OF_A_CUT = 2  # for the marks at its ends
+
+
+class Page(NamedTuple):
+    text: str
+    shown: list[Item]
+
+
+class _Piece(NamedTuple):
+    """An entry, or a stretch of one that is too long to place whole."""
+
+    entry: Entry
+    text: str
+    start: int = 0
+
+    @property
+    def is_last(self) -> bool:
+        return self.start + len(self.text) == len(self.entry.text)
+
+
+def _cut(entry: Entry, most: float) -> list[_Piece]:
+    pieces, start = [], 0
+    while start < len(entry.text):
+        text = shortened(entry.text[start : start + int(most * 4)], most, ending="")
+        if start + len(text) < len(entry.text):
+            text = text[: text.rfind(" ", len(text) // 2) + 1] or text
+        pieces.append(_Piece(entry, text, start))
+        start += len(text)
+    return pieces
+
+
+class _Queue:
+    """A section's pieces that no page has taken yet."""
+
+    def __init__(self, section: Section, longest: float, stretch: float) -> None:
+        self.left = Counter(section.counts)
+        self._pieces = self._in_pieces(section, longest, stretch)
+        self.next = next(self._pieces, None)
+
+    @staticmethod
+    def _in_pieces(section: Section, longest: float, stretch: float) -> Iterator[_Piece]:
+        """The rest of a long item waits until the end, so that it cannot crowd out the items after it."""
+        endings: deque[_Piece] = deque()
+        for entry in section.entries:
+            if tokens(entry.text) <= (stretch if entry.is_prose else longest):
+                yield _Piece(entry, entry.text)
+            else:
+                beginning, *rest = _cut(entry, stretch)
+                yield beginning
+                endings += rest
+        yield from endings
+
+    def take(self) -> None:
+        if self.next and self.next.is_last:
+            self.left[self.next.entry.noun] -= 1
+        self.next = next(self._pieces, None)
+
+
+class _Sheet:
+    """One page as it is being filled."""
+
+    def __init__(self, queues: dict[str, _Queue], room: float) -> None:
+        self._queues, self.room = queues, room
+        self.pieces: dict[str, list[_Piece]] = {name: [] for name in queues}
+        self._headings: set[tuple[str, ...]] = set()
+
+    def _cost(self, piece: _Piece) -> float:
+        headings = piece.entry.headings
+        new = [headings[depth] for depth in range(len(headings)) if headings[: depth + 1] not in self._headings]
+        return tokens("".join(new) + piece.text) + (0 if piece.text == piece.entry.text else _TOKENS_OF_A_CUT)
+
+    def fill(self, name: str, allowance: float = inf, most_pieces: float = inf) -> None:
+        queue, pieces = self._queues[name], self.pieces[name]
+        while (piece := queue.next) and len(pieces) < most_pieces:
+            cost = self._cost(piece)
+            if cost > min(self.room, allowance):
+                return
+            self._place(name, piece, cost)
+            allowance -= cost
+
+    def _place(self, name: str, piece: _Piece, cost: float) -> None:
+        self._queues[name].take()
+        self.pieces[name].append(piece)
+        self._headings.update(piece.entry.headings[: depth + 1] for depth in range(len(piece.entry.headings)))
+        self.room -= cost
+
+    def make_progress(self) -> None:
+        """On a very small page, a heading and one piece may not both fit. The piece then goes without."""
+        for name, queue in self._queues.items():
+            if queue.next and not any(self.pieces.values()):
+                self._place(name, queue.next._replace(entry=queue.next.entry._replace(headings=())), 0)
+
+    def text(self) -> str:
+        return "".join(map(_rendered, self.pieces.values()))
+
+    def shown(self) -> list[Item]:
+        """Prose counts once it is begun, and an item once it has ended."""
+        pieces = (piece for pieces in self.pieces.values() for piece in pieces)
+        return [piece.entry.item for piece in pieces if piece.entry.item and (piece.entry.is_prose or piece.is_last)]
+
+
+def _rendered(pieces: list[_Piece]) -> str:
+    pieces = sorted(pieces, key=lambda piece: (piece.entry.place, piece.start))
+    parts: list[str] = []
+    headings: tuple[str, ...] = ()
+    for number, piece in enumerate(pieces):
+        entry = piece.entry
+        parts += [
+            each for depth, each in enumerate(entry.headings) if entry.headings[: depth + 1] != headings[: depth + 1]
+        ]
+        headings = entry.headings
+        if piece.start and (not number or pieces[number - 1].entry.place != entry.place):
+            parts.append("…" if entry.is_prose else "- …")
+        parts.append(piece.text)
+        if not piece.is_last and (number + 1 == len(pieces) or pieces[number + 1].entry.place != entry.place):
+            parts.append("…\n")
+    return "".join(parts)
+
+
+def _left_out(queues: dict[str, _Queue], page: int, most_tokens: float) -> str:
+    left: Counter[str] = sum((queue.left for queue in queues.values()), Counter())
+    if not left:
+        return "\nThis is the last page.\n" if page > 1 else ""
+    listed = ", ".join(noun if noun.endswith(" text") else counted(number, noun) for noun, number in left.items())
+    rules = " The rules did not all fit, and those left out hold too." if RULES.noun in left else ""
+    footer = f"\nLeft out: {listed}.{rules} Search finds them. Load page {page + 1} for more.\n"
+    return footer if tokens(footer) <= most_tokens else f"\nLoad page {page + 1} for more.\n"
+
+
+def _whole_sheet(header: str, sections: dict[str, Section], max_tokens: int) -> tuple[_Sheet, dict[str, _Queue]] | None:
+    queues = {name: _Queue(section, inf, inf) for name, section in sections.items()}
+    sheet = _Sheet(queues, max_tokens - tokens(header))
+    for name, queue in queues.items():
+        if name != _ONLY_COUNTED:
+            sheet.fill(name)
+            if queue.next:
+                return None
+    return (sheet, queues) if tokens(_left_out(queues, 1, inf)) <= sheet.room else None
+
+
+def _first_sheet(queues: dict[str, _Queue], room: float, max_tokens: int) -> _Sheet:
+    sheet = _Sheet(queues, room)
+    for name, share in _RESERVED:
+        sheet.fill(name, max(room * share, 25), _RESERVED_ACTIONS if name == "plan" else inf)
+    sheet.fill("rules", max_tokens / 2)
+    free = sheet.room
+    for name, share in _CLAIMS:
+        sheet.fill(name, free * share)
+    for name in dict.fromkeys((*_FILLING_FIRST, *queues)):
+        if name not in ("rules", _ONLY_COUNTED):
+            sheet.fill(name)
+    return sheet
+
+
+def paged(header: str, sections: Sections, max_tokens: int, page: int) -> Page:
+    """Raises BadInput if there is no such page."""
+    all_of_it = _whole_sheet(header, sections.all(), max_tokens) if sections.least_tokens() <= max_tokens else None
+    if all_of_it and page == 1:
+        return Page(header + all_of_it[0].text() + _left_out(all_of_it[1], 1, inf), all_of_it[0].shown())
+    stretch = max(max_tokens * 0.06, 8)
+    if all_of_it:
+        queues = {_ONLY_COUNTED: _Queue(sections.all()[_ONLY_COUNTED], max_tokens * 0.3, stretch)}
+    else:
+        queues = {
+            name: _Queue(section, max_tokens * (0.3 if name == "rules" else 0.14), stretch)
+            for name, section in sections.all(ranked=True).items()
+        }
+    # The footer is at its longest now, while everything is left.
+    footer_tokens = tokens(_left_out(queues, 9999, max_tokens / 4)) + 1
+    room = max_tokens - tokens(header) - footer_tokens
+    sheet = all_of_it[0] if all_of_it else _first_sheet(queues, room, max_tokens)
+    for number in range(1, page):
+        if not any(queue.next for queue in queues.values()):
+            raise BadInput(
+                f"There is no page {page}: " + (f"the last is {number}." if number > 1 else "everything is on page 1.")
+            )
+        sheet = _Sheet(queues, room)
+        for name in queues:
+            sheet.fill(name)
+        sheet.make_progress()
+    return Page(header + sheet.text() + _left_out(queues, page, footer_tokens), sheet.shown())

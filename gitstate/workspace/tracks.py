@@ -1,0 +1,54 @@
+"""Which track a call means."""
+
+from gitstate.errors import BadInput
+from gitstate.model.names import LONGEST_NAME, clean_name
+from gitstate.model.redact import redact
+from gitstate.model.state import MAIN, State
+from gitstate.model.tracks import find_track, find_track_as_typed, no_such_track
+from gitstate.workspace.branches import default_branch
+from gitstate.workspace.folders import Folder
+
+
+def clean_track_name(name: str) -> str:
+    """Raises BadInput."""
+    name = clean_name(name, "track")
+    if redact(name) != name:
+        raise BadInput("The track name looks like a secret. Choose another.")
+    return name
+
+
+def track_of_branch(state: State, folder: Folder) -> str:
+    """For one of the project's own folders. The track may not be open yet."""
+    branch = folder.code().get("branch", "HEAD")
+    if branch == "HEAD" or not (state.tracks or folder.is_linked_worktree):
+        return MAIN
+    name = clean_name(redact(branch)[:LONGEST_NAME])
+    if (found := find_track(state, name)) is not None:
+        return found
+    return name if folder.is_linked_worktree and branch != default_branch(folder) else MAIN
+
+
+def _named(state: State, name: str, folder: Folder | None) -> str | None:
+    found = find_track_as_typed(state, name)
+    return MAIN if found is None and folder and folder.git_dir and name == default_branch(folder) else found
+
+
+def track_to_load(state: State, asked_for: str, folder: Folder | None, *, is_own: bool) -> str | None:
+    """None if nothing says which: there is no repository to go by. Raises NotFound."""
+    of_the_branch = None
+    if folder and folder.git_dir:
+        of_the_branch = track_of_branch(state, folder) if is_own else MAIN
+    if not asked_for or asked_for == of_the_branch:
+        return of_the_branch
+    if (found := _named(state, asked_for, folder)) is None:
+        raise no_such_track(state, asked_for)
+    return found
+
+
+def track_to_save(state: State, asked_for: str, folder: Folder | None, last_loaded: str | None, *, is_own: bool) -> str:
+    if asked_for:
+        found = _named(state, asked_for, folder)
+        return asked_for if found is None else found
+    if folder and folder.git_dir:
+        return track_of_branch(state, folder) if is_own else MAIN
+    return last_loaded or MAIN
