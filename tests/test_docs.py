@@ -86,3 +86,10 @@ def test_links_and_named_tests_exist():
 def test_ci_runs_the_readmes_test_command():
     [command] = re.findall(r"(?m)^python3 .*pytest$", PAGES[ROOT / "README.md"])
     assert command in (ROOT / ".ci/run").read_text()
+
+
+def test_the_briefing_shown_is_todays():
+    run = subprocess.run([sys.executable, ROOT / "tests/views/example_briefing.py"], capture_output=True, text=True)
+    assert without_particulars(run.stdout) == without_particulars(
+        re.findall("```text\n(.*?)```", page("briefing"), re.S)[1]
+    )

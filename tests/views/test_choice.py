@@ -37,7 +37,9 @@ def test_after_1000_decisions_the_first_page_has_what_is_needed(store, new_store
     assert new_store().save("p", technical_decisions=["Quokkas come in pairs"]).committed
 
     text = page(store)
-    assert all(item in text for item in (*rules, *needed, "Quokkas", later[-1], "The newest fact", "- Ship"))
+    assert not [
+        item for item in (*rules, *needed, "Quokkas", later[-1], "The newest fact", "- Ship") if item not in text
+    ]
     assert "Llamas" not in text
     assert f"Left out: {1 + sum(item not in text for item in later)} decisions. Search finds them." in text
     assert re.findall("(?m)^## (.*)", text) == ["Rules", "Focus", "Next actions", "Decisions", "Facts"]

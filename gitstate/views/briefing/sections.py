@@ -141,7 +141,7 @@ class Sections:
             from gitstate.views.briefing.choice import in_order_of_need
 
             if sum(map(bool, counts.values())) > 1:  # each list is oldest first already
-                items.sort(key=lambda item: (day_of(state, item[3]), item[2] / len(item[1].of(state))))
+                items.sort(key=lambda item: (day_of(state, item[3]), (item[2] + 1) / len(item[1].of(state))))
             positions = in_order_of_need([item[3] for item in items], self._leading.track, state.sent_again)
         else:
             positions = iter(range(len(items)))
