@@ -1,9 +1,10 @@
 """Who is calling, from which folder, and what they have been shown."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from gitstate import disk
+from gitstate.model.items import NOTHING
 from gitstate.model.removals import DIGEST_LENGTH, digest
 from gitstate.model.state import Item, State
 
@@ -14,10 +15,17 @@ Progress = Callable[[int, int], None]
 class Seen:
     """What a caller knows of one project: the texts that it was shown or has sent."""
 
-    def __init__(self, texts: Iterable[str] = (), version: str = "", track: str | None = None) -> None:
+    def __init__(
+        self,
+        texts: Iterable[str] = (),
+        version: str = "",
+        track: str | None = None,
+        first_page: Mapping[str, int] = NOTHING,
+    ) -> None:
         self.texts = set(texts)  # each is a digest, then the name of its track
         self.version = version  # the last that it was told of
         self.track = track  # the one that it last loaded
+        self.first_page = dict(first_page)  # how many characters of each entry the last first page had, by digest
 
     def has(self, track: str, text: str) -> bool:
         return digest(text) + track in self.texts
@@ -68,7 +76,9 @@ class Session:
     def keep(self, state: State, seen: Seen) -> None:
         self._seen[state.name_keys[0]] = seen
         if self._shared_file and os.path.isdir(os.path.dirname(self._shared_file)):
-            content = {key: [list(each.texts), each.version, each.track] for key, each in self._seen.items()}
+            content = {
+                key: [list(each.texts), each.version, each.track, each.first_page] for key, each in self._seen.items()
+            }
             disk.write_cache(self._shared_file, content)
 
     def forget_seen(self) -> None:
@@ -79,5 +89,5 @@ def _read(file: str) -> dict[str, Seen]:
     """A damaged file is a caller who has seen nothing, whose plans then take nothing away."""
     try:
         return {key: Seen(*parts) for key, parts in disk.read_cache(file).items()}
-    except TypeError:
+    except (TypeError, ValueError):
         return {}

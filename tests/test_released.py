@@ -124,11 +124,12 @@ def test_an_old_link_to_an_unlike_name_is_pointed_out_once(released, states, hom
 @pytest.mark.parametrize("syncs_while_old", [True, False])
 def test_two_machines_upgrade_one_at_a_time(released, tmp_path, origin, new_store, syncs_while_old):
     first_home, second_home = tmp_path / "first", tmp_path / "second"
+    code = work_repository(tmp_path / "code", "git@example.com:me/shop")
     start = "store.save('shop', current_focus='start', technical_decisions=['d1', 'd2'], next_actions=['a', 'b', 'c'])"
-    with_store(released, first_home, start, f"store.set_remote({str(origin)!r})")
+    with_store(released, first_home, start, f"store.set_remote({str(origin)!r})", folder=code)
     with_store(released, second_home, f"store.set_remote({str(origin)!r})")
 
-    first = new_store(first_home)
+    first = new_store(first_home, folder=code)
     first.save("shop", rules=["r1"], completed_actions=["a"], retired_decisions=["d1"])
     first.save("shop", track="side", next_actions=["s"])
     first.sync()
@@ -140,7 +141,8 @@ def test_two_machines_upgrade_one_at_a_time(released, tmp_path, origin, new_stor
             released, second_home, "store.sync()", apart, "store.save(name, added_actions=['e'])", "store.sync()"
         )
         first.sync()
-        assert first.projects().total == 2 and "could not merge" in first.briefing("shop")
+        assert first.projects().total == 2 and "could not merge" in first.resume() and "- r1" in first.resume()
+        first.archive(next(each.name for each in first.projects().projects if each.name != "shop"))
     first.save("shop", facts=["f1"])
     first.sync()
 

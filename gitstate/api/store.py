@@ -16,7 +16,7 @@ from gitstate.model.tracks import track_label
 from gitstate.opening import Access
 from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
-from gitstate.projects.loading import Loaded, load, note_shown, track_of_session, with_surroundings
+from gitstate.projects.loading import Loaded, first_page_shown, load, note_shown, track_of_session, with_surroundings
 from gitstate.projects.reading import Listing, Project
 from gitstate.projects.validation import Validation, validate
 from gitstate.projects.versions import add_tag, need_for
@@ -204,7 +204,7 @@ class Store:
         """A whole project: by default this folder's, else the latest."""
 
         def present(_: Vault, loaded: Loaded) -> Project:
-            note_shown(self.session, loaded, loaded.snapshot.state.searchable_items(), is_a_fresh_load=True)
+            note_shown(self.session, loaded, loaded.snapshot.state.searchable_items(), first_page={})
             return Project.of(loaded.snapshot, loaded.track)
 
         return self._read(project_name, at, track, present)
@@ -230,8 +230,9 @@ class Store:
 
     def _page(self, vault: Vault, loaded: Loaded, max_tokens: int, page: int = 1) -> str:
         loaded = with_surroundings(vault, self._dated(vault, loaded))
-        text, shown = briefing(loaded, max_tokens, _checked(page))
-        note_shown(self.session, loaded, shown, is_a_fresh_load=page == 1)
+        earlier = first_page_shown(self.session, loaded) if _checked(page) > 1 else {}
+        text, shown, extents = briefing(loaded, max_tokens, page, earlier)
+        note_shown(self.session, loaded, shown, extents if page == 1 else None)
         return text
 
     def resume(self, max_tokens: int = DEFAULT_TOKENS) -> str | None:
@@ -258,9 +259,9 @@ class Store:
         from gitstate.views.replies import summary
 
         def present(vault: Vault, loaded: Loaded) -> str:
-            text, shown = summary(self._dated(vault, loaded))
-            note_shown(self.session, loaded, shown, is_a_fresh_load=False)
-            return text
+            page = summary(self._dated(vault, loaded))
+            note_shown(self.session, loaded, page.shown)
+            return page.text
 
         return self._read(clean_name(project_name), None, track, present)
 

@@ -230,7 +230,7 @@ class _Merge:
             sides = [base, self._revived(self.ours, paths, base), self._revived(self.theirs, paths, base)]
         self.edits |= dict.fromkeys(paths)
         if sides[1] or sides[2]:
-            merged = merge_states(*(combine(states)._replace(is_deleted=False) for states in sides))
+            merged = merge_states(*(_as_one(states) for states in sides))
             every_name = [*merged.former_names, *(state.name for state in (*base, *ours, *theirs))]
             self._put(merged.with_names(_surviving_name(*sides), every_name)._replace(is_deleted=is_deleted))
 
@@ -277,6 +277,12 @@ class _Merge:
                     f"{quoted(state.name)} cannot be merged with the remote's, so yours is now {quoted(name)}."
                 )
         return True
+
+
+def _as_one(states: list[State]) -> State:
+    """Several are projects that the other side has merged. Archiving only one of them does not archive the whole."""
+    is_archived = bool(states) and all(state.is_archived for state in states)
+    return combine(states)._replace(is_deleted=False, is_archived=is_archived)
 
 
 def _has_only_notes(base: list[State], side: list[State]) -> bool:

@@ -41,7 +41,10 @@ def changes_between(old: State, new: State) -> list[Change]:
     if old.is_archived != new.is_archived:
         found.append(Change(NAME.key, Verb.ARCHIVED if new.is_archived else Verb.UNARCHIVED, new.name))
     found += _changes_in_part(old, new)
-    found += [Change(TRACKS_KEY, Verb.CLOSED, name) for name in old.tracks if name not in new.tracks]
+    for name in (name for name in old.tracks if name not in new.tracks):
+        gone = Items(old.tracks[name].held_items()).without(new.held_items())
+        found += [Change(ACTIONS.key, verb, action) for action, verb in _fates(ACTIONS, gone, new).items()]
+        found.append(Change(TRACKS_KEY, Verb.CLOSED, name))
     found += [Change(TRACKS_KEY, Verb.OPENED, name) for name in new.tracks if name not in old.tracks]
     for name, part in new.tracks.items():
         if part != old.part(name):

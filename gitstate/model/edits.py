@@ -1,7 +1,7 @@
 """What follows from replacing a whole state, as a hand edit or a restore does. A save does the same as it goes."""
 
 from gitstate.model.fields import Origin
-from gitstate.model.marks import with_days, without_stale_marks
+from gitstate.model.marks import all_items, with_days, with_kept_apart, without_stale_marks
 from gitstate.model.state import MAIN, ORIGINS, RETIRED, State
 from gitstate.model.tracks import with_records_of
 from gitstate.text.spelling import canonical
@@ -19,6 +19,7 @@ def with_removals_recorded(before: State, after: State, time: str) -> State:
         recorded = part.removed_among(gone)
         if unrecorded := [text for text in gone if text not in recorded]:
             after = after.with_part(track, part.with_values({RETIRED: RETIRED.of(part).plus(unrecorded, time)}))
+            after = with_kept_apart(after, sorted(all_items(after)), unrecorded)  # such as a corrected typo
     return without_stale_marks(after)
 
 

@@ -65,11 +65,6 @@ def _merge_days(_base: Dated, older: Dated, newer: Dated) -> Dated:
     return {each: min(day, older.get(each, day)) for each, day in {**older, **newer}.items()}
 
 
-def _merge_backlogs(_base: Dated, older: Dated, newer: Dated) -> Dated:
-    """An action leaves the backlog only for a plan or a record, and those are merged too. Format 2 let it expire."""
-    return {**older, **newer}
-
-
 def _as_json(value: object) -> object:
     if isinstance(value, tuple):
         return list(value)
@@ -133,7 +128,6 @@ PLAN = Shape(as_items, merge=merge_newest_first)
 CHECKPOINT_LIST = Shape(as_items, _map_checkpoints, merge_oldest_first)
 DIGESTS = Shape(as_items, _unchanged, merge_oldest_first)
 DATED = Shape(_as_text_by_text, _map_dated, merge_by_key)
-LASTING_DATED = Shape(_as_text_by_text, _map_dated, _merge_backlogs)
 MARKS = Shape(_as_digests, _unchanged, merge_oldest_first, _digest_lines)
 DAYS = Shape(_as_day_by_digest, _unchanged, _merge_days, _digests_by_day)
 ORIGIN = Shape(_as_text_by_text, _map_origin)

@@ -9,6 +9,8 @@ from gitstate.model.state import CHECKPOINTS, EMPTY, KINDS, PROSE, State
 
 LONGEST_TEXT = 100_000
 LARGEST_STATE = 5_000_000
+# A removed item that briefings mention is kept whole or not at all: a purge would miss a text that is cut in two.
+LONGEST_REPEATED = 2000
 
 
 def check_length(text: str, key: str) -> None:

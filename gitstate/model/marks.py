@@ -1,8 +1,13 @@
 """What a state knows about its items beyond their text: the day each was added, and the marks in `State`."""
 
+from collections.abc import Iterable, Sequence
+
 from gitstate.model.items import Items
 from gitstate.model.removals import digest
 from gitstate.model.state import MARKS, State
+
+# Only the latest removals are kept as text, so no item is ever compared with more.
+_MOST_COMPARED = 40
 
 
 def all_items(state: State) -> set[str]:
@@ -23,6 +28,14 @@ def with_days(state: State, before: State, now: str) -> State:
     return state
 
 
+def with_kept_apart(state: State, kept: Iterable[str], removed: Sequence[str]) -> State:
+    """A replacement resembles what it replaces, and an action its finished sibling. Neither is an echo of it."""
+    from gitstate.text.likeness import resemblance
+
+    apart = [digest(item) for item in kept if any(resemblance(item, old) for old in removed[-_MOST_COMPARED:])]
+    return state._replace(kept_apart=state.kept_apart.plus(apart))
+
+
 def without_stale_marks(state: State) -> State:
     present = set(map(digest, all_items(state)))
     if not present.issuperset(state.added_on):
@@ -30,8 +43,15 @@ def without_stale_marks(state: State) -> State:
     for mark in MARKS:
         if not present.issuperset(mark.of(state)):
             state = state.with_values({mark: Items(filter(present.__contains__, mark.of(state)))})
+    if state.from_closed_tracks:
+        lines = {
+            name: " ".join(filter(present.__contains__, line.split()))
+            for name, line in state.from_closed_tracks.items()
+        }
+        state = state._replace(from_closed_tracks={name: line for name, line in lines.items() if line})
     for name, part in state.tracks.items():
         added = Items(filter(present.__contains__, part.track.added_here))
         removed = Items(text for text in part.track.removed_here if digest(text) not in present)
-        state = state.with_part(name, part.with_track(added_here=added, removed_here=removed))
+        from_main = Items(filter(present.__contains__, part.track.from_main))
+        state = state.with_part(name, part.with_track(from_main=from_main, added_here=added, removed_here=removed))
     return state

@@ -58,6 +58,8 @@ def _in_order_saved(origin: Field[Origin], older: State, newer: State) -> list[S
 def _with_plan(base: State, older: State, newer: State, merged: State) -> State:
     first, last = _in_order_saved(PLAN_ORIGIN, older, newer)
     origin = PLAN_ORIGIN.of(last) or PLAN_ORIGIN.of(first)
+    if not all(side.track.last_saved for side in (older, newer)):  # format 2 let actions expire from the backlog
+        merged = merged.with_track(backlog={**older.track.backlog, **newer.track.backlog})
     return merged.with_values({ACTIONS: _merge_field(ACTIONS, base, first, last), PLAN_ORIGIN: origin})
 
 
@@ -132,25 +134,34 @@ def _with_tracks(base: State, older: State, newer: State, merged: State) -> Stat
     for name in sorted(names.values()):
         was, first, second = (side.tracks.get(side.track_named(name) or "") for side in (base, older, newer))
         if first and second:
-            merged = merged.with_part(name, _merge_part(was or EMPTY, first, second))
-        elif part := first or second:
-            merged = _with_one_sides_track(merged, name, was, part)
+            merged = merged.with_part(name, part := _merge_part(was or EMPTY, first, second))
+            merged = _without_copies_in_the_backlog(base, merged, was or EMPTY, part)
+        elif only := first or second:
+            merged = _with_one_sides_track(base, merged, name, was, only)
     reopened = [name for name in merged.closed_tracks if merged.track_named(name)]
     return merged._replace(closed_tracks=without_keys(merged.closed_tracks, reopened)) if reopened else merged
 
 
-def _with_one_sides_track(merged: State, name: str, was: State | None, part: State) -> State:
+def _without_copies_in_the_backlog(base: State, merged: State, was: State, part: State) -> State:
+    """Closing a track moved its actions to the main backlog. Those that it still has, or has finished, are its own."""
+    moved = Items(was.held_items()).without(base.held_items())
+    its_own = {*part.held_items(), *part.removed_among(moved)}
+    return merged.with_track(backlog=without_keys(merged.track.backlog, its_own.intersection(moved)))
+
+
+def _with_one_sides_track(base: State, merged: State, name: str, was: State | None, part: State) -> State:
     closed = max((time for each, time in merged.closed_tracks.items() if name_key(each) == name_key(name)), default="")
     if not was and not closed:
         return merged.with_part(name, part)
     # The other side had this track's plan in its main backlog, and may have finished or given up some of it there.
     for record in RECORDS:
         finished = record.of(merged).among((was or part).held_items()) if closed else set()
-        if finished := finished.intersection(part.held_items()):
+        earlier = record.of(base).among(finished)  # those were the main track's own
+        if finished := (finished - earlier).intersection(part.held_items()):
             removals = record.of(part).plus(sorted(finished), closed)
             part = part.without_items(record, finished).with_values({record: removals})
     is_saved_since = not has_only_notes_since(was, part) if was else part.track.last_saved > closed
-    if is_saved_since:
-        back_on_the_track = [*part.held_items(), *part.removed_among(merged.track.backlog)]
-        return merged.with_track(backlog=without_keys(merged.track.backlog, back_on_the_track)).with_part(name, part)
-    return with_track_closed(merged.with_part(name, part), name, closed) if closed else merged
+    if not is_saved_since and not closed:  # it was deleted by hand, or restored away
+        return merged
+    merged = _without_copies_in_the_backlog(base, merged, was or part, part).with_part(name, part)
+    return merged if is_saved_since else with_track_closed(merged, name, closed)

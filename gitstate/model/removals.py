@@ -30,6 +30,15 @@ def digest(text: str) -> str:
     return sha256(removal_key(text).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
+def fragment_key(fragment: str) -> str:
+    """Recorded beside a long item's hash, so that a repeat of the call that removed it is known for one."""
+    return f"…{fragment}…"
+
+
+def _is_whole_text(key: str) -> bool:
+    return bool(key) and not key.startswith(HASH_PREFIX) and key != fragment_key(key[1:-1])
+
+
 def entry_digest(key: str) -> str:
     """What a recent removal becomes when it is folded."""
     return digest(canonical(key))
@@ -61,7 +70,7 @@ class Removals(NamedTuple):
 
     def texts(self) -> list[str]:
         """The recent removals whose whole text is known."""
-        return [key for key in self.recent if not key.startswith(HASH_PREFIX) and key[:1] + key[-1:] not in ("", "……")]
+        return list(filter(_is_whole_text, self.recent))
 
     def digests(self) -> frozenset[str]:
         return _digests_in(self.older).union(map(entry_digest, self.recent))
@@ -78,7 +87,7 @@ class Removals(NamedTuple):
         return Removals(recent, Items(lines))
 
     def plus(self, items: Iterable[str], now: str) -> "Removals":
-        keys = (item if len(item) <= _LONGEST_TEXT else removal_key(canonical(item)) for item in items)
+        keys = (item if len(canonical(item)) <= _LONGEST_TEXT else removal_key(canonical(item)) for item in items)
         return Removals({**self.recent, **dict.fromkeys(keys, now)}, self.older).folded()
 
     def joined(self, other: "Removals") -> "Removals":

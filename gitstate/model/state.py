@@ -14,8 +14,8 @@ from gitstate.model.names import name_key
 from gitstate.model.removals import Removals, digest
 from gitstate.text.spelling import canonical
 
-# The main track has no name in the file. Callers call it `main`.
-MAIN = ""
+# The main track has no name in the file, but callers need one.
+MAIN, MAIN_NAME = "", "main"
 
 
 class LastCheckpoint(NamedTuple):
@@ -47,8 +47,9 @@ class Track(NamedTuple):
     plan_origin: Origin = NOTHING
     left_branches: Dated = NOTHING  # the other branches that it was saved on, with the last time
 
-    # These three are for tracks other than the main one.
+    # These are for tracks other than the main one.
     forked_at: str = ""  # the default branch's commit when the track was opened
+    from_main: Items = Items()  # digests of the actions that its first plan took from the main plan
     added_here: Items = Items()  # digests of the whole project's items
     removed_here: Items = Items()  # their texts
 
@@ -90,6 +91,8 @@ class State(NamedTuple):
     added_on: Dated = NOTHING  # the day
     sent_again: Items = Items()  # by a caller who had not been shown it
     reworded: Items = Items()  # in the backlog, while a plan had it in other words
+    disputed: Items = Items()  # a rule that a save meant to replace, without giving its whole text
+    from_closed_tracks: Dated = NOTHING  # by track, a line of the digests of what it added and never merged
     kept_apart: Items = Items()  # it resembles a removed item, and was kept or sent when that one went
 
     conflicts: Mapping[str, Items] = NOTHING  # by key, the texts that lost a merge
@@ -121,6 +124,11 @@ class State(NamedTuple):
         """By track, the main one first."""
         return {MAIN: self, **self.tracks}
 
+    def has_own_work(self, track: str) -> bool:
+        """Until a track has had a focus or a plan, it goes by the main track's."""
+        own = self.part(track).track
+        return not track or bool(own.focus or own.actions or own.plan_origin)
+
     def track_named(self, name: str) -> str | None:
         """An open track's own spelling of a name."""
         return next((track for track in self.tracks if name_key(track) == name_key(name)), None)
@@ -131,7 +139,8 @@ class State(NamedTuple):
     def tidied(self, *, only_undated: bool = False) -> "State":
         """Each item in one place. A list wins over the records and the backlog, and a record over the backlog.
 
-        An item loses its day when it is removed, so in a file only an undated one can have been typed back in.
+        `only_undated` spares a large file most of the work. An item of the whole project loses its day when it is
+        removed, so only an undated one can have been typed back in.
         """
         values: dict[Field[Any], object] = {}
         not_in_the_backlog: list[str] = []
@@ -139,7 +148,7 @@ class State(NamedTuple):
         for record in RECORDS:
             items: Iterable[str] = self.items_of(record)
             if only_undated:
-                items = (item for item in items if digest(item) not in self.added_on)
+                items = [*self.track.actions, *(item for item in items if digest(item) not in self.added_on)]
             if present := record.of(self).among(items):
                 values[record] = record.of(self).without(present)
             not_in_the_backlog += record.of(self).among(self.track.backlog)
@@ -286,10 +295,11 @@ NAME = Field[str]("project_name", "name", fields.TEXT)
 UPDATED = Field[str]("last_updated", "updated", fields.TIME)
 CONFLICTS = Field[Mapping[str, Items]]("conflicts", "conflicts", fields.LISTS_BY_KEY)
 CONFLICT_ORIGINS = Field[Dated]("conflicts_saved", "conflict_origins", fields.DATED)
-BACKLOG = Field[Dated]("dropped_actions", "track.backlog", fields.LASTING_DATED)
+BACKLOG = Field[Dated]("dropped_actions", "track.backlog", fields.DATED)
 CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", fields.CHECKPOINT_LIST)
 ADDED_ON = Field[Dated]("added_on", "added_on", fields.DAYS)
-MARKS = tuple(Field[Items](name, name, fields.MARKS) for name in ("sent_again", "reworded", "kept_apart"))
+FROM_CLOSED_TRACKS = Field[Dated]("from_closed_tracks", "from_closed_tracks", fields.DATED)
+MARKS = tuple(Field[Items](name, name, fields.MARKS) for name in ("sent_again", "reworded", "disputed", "kept_apart"))
 
 FIELDS: tuple[Field[Any], ...] = (
     *(NAME, *PROSE, *KINDS, UPDATED, Field("validation_bypassed", "was_forced", fields.FLAG)),
@@ -305,9 +315,11 @@ FIELDS: tuple[Field[Any], ...] = (
     *(FOCUS_ORIGIN, SUMMARY_ORIGIN, PLAN_ORIGIN),
     Field("left_branches", "track.left_branches", fields.DATED),
     Field("forked_at", "track.forked_at", fields.COMMIT),
+    Field("from_main", "track.from_main", fields.MARKS),
     Field("added_here", "track.added_here", fields.MARKS),
     Field("removed_here", "track.removed_here", fields.LIST),
     ADDED_ON,
+    FROM_CLOSED_TRACKS,
     *MARKS,
     Field("closed_tracks", "closed_tracks", fields.DATED),
     Field("saved_from", "saved_from", fields.DATED),

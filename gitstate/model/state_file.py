@@ -8,7 +8,7 @@ from gitstate.errors import BrokenState, NewerFormat
 from gitstate.model.fields import Field
 from gitstate.model.json_values import TextChange, as_text, copied, dump_json, map_values, parse_json
 from gitstate.model.names import name_key
-from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, TRACK_FIELDS, TRACKS_KEY, KeyOrder, State
+from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, MAIN_NAME, TRACK_FIELDS, TRACKS_KEY, KeyOrder, State
 
 FORMAT = 3
 VERSION_KEY = "version"
@@ -24,7 +24,8 @@ _REQUIRED = (
 _REQUIRED_OF_A_TRACK = tuple(key for key in _REQUIRED if key in _TRACK_BY_KEY)
 _NEW_IN_FORMAT_3 = frozenset(
     """tracks closed_tracks conflicts_saved skipped last_saved focus_saved summary_saved plan_saved left_branches
-    forked_at added_here removed_here added_on sent_again reworded kept_apart checked_links""".split()  # noqa: SIM905
+    forked_at added_here removed_here added_on sent_again reworded kept_apart checked_links disputed
+    from_main from_closed_tracks""".split()  # noqa: SIM905
 )
 _EMPTY_VALUES = {field: field.of(EMPTY) for field in FIELDS}
 
@@ -87,7 +88,7 @@ def _read_tracks(content: object, fallback: State) -> dict[str, State]:
 
 def _free_name(name: str, taken: Collection[str]) -> str:
     """A hand edit, a redaction or a purge can give two tracks one name, and neither may be lost."""
-    keys = set(map(name_key, taken))
+    keys = {MAIN_NAME, *map(name_key, taken)}
     candidates = chain([name], (f"{name} ({number})" for number in count(2)))
     return next(candidate for candidate in candidates if name_key(candidate) not in keys)
 

@@ -6,11 +6,9 @@ from gitstate.errors import NotFound
 from gitstate.model.items import without_keys
 from gitstate.model.marks import without_stale_marks
 from gitstate.model.names import name_key
-from gitstate.model.state import MAIN, RECORDS, State
+from gitstate.model.state import MAIN, MAIN_NAME, RECORDS, State
 from gitstate.text.spelling import canonical
 from gitstate.text.wording import quoted, some
-
-MAIN_NAME = "main"
 
 
 def track_label(track: str) -> str:
@@ -43,22 +41,21 @@ def no_such_track(state: State, name: str) -> NotFound:
 
 
 def with_records_of(state: State, part: State) -> State:
-    """The main track takes over the removals of a track that is going, so that they still hold."""
-    return state.with_values({record: record.of(state).joined(record.of(part)) for record in RECORDS}).tidied()
+    """The state takes over another's removals, so that they still hold. It loses no item by that."""
+    held = state.held_items()
+    return state.with_values({record: record.of(state).joined(record.of(part).without(held)) for record in RECORDS})
 
 
 def with_track_closed(state: State, name: str, time: str) -> State:
+    """Its unfinished actions go to the main backlog, even if the main track once finished one with the same text."""
     part = state.tracks[name]
-    known = set(map(canonical, state.track.backlog))
     unfinished = {**part.track.backlog, **dict.fromkeys(part.track.actions, time)}
-    backlog = {
-        **state.track.backlog,
-        **{text: when for text, when in unfinished.items() if canonical(text) not in known},
-    }
-    # What the track has reopened, or had a copy of, is not finished, whatever the main track's records say.
+    known = set(map(canonical, state.track.backlog))
+    new = {action: when for action, when in unfinished.items() if canonical(action) not in known}
     state = state.with_values({record: record.of(state).without(unfinished) for record in RECORDS})
     state = state._replace(tracks=without_keys(state.tracks, [name]), closed_tracks={**state.closed_tracks, name: time})
-    return without_stale_marks(with_records_of(state.with_track(backlog=backlog), part))
+    state = state.with_track(backlog={**state.track.backlog, **new}).tidied()
+    return without_stale_marks(with_records_of(state, part))
 
 
 def has_only_notes_since(base: State, state: State) -> bool:

@@ -26,6 +26,7 @@ from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.wording import one_line
 from gitstate.workspace.folders import Folder, identify, linked_project, working_folder
+from gitstate.workspace.tracks import track_of_branch
 
 _MOST_COMMITS = 10
 _MOST_MILESTONES = 20
@@ -96,6 +97,8 @@ def record_activity(transaction: Transaction, activity: Activity) -> Saved | Non
     """Save it as a checkpoint of the folder's project, which is created if need be."""
     vault, folder = transaction.vault, activity.folder
     row = linked_project(vault, folder) or _namesake(vault, folder)
+    if not row and vault.catalog.projects.was_deleted_from(folder.identities[0]):
+        return None  # only a save starts another
     state = load_project(vault, row).state if row else EMPTY
     recorded = " ".join(entry for part in state.parts().values() for entry in part.track.checkpoints)
     milestones = [f"Done: {task}" for task in activity.tasks]
@@ -104,11 +107,14 @@ def record_activity(transaction: Transaction, activity: Activity) -> Saved | Non
             milestones.append(f"{label}: {commit.subject}")
     if not activity.files and not milestones:
         return None
+    context = "; ".join(one_line(redact(text)) for text in milestones[-_MOST_MILESTONES:])
+    if context and (track := track_of_branch(state, folder)) and track not in state.tracks:
+        context = f"In the worktree on {one_line(track)}: {context}"  # the main track gets it, as a note opens none
     patch = Patch(
         added={FILES: activity.files},
         removed={COMPLETED: [task[:LONGEST_TEXT] for task in activity.tasks]},
         trigger=MILESTONE if milestones else FILE_CHANGE,
-        context="; ".join(one_line(redact(text)) for text in milestones[-_MOST_MILESTONES:]),
+        context=context,
         is_note=True,
     )
     name = row.name if row else next(name for name, holder in _candidates(vault, folder) if not holder)

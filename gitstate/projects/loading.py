@@ -1,6 +1,6 @@
 """Gathering all that a briefing is made of: the state, the track, and what the caller must be warned of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Loaded(NamedTuple):
     snapshot: Snapshot
     track: str = MAIN
     was_track_guessed: bool = False  # there was no folder to go by, so it is the one last saved
+    is_the_default_track: bool = True  # a save that names none would go to it
     local: Surroundings = Surroundings()
     own_folder: Folder | None = None
     row: Row | None = None  # None for a past version
@@ -51,18 +52,29 @@ def load(vault: Vault, session: Session, name: str | None, at: str | None, track
     own = folder if folder and is_folder_of(state, folder) else None
     asked_for = clean_track_name(track) if track and track.strip() else ""
     chosen = track_to_load(state, asked_for, folder, is_own=bool(own))
-    return Loaded(snapshot, state.latest_track if chosen is None else chosen, chosen is None, own_folder=own, row=row)
+    if chosen is None:
+        return Loaded(snapshot, state.latest_track, was_track_guessed=True, own_folder=own, row=row)
+    is_default = not asked_for or track_to_load(state, "", folder, is_own=bool(own)) in (None, chosen)
+    return Loaded(snapshot, chosen, is_the_default_track=is_default, own_folder=own, row=row)
 
 
-def note_shown(session: Session, loaded: Loaded, shown: Iterable[Item], *, is_a_fresh_load: bool) -> None:
-    """A fresh load may be a new thread's, or follow a compaction, so what was shown before it no longer counts."""
+def note_shown(
+    session: Session, loaded: Loaded, shown: Iterable[Item], first_page: Mapping[str, int] | None = None
+) -> None:
+    """A `first_page` may be a new thread's, or follow a compaction, so what was shown before it no longer counts."""
     state = loaded.snapshot.state
     seen = session.seen(state)
-    if is_a_fresh_load and loaded.row:
+    if first_page is not None and loaded.row:
         seen.forget({MAIN, loaded.track})
         seen.version, seen.track = loaded.snapshot.version, loaded.track
+        seen.first_page = dict(first_page)
     seen.add(shown)
     session.keep(state, seen)
+
+
+def first_page_shown(session: Session, loaded: Loaded) -> Mapping[str, int]:
+    seen = session.seen(loaded.snapshot.state)
+    return seen.first_page if loaded.row and seen.track == loaded.track else {}
 
 
 def track_of_session(vault: Vault, session: Session, name: str) -> str:
@@ -87,18 +99,12 @@ def with_surroundings(vault: Vault, loaded: Loaded) -> Loaded:
                 "If they are from a machine with an older gitstate, upgrading it merges them; or use manage_project."
             )
     if own:
-        warnings += drift(state.part(track if has_own_work(state, track) else MAIN).track, own)
+        warnings += drift(state.part(track if state.has_own_work(track) else MAIN).track, own)
         warnings += _about_another_branch(vault, row, state, own) if track == MAIN else []
         warnings += _about_an_old_link(vault, state, own)
     return loaded._replace(
         snapshot=loaded.snapshot.warned(*warnings), local=surroundings(vault.layout, state, track, own)
     )
-
-
-def has_own_work(state: State, track: str) -> bool:
-    """Until a track has had a focus or a plan, its briefing shows the main track's."""
-    own = state.part(track).track
-    return not track or bool(own.focus or own.actions or own.plan_origin)
 
 
 def _about_another_branch(vault: Vault, row: Row, state: State, own: Folder) -> list[str]:
@@ -116,7 +122,7 @@ def _about_another_branch(vault: Vault, row: Row, state: State, own: Folder) -> 
         return []
     sentences = [f"This plan is from the branch {branch_label(there)}, not from {branch_label(here)}."]
     if time := track.left_branches.get(here):
-        sentences.append(f"Last saved on {branch_label(here)}: {_saved_at(vault, row, time)}.")
+        sentences.append(f"Last saved on {branch_label(here)}: {_saved_at(vault, row, here, time)}.")
     if here != default_branch(own):
         sentences.append(f"To keep the two apart, save this branch's work with track={quoted(here)}.")
     elif has_branch(own, there):
@@ -124,12 +130,13 @@ def _about_another_branch(vault: Vault, row: Row, state: State, own: Folder) -> 
     return [" ".join(sentences)]
 
 
-def _saved_at(vault: Vault, row: Row, time: str) -> str:
+def _saved_at(vault: Vault, row: Row, branch: str, time: str) -> str:
     """The version is looked up by its time, because a purge changes ids."""
     keys, seconds = family_at(vault, row.path).keys, (parse_time(time) or 0) - 1
     for commit, blob in vault.catalog.history.versions_from(keys, seconds, _VERSIONS_IN_A_SECOND):
         if (state := state_or_none(vault.objects, blob)) and state.updated == time:
-            focus = f"the focus {quoted(state.track.focus)}, in " if state.track.focus else ""
+            is_from_there = state.track.focus and state.track.focus_origin.get("branch", branch) == branch
+            focus = f"the focus {quoted(state.track.focus)}, in " if is_from_there else ""
             return f"{focus}version {short_id(commit)}"
     return f"the version at {time}"
 

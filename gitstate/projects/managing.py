@@ -65,7 +65,14 @@ def merge(transaction: Transaction, source: str, target: str) -> Saved:
     absorbed, before = transaction.state(source_row.path), transaction.state(target_row.path)
     # The target's own former names stay last: that is how history tells its line from the source's.
     former_names = [*absorbed.former_names, absorbed.name, *before.former_names]
-    after = combine([absorbed, before]).with_names(before.name, former_names)._replace(is_archived=False)
+    # Each project's tracks are its own, so one that it has closed says nothing about the other's of that name.
+    sides = [
+        side._replace(
+            closed_tracks={name: time for name, time in side.closed_tracks.items() if not other.track_named(name)}
+        )
+        for side, other in ((absorbed, before), (before, absorbed))
+    ]
+    after = combine(sides).with_names(before.name, former_names)._replace(is_archived=False)
     notes = [f"Merged in {quoted(absorbed.name)}. To undo, restore at version {short_id(transaction.head)}."]
     if any(part.conflicts for part in after.parts().values()):
         notes.append("Where both had a focus or a summary, the older shows as a conflict until you save that field.")
@@ -95,10 +102,11 @@ def _with_removals_of(state: State, other: State) -> State:
 
 
 def delete(transaction: Transaction, name: str) -> Saved:
-    """Leaves a stub, so that the name and the removals are known without history."""
+    """Leaves a stub, so that the name, the folders and the removals are known without history."""
     row = find_live(transaction.vault, name)
     before = transaction.state(row.path)
     stub = _with_removals_of(State(before.name, before.former_names, is_deleted=True), before)
+    stub = stub._replace(saved_from=before.saved_from, checked_links=before.checked_links, linked_to=before.linked_to)
     files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
     notes = ["Its history stays. To undo, restore it at version ~1."]
     return commit_change(transaction, Trigger.DELETE, before, stub, files, notes=notes)

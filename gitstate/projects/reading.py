@@ -16,13 +16,14 @@ from gitstate.model.state import (
     FOCUS,
     ISSUES,
     MAIN,
+    MAIN_NAME,
     RULES,
     SUMMARY,
     TRACKS_KEY,
     State,
 )
 from gitstate.model.state_file import to_json
-from gitstate.model.tracks import MAIN_NAME, track_label
+from gitstate.model.tracks import track_label
 from gitstate.projects.validation import fate_of_deleted, nearest_names
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
 from gitstate.store.catalog.projects import Listed

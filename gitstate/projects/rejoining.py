@@ -45,14 +45,15 @@ def _format(vault: Vault, blob: str | None) -> float:
 
 def _own_copy(vault: Vault, row: Row) -> Copy | None:
     """The branch's log has the move that brought the project in. Here, that was a merge of this machine's saves."""
-    name, _, ending = row.name.rpartition(" (")
+    name, _, start_of_blob = row.name.removesuffix(")").rpartition(" (")
+    # The log is newest first, so each pair is where a move ended and where it began.
     moves = pairwise(refs.logged_commits(vault.layout.git_dir, vault.repo.branch()))
     after, before = next((move for move in moves if not _blob(vault, move[1], row.path)), ("", ""))
     parents = read_commit(vault.objects, after).parents if after else ()
     if len(parents) != 2 or not is_ancestor(vault.objects, before, parents[0]):
         return None
     ours = _blob(vault, parents[0], state_path(folder_for(name)))
-    if not ours or not ours.startswith(ending[:-1]) or _format(vault, ours) >= 3:
+    if not ours or not ours.startswith(start_of_blob) or _format(vault, ours) >= 3:
         return None
     # It may have renamed the project meanwhile, and the other machine has it under the earlier name.
     for known_as in (name, *reversed((state_or_none(vault.objects, ours) or EMPTY).former_names)):
@@ -86,7 +87,7 @@ def rejoin(transaction: Transaction, copy: Copy) -> None:
     if not transaction.blob(copy.path) or not transaction.blob(original):  # another process was quicker
         return
     apart, before = transaction.state(copy.path), transaction.state(original)
-    merged = merge_states(copy.base, apart._replace(name=before.name), before)
+    merged = merge_states(copy.base, apart._replace(name=before.name, is_archived=copy.base.is_archived), before)
     after = merged.with_names(before.name, [*apart.former_names, apart.name, *before.former_names])
     files = {copy.path: None, original: after}
     commit_change(transaction, Trigger.MERGE, before, after, files, f"merged with {apart.name}")

@@ -12,8 +12,8 @@ from gitstate.model.limits import check_size
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch
 from gitstate.model.redact import redact_resent
-from gitstate.model.state import EMPTY, FILES, FOCUS, MAIN, PROSE, State
-from gitstate.model.tracks import MAIN_NAME, track_label
+from gitstate.model.state import EMPTY, FILES, FOCUS, MAIN, MAIN_NAME, PROSE, State
+from gitstate.model.tracks import track_label
 from gitstate.model.triggers import Trigger
 from gitstate.projects.dating import with_dates_from_history
 from gitstate.projects.news import news_since, state_of_version
@@ -108,7 +108,8 @@ class _Save:
         def note_seen() -> None:
             self.seen.add(known)
             self.seen.version = version
-            if self.seen.track is None and self.request.track:
+            # Opening a track is as good as loading it: a caller that forgets to name it again still means it.
+            if self.request.track and (self.seen.track is None or self.track not in (MAIN, *self.start.tracks)):
                 self.seen.track = self.track
             self.session.keep(after, self.seen)
 
@@ -228,7 +229,17 @@ class _Save:
         return state.with_part(track, state.part(track).with_track(forked_at=forked_at))
 
     def _last_notes(self, after: State) -> list[str]:
-        notes = []
+        notes, loaded = [], self.seen.track
+        if (
+            loaded not in (None, self.track)
+            and loaded in after.parts()
+            and not self.request.track
+            and not self.request.patch.is_note
+        ):
+            notes.append(
+                f"This went to this folder's track, {quoted(track_label(self.track))}, not to "
+                f"{quoted(track_label(loaded or MAIN))}, which you loaded. If that is wrong, restore ~1 and send track."
+            )
         if after.rules != self.before.rules and sum(tokens(f"- {rule}\n") for rule in after.rules) > STANDARD_PAGE / 2:
             notes.append(
                 f"The {counted(len(after.rules), 'rule')} outgrow half of a {STANDARD_PAGE:,}-token briefing, so some "

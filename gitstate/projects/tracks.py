@@ -55,15 +55,19 @@ def close_track(transaction: Transaction, name: str, track_name: str) -> Saved:
         raise BadInput("The main track cannot be closed. Archive the project instead.")
     folder = working_folder(transaction.vault, transaction.session)
     is_merged = fates(before, folder if folder and is_folder_of(before, folder) else None).get(track) == Fate.MERGED
-    after = with_track_closed(before, track, now())
+    after, closing = with_track_closed(before, track, now()), before.tracks[track].track
+    if not is_merged and closing.added_here and closing.code.get("branch") == track:
+        line = " ".join(closing.added_here.plus(after.from_closed_tracks.get(track, "").split()))
+        after = after._replace(from_closed_tracks={**after.from_closed_tracks, track: line})
     notes = [] if is_merged else _about_its_items(before, track)
     return commit_change(transaction, Trigger.CLOSE_TRACK, before, after, {row.path: after}, notes=notes)
 
 
 def _about_its_items(state: State, name: str) -> list[str]:
-    """They no longer carry the track's name, and so would pass for true of the main branch."""
+    """Its branch was not merged, as far as is known, so they may not be true of the main one."""
     track, notes = state.tracks[name].track, []
-    if added := [text for text in state.held_items() if digest(text) in track.added_here]:
+    marks = set(track.added_here)
+    if added := [text for text in state.held_items() if digest(text) in marks]:
         notes.append(f"What it added still stands; retire any that went with its branch: {some(added, 20)}")
     if track.removed_here:
         notes.append(

@@ -10,7 +10,7 @@ from gitstate.git.commits import Commit, amend_commit, changed_by, tree_of
 from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
 from gitstate.git.packing import spill
 from gitstate.git.trees import ChangedPath, Entry
-from gitstate.model.fields import DATED, LASTING_DATED
+from gitstate.model.fields import DATED
 from gitstate.model.items import Items, without_keys
 from gitstate.model.marks import without_stale_marks
 from gitstate.model.names import name_key
@@ -210,7 +210,7 @@ class WithoutProject(Rewriter):
 
 def _without_blanks(part: State) -> State:
     # An empty text drops out of a list by itself, but not where it is a key.
-    keyed = [field for field in FIELDS if field.shape in (DATED, LASTING_DATED)]
+    keyed = [field for field in FIELDS if field.shape is DATED]
     part = part.with_values({field: without_keys(field.of(part), [""]) for field in keyed})
     conflicts = {key: list(texts) for key, texts in part.conflicts.items()}
     for field in PROSE:

@@ -9,7 +9,7 @@ from gitstate.model import fields
 from gitstate.model.json_values import dump_json
 from gitstate.model.names import folder_for, name_for
 from gitstate.model.removals import digest, removal_key
-from gitstate.model.state import ADDED_ON, BACKLOG, FIELDS, KINDS, NOUNS, RECORDS, TRACKS_KEY
+from gitstate.model.state import ADDED_ON, BACKLOG, FIELDS, FROM_CLOSED_TRACKS, KINDS, NOUNS, RECORDS, TRACKS_KEY
 from gitstate.model.state_file import map_user_text
 from gitstate.model.triggers import CHECKPOINT_TRIGGERS, Trigger
 from gitstate.projects.versions import tag_ref
@@ -84,8 +84,9 @@ class Scrubber:
         for key in _LINES_OF_DIGESTS:
             if isinstance(lines := content.get(key), list):
                 content[key] = list(map(self._line_with_new_digests, lines))
-        if isinstance(days := content.get(ADDED_ON.key), dict):
-            content[ADDED_ON.key] = {day: self._line_with_new_digests(line) for day, line in days.items()}
+        for key in (ADDED_ON.key, FROM_CLOSED_TRACKS.key):
+            if isinstance(lines := content.get(key), dict):
+                content[key] = {label: self._line_with_new_digests(line) for label, line in lines.items()}
         if isinstance(tracks := content.get(TRACKS_KEY), dict):
             content[TRACKS_KEY] = {name: self._with_new_digests(track) for name, track in tracks.items()}
         return content

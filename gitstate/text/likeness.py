@@ -9,6 +9,7 @@ from gitstate.text.words import holders_by_word, is_negated, key_words, words_in
 # Any action can start with one of these, so they do not tell two actions apart.
 _LIGHT_VERBS = "add write make do implement create update fix finish complete set up get start 完成 添加 编写 实现 修复"
 _FEWEST_WITH_A_STOCK_WORD = 12
+_MOST_WITHOUT_BEING_STOCK = 150  # this bounds the work of each comparison
 
 
 def _overlap(shared: int, one: int, other: int) -> float:
@@ -60,7 +61,7 @@ class WordIndex:
         counts = Counter(chain.from_iterable(self.holders.values()))
         self.lengths = [counts[position] for position in range(len(texts))]
         # Words that a tenth of the texts have are the writer's habit, and show no likeness.
-        most = max(_FEWEST_WITH_A_STOCK_WORD, len(texts) // 10)
+        most = max(_FEWEST_WITH_A_STOCK_WORD, min(len(texts) // 10, _MOST_WITHOUT_BEING_STOCK))
         self._stock_words = {word for word, holders in self.holders.items() if len(holders) > most}
         self._stock_counts = Counter(chain.from_iterable(map(self.holders.__getitem__, self._stock_words)))
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from gitstate.text.terms import pattern
@@ -48,3 +49,11 @@ def canonical(text: str) -> str:
     # The dot of `git add .` or of `cd ..` is no full stop.
     ends_a_sentence = text.endswith(_STOPS) and len(text) > 1 and not text[:-1].endswith((" ", "/", *_STOPS))
     return text[:-1] if ends_a_sentence else text
+
+
+def one_spelling_each(texts: Iterable[str]) -> list[str]:
+    """The first of each."""
+    by_form: dict[str, str] = {}
+    for text in texts:
+        by_form.setdefault(canonical(text), text)
+    return list(by_form.values())

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from gitstate.text.terms import STOP_WORDS, is_ideographic, pairs, split_camel_case, split_words
@@ -16,7 +17,20 @@ _MOST_CHARACTERS = 2000
 _HUMP = re.compile("[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])")  # quicker than trying to split every text
 # `+` and `#` stay, because C++ and C# are words.
 _WITHOUT_PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" else 32 for byte in range(256))
-_ARTICLES = ("a", "an", "the")
+_FILLERS = ("a", "an", "the", "了", "的")
+_NUMBER_WORDS = frozenset(
+    """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+    eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand
+    〇 零 一 二 两 三 四 五 六 七 八 九 十 百 千 万""".split()  # noqa: SIM905
+)
+# The past forms that a stemmer cannot know, of the verbs that plans are written in.
+_BASE_OF_IRREGULAR = {
+    past: forms.split()[0]
+    for forms in """write wrote written, send sent, make made, build built, run ran, do did done, find found, get got,
+    buy bought, pay paid, meet met, take took taken, give gave given, choose chose chosen, draw drew drawn, tell told,
+    rewrite rewrote rewritten, rebuild rebuilt, rerun reran, hide hid hidden, bring brought, sell sold""".split(",")  # noqa: SIM905
+    for past in forms.split()[1:]
+}
 _NEGATION = (
     r"(?i)\b(?:no|not|never|none|without|cannot|dont|avoid|nicht|kein\w*|pas|sans|sin|nunca|não|не|нет|без|לא|אל)\b"
     r"|n['’]t\b|[不没沒别別勿未无無]|禁止|ない|ません|않|금지"
@@ -38,14 +52,16 @@ def stems(words: Sequence[str]) -> list[str]:
     return found
 
 
-def words_in_order(text: str) -> list[str]:
-    """Every word but the articles. Each ideograph counts as a word."""
+@lru_cache(16384)
+def words_in_order(text: str) -> Sequence[str]:
+    """Every word but articles and particles. Each ideograph counts as a word, and a number in words as one."""
+    words: list[str] = []
+    for run in split_words(text[:_MOST_CHARACTERS]):
+        words += run if is_ideographic(run) else [_BASE_OF_IRREGULAR.get(run, run)]
     found: list[str] = []
-    for word in split_words(text[:_MOST_CHARACTERS]):
-        if is_ideographic(word):
-            found += word
-        elif word not in _ARTICLES:
-            found.append(word)
+    for is_a_number, group in groupby(words, _NUMBER_WORDS.__contains__):
+        kept = [word for word in group if word not in _FILLERS]
+        found += ["-".join(kept)] if is_a_number else kept
     return stems(found)
 
 

@@ -4,9 +4,19 @@ from typing import TYPE_CHECKING
 
 from gitstate.model.changes import Change, headline
 from gitstate.model.fields import Kind, Verb
-from gitstate.model.items import Items
-from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FOCUS, NAME, NOUNS, READING_ORDER, TRACKS_KEY, Item
-from gitstate.model.tracks import MAIN_NAME, track_label
+from gitstate.model.state import (
+    ACTIONS,
+    COMPLETED,
+    DECISIONS,
+    FOCUS,
+    MAIN_NAME,
+    NAME,
+    NOUNS,
+    READING_ORDER,
+    TRACKS_KEY,
+    Item,
+)
+from gitstate.model.tracks import track_label
 from gitstate.model.triggers import Trigger
 from gitstate.text.terms import fold, query_terms
 from gitstate.text.times import age, minute
@@ -44,6 +54,20 @@ def _next_page(page: int, has_more: bool) -> str:
     return f"More on page {page + 1}." if has_more else ""
 
 
+def _named(result: "Saved", verb: Verb) -> str:
+    """The items that left in one way, each with its track if that is not the caller's."""
+    names = []
+    for change in result.changes:
+        if change.verb == verb:
+            is_elsewhere = change.field == ACTIONS.key and track_label(change.track) != result.track
+            names.append(
+                quoted(change.text, 100) + (f" (on {one_line(track_label(change.track))})" if is_elsewhere else "")
+            )
+    return ", ".join(names[:_MOST_NOTES]) + (
+        f" and {len(names) - _MOST_NOTES} more" if len(names) > _MOST_NOTES else ""
+    )
+
+
 def saved(result: "Saved") -> str:
     if not result.committed:
         first = f"Nothing changed in {quoted(result.name)}; its version is {result.version}."
@@ -51,18 +75,13 @@ def saved(result: "Saved") -> str:
         first = _with_detail(f"Saved {quoted(result.name)} as version {result.version}", headline(result.changes)) + "."
     if result.track != MAIN_NAME and not any(change.track or change.field == TRACKS_KEY for change in result.changes):
         first += f" Track: {one_line(result.track)}."
-    done, retired, shelved = (
-        Items(change.text for change in result.changes if change.verb == verb)
-        for verb in (Verb.DONE, Verb.RETIRED, Verb.DROPPED)
-    )
+    done, retired, shelved = (_named(result, verb) for verb in (Verb.DONE, Verb.RETIRED, Verb.DROPPED))
     more = len(result.notes) - _MOST_NOTES
     return _lines(
         first,
-        f"Done: {some(done, 20, 100)}" if done else "",
-        f"Retired: {some(retired, 20, 100)}" if retired else "",
-        f"Moved to the backlog: {some(shelved, 10, 100)}. Is any of it done? Then send it in {COMPLETED.key}."
-        if shelved
-        else "",
+        f"Done: {done}" if done else "",
+        f"Retired: {retired}" if retired else "",
+        f"Moved to the backlog: {shelved}. Is any of it done? Then send it in {COMPLETED.key}." if shelved else "",
         *map(harmless, result.notes[:_MOST_NOTES]),
         f"…and {more} more notes like these." if more > 0 else "",
     )

@@ -47,10 +47,21 @@ def has_branch(folder: Folder, branch: str) -> bool:
     return bool(_tips(folder, branch))
 
 
+def _log_messages(folder: Folder, branch: str) -> list[str]:
+    """Of git's log of a branch, oldest first."""
+    lines = (disk.read(f"{folder.common_dir}/logs/refs/heads/{branch}") or b"").decode(errors="replace").splitlines()
+    return [line.partition("\t")[2] for line in lines]
+
+
+def former_names(folder: Folder, branch: str) -> list[str]:
+    """Latest first, without any that another branch has taken since."""
+    renames = (re.match(r"Branch: renamed refs/heads/(\S+) to ", message) for message in _log_messages(folder, branch))
+    return [found[1] for found in renames if found and not _tips(folder, found[1])][::-1]
+
+
 def _was_only_moved(folder: Folder, branch: str) -> bool:
     """Whether git's log of the branch shows that it was made here, and never had a commit of its own."""
-    lines = (disk.read(f"{folder.common_dir}/logs/refs/heads/{branch}") or b"").decode(errors="replace").splitlines()
-    messages = [line.partition("\t")[2] for line in lines]
+    messages = _log_messages(folder, branch)
     came_from_the_remote = bool(messages) and messages[0].endswith(f"/{branch}")
     has_own = any(message.startswith(("commit", "cherry-pick", "revert", "am")) for message in messages)
     return bool(messages) and not came_from_the_remote and not has_own

@@ -18,6 +18,7 @@ from gitstate.text.wording import counted, one_line
 from gitstate.workspace.branches import Fate, fate_of
 from gitstate.workspace.folders import Folder
 from gitstate.workspace.handoffs import read_handoff
+from gitstate.workspace.tracks import track_of_branch
 
 
 class Surroundings(NamedTuple):
@@ -39,7 +40,9 @@ def surroundings(layout: Layout, state: State, track: str, own: Folder | None) -
 def fates(state: State, own: Folder | None) -> dict[str, Fate]:
     if not own or not own.git_dir:
         return {}
-    return {name: fate_of(own, name, part.track) for name, part in state.tracks.items()}
+    found = {name: fate_of(own, name, part.track) for name, part in state.tracks.items()}
+    here = track_of_branch(state, own)
+    return found | {here: Fate.OPEN} if found.get(here) == Fate.GONE else found  # its branch was only renamed
 
 
 def is_same_branch(saved: str, checked_out: str) -> bool:

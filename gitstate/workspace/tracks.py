@@ -5,7 +5,7 @@ from gitstate.model.names import LONGEST_NAME, clean_name
 from gitstate.model.redact import redact
 from gitstate.model.state import MAIN, State
 from gitstate.model.tracks import find_track, find_track_as_typed, no_such_track
-from gitstate.workspace.branches import default_branch
+from gitstate.workspace.branches import default_branch, former_names
 from gitstate.workspace.folders import Folder
 
 
@@ -25,6 +25,9 @@ def track_of_branch(state: State, folder: Folder) -> str:
     name = clean_name(redact(branch)[:LONGEST_NAME])
     if (found := find_track(state, name)) is not None:
         return found
+    for former in former_names(folder, branch) if state.tracks else ():
+        if track := state.track_named(former):
+            return track
     return name if folder.is_linked_worktree and branch != default_branch(folder) else MAIN
 
 

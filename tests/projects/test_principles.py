@@ -103,6 +103,8 @@ def test_the_focus_and_the_plan_age_from_their_own_saves(new_store, home, days_p
     store.save("shop", current_focus="Login")
     briefing = store.resume()
     assert "focus saved just now, plan saved 40 days ago" in briefing and "since the plan was saved: 30" in briefing
+    store.save("shop", added_actions=["Rest"])
+    assert "saved just now; the oldest action is from" in store.resume() and "30 commits later" in store.resume()
 
 
 @pytest.fixture
@@ -137,6 +139,7 @@ def test_a_note_brings_no_project_back(hooked, order, removal):
     getattr(laptop, removal)("shop")
     note(desktop)
     converge(*hooked[::order])
+    desktop.record_activity([f"{desktop.session.folder}/later.py"])
     assert laptop.projects().total == desktop.projects().total == 0
 
 

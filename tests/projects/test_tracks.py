@@ -46,9 +46,38 @@ def test_a_worktree_starts_from_the_main_plan_and_then_has_its_own(main, side, s
     assert "## Focus\nStripe\n\n## Next actions\n- Add payments\n- Test refunds\n" in side.resume()
     assert "- feature/pay: Stripe (2 to do; saved just now)" in main.resume() and "refunds" not in main.resume()
 
-    side.save("shop", completed_actions=["payments", "form"])
+    side.save("shop", completed_actions=["payments", "Add the form"])
     assert (main.load().next_actions, side.load().next_actions) == ([], ["Test refunds"])
     assert git(states, "log", "-1", "--format=%s") == "shop: 2 actions done, on track feature/pay, 1 action done"
+
+
+def test_a_track_with_its_own_plan_leaves_the_main_tracks_actions_alone(main, side, tree):
+    main.save(
+        "shop", added_actions=["Run the tests", "Write login docs", "Lint"], open_issues=["Tests fail on Windows"]
+    )
+    main.save("shop", completed_actions=["Lint"])
+    side.save("shop", next_actions=["Add payments", "Lint"])
+    side.save("shop", added_actions=["Run the tests", "Review the big PR"])
+    side.resume()
+    side.save("shop", completed_actions=["Run the tests", "form"], retired_decisions=["Add payments"])
+    side.record_activity(tasks=["Write docs", "Add the form", "Test on Windows", "Review PR"])
+    assert main.load().next_actions == ["Add the form", "Add payments", "Run the tests", "Write login docs"]
+    assert main.load().open_issues == ["Tests fail on Windows"]
+    assert "## Next actions\n- Lint\n\n" in side.resume() and 'taken to complete "Review the big PR"' in side.resume()
+
+
+def test_a_first_plan_does_not_bring_back_what_the_main_track_has_finished(main, side):
+    side.resume()
+    main.save("shop", completed_actions=["form"])
+    side.save("shop", next_actions=["Add the form", "Add payments", "Mine"])
+    main.save("shop", completed_actions=["payments"])
+    assert side.load().next_actions == ["Mine"]
+
+
+def test_a_renamed_branch_keeps_its_track(main, side, tree):
+    side.save("shop", current_focus="Stripe")
+    git(tree, "branch", "-m", "payments")
+    assert "Track: feature/pay.\n" in side.resume()
 
 
 def test_a_rebase_in_a_worktree_stays_on_its_track(main, side, tree):
@@ -78,6 +107,7 @@ def test_closing_a_track_whose_branch_is_gone(main, side, code, tree):
     git(code, "branch", "-D", "feature/pay")
     assert "its branch is gone" in cli("tracks", cwd=code)
     assert '"Use Stripe"' in cli("tracks", "--close", "feature/pay", cwd=code)
+    assert "- Use Stripe [from the closed track feature/pay]" in main.resume()
     main.import_from(export.encode())
     assert [track.name for track in main.tracks()] == ["main"] and main.load().backlog == ["Old idea", "Test refunds"]
     assert not main.save("shop", added_actions=["Done here"]).changes
@@ -95,6 +125,8 @@ def test_a_plan_from_another_branch_of_one_checkout_is_labelled(main, code):
     git(code, "switch", "-q", "main")
     expected = f'branch `hotfix`, not from `main`. Last saved on `main`: the focus "Login", in version {version}.'
     assert expected in main.resume()
+    main.save("shop", added_actions=["Write docs"], facts=["Another fact"])
+    assert expected in main.resume()
     main.save("shop", track="hotfix", current_focus="The crash")
     git(code, "switch", "-q", "hotfix")
     assert main.load().track == "hotfix"
@@ -108,6 +140,8 @@ def test_with_no_folder_a_load_takes_the_last_saved_and_a_save_the_last_loaded(m
     server.load(track="main")
     server.save("shop", added_actions=["For main"])
     assert side.load().next_actions == ["For the side"] and main.load().next_actions[-1] == "For main"
+    server.save("shop", track="letters", current_focus="Query letters")
+    assert "on track letters" in server.save("shop", current_focus="Still the letters")
     assert "opened" not in server.save("shop", track="Feature pay", current_focus="Still the side")
 
 
@@ -203,3 +237,38 @@ def test_tracks_merge(pair, order):
     }
     assert plans == expected and laptop.load("p", track="main").backlog == ["closed 1", "closed 2"]
     assert re.search(r"- focus \(laptop, .*\): early\n\n## Focus\nlate", laptop.briefing("p", track="both"))
+
+
+def test_closing_or_merging_takes_nothing_from_a_namesake(store):
+    store.save("p", track="ui", added_actions=["Changelog"], retired_decisions=["Changelog"])
+    store.save("p", track="main", next_actions=["Changelog"])
+    store.load("p", track="main")
+    store.save("p", next_actions=["Other"])
+    store.save("zeta", track="ui", current_focus="Its own")
+    store.close_track("p", "ui")
+    assert store.load("p", track="main").backlog == ["Changelog"]
+    store.merge("p", "zeta")
+    assert store.load("zeta", track="ui").current_focus == "Its own"
+
+
+def test_an_undone_close_stays_undone_through_a_merge(pair):
+    laptop, desktop = pair
+    laptop.save("p", track="side", added_actions=["s"])
+    laptop.close_track("p", "side")
+    converge(*pair)
+    laptop.restore("p", "~1")
+    desktop.save("p", facts=["meanwhile"])
+    converge(*pair)
+    assert desktop.load("p", track="side").next_actions == ["s"] and not desktop.load("p", track="main").backlog
+
+
+def test_an_action_typed_back_in_survives_a_merge_although_a_track_has_its_like(pair):
+    laptop, desktop = pair
+    laptop.save("p", track="side", added_actions=["s"])
+    laptop.save("p", track="side", added_actions=["a"])
+    laptop.save("p", track="main", completed_actions=["a"])
+    converge(*pair)
+    edit(laptop.home, "p", next_actions=["a", "b"])
+    desktop.save("p", facts=["meanwhile"])
+    converge(desktop, laptop)
+    assert desktop.load("p", track="main").next_actions == ["a", "b"]

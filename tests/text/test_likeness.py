@@ -47,6 +47,10 @@ def test_the_canonical_form_is_its_own(text):
         ("Write tests", "Write unit tests for the Range retry path", False),
         ("Use the JWT library", "Do not use that JWT library", False),
         ("使用缓存", "不要使用本地缓存", False),
+        ("Wrote tests", "Write the tests", True),
+        ("给导师发了邮件", "给导师发邮件", True),
+        ("完成第三章附录", "完成第十三章附录", False),
+        ("Draft chapter one", "Draft chapter twenty-one", False),
         ("Fix bug 12", "Fix bug 13", False),
     ],
 )

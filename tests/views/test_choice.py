@@ -134,3 +134,33 @@ def test_the_budget_wins_whatever_the_state(new_store, states, budget):
         texts.append(store.briefing(name, max_tokens=budget, page=len(texts) + 1))
     assert max(map(tokens, texts)) <= budget and "重点" in texts[0]
     assert "".join(texts).count("短") == 3  # it is one item among the rules and the facts
+
+
+def test_later_pages_hold_the_rest_of_the_first_page_that_was_really_shown(store):
+    store.save("p", rules=(rules := filler(90)), technical_decisions=(decisions := filler(200, seed=2)))
+    texts = [page(store)]
+    store.save("p", current_focus=decisions[0].lower()[:-3])
+    while f"Load page {len(texts) + 1} " in texts[-1]:
+        texts.append(store.briefing("p", page=len(texts) + 1))
+    assert {"".join(texts).count(item) for item in rules + decisions} == {1}
+
+
+def test_a_corrected_typo_is_not_labelled_but_a_rule_that_resisted_its_replacement_is(store, states):
+    store.save(
+        "p", rules=["Never deploy without aproval", "Write in past tense"], next_actions=["Test paymnet retry code"]
+    )
+    edit(
+        states,
+        "p",
+        rules=["Never deploy without approval", "Write in past tense"],
+        next_actions=["Test payment retry code"],
+    )
+    store.save("p", rules=["Write in present tense"], retired_decisions=["past tense"])
+    assert re.findall(r"- (.*) \[", page(store)) == ["Write in past tense"]
+    store.save("p", rules=["Write in past tense"])
+    assert "[" not in page(store)
+
+
+def test_a_summary_of_blank_lines_and_dashes_is_paged(store):
+    store.save("p", conversation_summary="a" + "\n" * 49_000 + "-" * 49_000 + "b")
+    assert "Left out: summary text" in page(store)

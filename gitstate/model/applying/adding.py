@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from gitstate.model.applying.edit import Edit
 from gitstate.model.fields import Kind, Prose
 from gitstate.model.items import Items, without_keys
+from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.removals import digest
-from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FILES, LADDER, MAIN, RECORDS, LastCheckpoint
+from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FILES, LADDER, MAIN, RECORDS, LastCheckpoint, State
 from gitstate.model.triggers import checkpoint_entry
-from gitstate.text.spelling import canonical
-from gitstate.text.wording import quoted, reopen_call
+from gitstate.text.spelling import canonical, one_spelling_each
+from gitstate.text.wording import quoted, reopen_call, some
 
 KEPT_FILES = 200
 KEPT_CHECKPOINTS = 10
 _KEPT_SKIPPED = 10
-_LONGEST_SKIPPED = 300
 _KEPT_SENT_AGAIN = 30
 # More than this many items sent again are a whole list, which says nothing about any one of them.
 _MOST_SENT_AGAIN = 10
@@ -65,6 +65,8 @@ def add(edit: Edit, kind: Kind, texts: Sequence[str]) -> Items:
     _put(edit, kind, admitted, new)
     if kind in (DECISIONS, FACTS):
         _mark_sent_again(edit, Items(resent).without(new))
+    if kind in LADDER and resent:
+        _confirm(edit, resent)
     edit.note_known(kind, admitted + resent)
     return Items(admitted)
 
@@ -79,15 +81,22 @@ def _held(edit: Edit, kind: Kind) -> dict[str, tuple[Kind, str]]:
 
 
 def _removed(edit: Edit, kind: Kind, texts: list[str]) -> set[str]:
-    """What the main track has finished is finished for the others too, because they start from its plan."""
+    found = _among_removals(edit.before.part(edit.track_of(kind)), kind, texts)
+    if edit.track_of(kind) != MAIN:
+        # Each track can have its own "Run the tests". But the main track's is finished, and so is a closed track's.
+        was_shown = edit.caller.was_shown
+        seen = [text for text in texts if was_shown(MAIN, text) or was_shown(edit.caller.track, text)]
+        found |= _among_removals(edit.before, kind, seen)
+    return found
+
+
+def _among_removals(part: State, kind: Kind, texts: list[str]) -> set[str]:
+    # Format 2's digests know only one spelling, so the commonest other one is tried too.
+    with_the_other_ending = {text[:-1] if text.endswith(".") else f"{text}.": text for text in texts}
     found = set()
-    for track in {MAIN, edit.track_of(kind)}:
-        for record in kind.records:
-            removals = record.of(edit.before.part(track))
-            found |= removals.among(texts)
-            # Format 2's digests know only one spelling, so the commonest other one is tried too.
-            with_the_other_ending = {text[:-1] if text.endswith(".") else f"{text}.": text for text in texts}
-            found.update(with_the_other_ending[each] for each in removals.among(with_the_other_ending))
+    for record in kind.records:
+        found |= record.of(part).among(texts)
+        found.update(map(with_the_other_ending.__getitem__, record.of(part).among(with_the_other_ending)))
     return found
 
 
@@ -99,6 +108,13 @@ def _put(edit: Edit, kind: Kind, admitted: list[str], new: list[str]) -> None:
     if edit.caller.track and new and not kind.is_of_a_track:
         edit.set_track(added_here=edit.part.track.added_here.plus(list(map(digest, new))))
         edit.state = edit.state.tidied()  # a person may have brought one back
+
+
+def _confirm(edit: Edit, resent: list[str]) -> None:
+    """An item that is sent again still holds, so it loses any label that casts doubt on it."""
+    state, confirmed = edit.state, set(map(digest, resent))
+    lines = {name: " ".join(Items(line.split()).without(confirmed)) for name, line in state.from_closed_tracks.items()}
+    edit.state = state._replace(disputed=state.disputed.without(confirmed), from_closed_tracks=lines)
 
 
 def _mark_sent_again(edit: Edit, resent: Items) -> None:
@@ -113,22 +129,22 @@ def _mark_sent_again(edit: Edit, resent: Items) -> None:
 def mention_skipped(edit: Edit) -> None:
     """The caller may not retry, so briefings repeat this until the next plan."""
     named_as_removed = {canonical(text) for record in RECORDS for text in edit.patch.removed.get(record, ())}
-    skipped = [text[:_LONGEST_SKIPPED] for text in Items(edit.skipped) if canonical(text) not in named_as_removed]
+    skipped = one_spelling_each(text for text in edit.skipped if canonical(text) not in named_as_removed)
     if skipped:
-        more = f" ({len(skipped) - _KEPT_SKIPPED} more were skipped)" if len(skipped) > _KEPT_SKIPPED else ""
-        edit.notes.insert(
-            0,
-            f"Skipped, because already completed or retired. If one is really wanted again, save with "
-            f"{reopen_call(skipped[:_KEPT_SKIPPED])}{more}.",
-        )
-    earlier = Items() if edit.patch.plan else edit.part.track.skipped
-    by_form = {canonical(text): text for text in (*skipped[:_KEPT_SKIPPED], *earlier)}
-    wanted = Items(by_form[canonical(text)] for text in (*earlier, *skipped[:_KEPT_SKIPPED]))
-    back = [text for texts in edit.added.values() for text in texts]
-    edit.set_track(skipped=Items(wanted.without(back)[-_KEPT_SKIPPED:]))
+        more = f" (and {len(skipped) - _KEPT_SKIPPED} more)" if len(skipped) > _KEPT_SKIPPED else ""
+        call = reopen_call([text[:LONGEST_REPEATED] for text in skipped[:_KEPT_SKIPPED]])
+        edit.notes.insert(0, f"Skipped, because already completed or retired{more}. Only if wanted again: {call}.")
+    earlier = () if edit.patch.plan else edit.part.track.skipped
+    waiting = one_spelling_each(
+        [*earlier, *(text for text in skipped[:_KEPT_SKIPPED] if len(text) <= LONGEST_REPEATED)]
+    )
+    back = {canonical(text) for texts in edit.added.values() for text in texts}
+    edit.set_track(skipped=Items([text for text in waiting if canonical(text) not in back][-_KEPT_SKIPPED:]))
 
 
 def add_checkpoint(edit: Edit, trigger: str, context: str) -> None:
+    if edit.removed_by_part:  # a hook's, whose reply nobody reads
+        context += f"; taken to complete {some(edit.removed_by_part, 20, LONGEST_REPEATED)}"
     edit.set_track(last_checkpoint=LastCheckpoint(trigger, context, edit.now))
     if context:
         entries = edit.part.track.checkpoints.plus([checkpoint_entry(edit.now, trigger, context)])

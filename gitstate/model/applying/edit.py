@@ -16,10 +16,12 @@ class Edit:
         self.state = before
         self.notes: list[str] = []
         self.known: list[Item] = []
-        self.is_plan_sent = False
+        self.had_own_work = before.has_own_work(caller.track)
         # What the steps so far have done, for the later ones.
         self.added: dict[Kind, list[str]] = {}
         self.removed: list[str] = []
+        self.removed_by_part: list[str] = []  # those of them that were not named by their whole text
+        self.plan = Items()  # as far as it was let in
         self.skipped: list[str] = []
 
     @property

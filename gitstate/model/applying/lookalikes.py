@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from gitstate.model.applying.edit import Edit
 from gitstate.model.items import Items
+from gitstate.model.marks import with_kept_apart
 from gitstate.model.removals import digest
-from gitstate.model.state import ACTIONS, ISSUES, LADDER, MAIN, RETIRED
-from gitstate.text.likeness import WordIndex, resemblance, rewords
+from gitstate.model.state import ACTIONS, ISSUES, LADDER, RETIRED, State
+from gitstate.text.likeness import WordIndex, rewords
 from gitstate.text.wording import quoted
 
 _MOST_NOTES = 5
@@ -17,7 +18,8 @@ _MOST_COMPARED = 50
 def mark_and_mention(edit: Edit) -> None:
     _mark_reworded(edit)
     if edit.removed:
-        _mark_kept_apart(edit)
+        kept = Items([*(item.text for item in edit.known), *edit.items(ACTIONS), *edit.state.issues])
+        edit.state = with_kept_apart(edit.state, kept, edit.removed)
     if not edit.patch.is_note:
         notes = [*_about_knowledge(edit), *_about_actions(edit)]
         edit.notes += notes[:_MOST_NOTES]
@@ -38,20 +40,8 @@ def _mark_reworded(edit: Edit) -> None:
     edit.state = edit.state._replace(reworded=edit.state.reworded.plus(list(map(digest, found))).without(taken_back))
 
 
-def _mark_kept_apart(edit: Edit) -> None:
-    """A replacement resembles what it replaces, and an action its finished sibling. Neither is an echo of it."""
-    sent = [item.text for item in edit.known]
-    removed = edit.removed[:_MOST_COMPARED]
-    kept = Items([*sent, *edit.items(ACTIONS), *edit.state.issues])
-    apart = [digest(item) for item in kept if any(resemblance(item, old) for old in removed)]
-    edit.state = edit.state._replace(kept_apart=edit.state.kept_apart.plus(apart))
-
-
-def _removed_earlier(edit: Edit, *, completed: bool) -> list[str]:
-    tracks = [edit.before.part(track).track for track in {MAIN, edit.caller.track}]
-    texts = [text for track in tracks for text in track.retired.texts()]
-    texts += [text for track in tracks for text in track.completed.texts()] if completed else []
-    return sorted(set(texts))
+def _removed_earlier(part: State, *, completed: bool) -> Items:
+    return Items([*part.track.retired.texts(), *(part.track.completed.texts() if completed else ())])
 
 
 def _about_knowledge(edit: Edit) -> Iterator[str]:
@@ -60,7 +50,7 @@ def _about_knowledge(edit: Edit) -> Iterator[str]:
         if not new:
             continue
         present = Items(text for kind in kinds for text in edit.items(kind)).without(new)
-        removed = Items(_removed_earlier(edit, completed=ISSUES in kinds)).without(new)
+        removed = _removed_earlier(edit.before, completed=ISSUES in kinds).without(new)
         others = [*removed, *present]
         index = WordIndex(others)
         for text in new[:_MOST_COMPARED]:
@@ -74,8 +64,8 @@ def _about_knowledge(edit: Edit) -> Iterator[str]:
 def _about_actions(edit: Edit) -> Iterator[str]:
     if not (new := Items(edit.added.get(ACTIONS, ())).without(edit.removed)):
         return
-    unsent = edit.items(ACTIONS).without(item.text for item in edit.known if item.text in edit.patch.plan).without(new)
-    removed = Items(_removed_earlier(edit, completed=True)).without(new)
+    unsent = edit.items(ACTIONS).without([*edit.plan, *new])
+    removed = _removed_earlier(edit.before.part(edit.caller.track), completed=True).without(new)
     for text in new[:_MOST_COMPARED]:
         if twin := next((other for other in unsent if rewords(text, other)), None):
             yield _resembles_a_present_item(text, twin)

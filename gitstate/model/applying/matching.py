@@ -63,5 +63,6 @@ def no_match(text: str, where: str, items: list[str]) -> str:
     return f"nothing {where} matches {quoted(text)}." + (f" The nearest: {some(near)}." if near else "")
 
 
-def several_matches(text: str, items: list[str]) -> str:
-    return f"{quoted(text)} matches several items: {some(items, 5)}. Send the exact text."
+def several_matches(text: str, present: list[str], removed: list[str]) -> str:
+    lists = [some(present, 5) if present else "", f"the removed {some(removed, 5)}" if removed else ""]
+    return f"{quoted(text)} matches several items: {', and '.join(filter(None, lists))}. Send the exact text."

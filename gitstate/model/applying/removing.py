@@ -6,118 +6,156 @@ from gitstate.model.applying.edit import Edit
 from gitstate.model.applying.matching import Candidates, check_fragments, no_match, several_matches
 from gitstate.model.fields import Record
 from gitstate.model.items import Items
+from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.patch import Unmatched
-from gitstate.model.removals import digest, removal_key
-from gitstate.model.state import COMPLETED, KINDS, MAIN, RETIRED, State
+from gitstate.model.removals import digest, fragment_key, removal_key
+from gitstate.model.state import COMPLETED, KINDS, MAIN, RETIRED, RULES, State
 from gitstate.text.wording import quoted
 
 _KEPT_REMOVED_HERE = 20
 
 
-def _removable(state: State, record: Record, track: str) -> list[str]:
-    part = state.part(track)
-    return [*part.items_of(record), *part.track.backlog]
+def _actions(state: State, track: str) -> list[str]:
+    return [*state.part(track).track.actions, *state.part(track).track.backlog]
 
 
-class _Search:
-    """Among the caller's track and the main one, whose plan it was shown before it had its own."""
+def _of_the_project(state: State, record: Record) -> list[str]:
+    return [text for kind in KINDS if record in kind.records and not kind.is_of_a_track for text in kind.of(state)]
+
+
+class _Removal:
+    """Of the texts in one argument. A text is first looked for in the caller's track and the whole project."""
 
     def __init__(self, edit: Edit, record: Record) -> None:
-        self._edit, self._record = edit, record
-        self.tracks = list(dict.fromkeys((edit.caller.track, MAIN)))
-        self.present = Candidates(text for track in self.tracks for text in _removable(edit.state, record, track))
+        self._edit, self._record, self._track = edit, record, edit.caller.track
+        self._present = Candidates([*_actions(edit.state, self._track), *_of_the_project(edit.state, record)])
+        self._elsewhere = {
+            track: Candidates(_actions(edit.state, track)) for track in edit.state.parts() if track != self._track
+        }
+        self._gone: list[str] = []
+        self._gone_elsewhere: dict[str, list[str]] = {track: [] for track in self._elsewhere}
+        self._fragments: list[str] = []
 
-    def is_removed_already(self, text: str) -> bool:
-        return any(self._record.of(self._edit.state.part(track)).among([text]) for track in self.tracks)
+    def run(self, wanted: Sequence[str]) -> None:
+        others = [text for text in wanted if not self._take_by_whole_text(text)]
+        if not self._edit.patch.is_note:
+            check_fragments(len(others), self._record.key)
+        if others:
+            groups, removed = self._groups(), self._recently_removed()
+            for text in others:
+                self._take_by_part(text, groups, removed)
+        self._take_out()
 
-    def partly_matching(self, text: str) -> list[str] | None:
-        """None if the text names only what is removed already, as it does when a call is repeated."""
-        before, record = self._edit.before, self._record
-        removed = Candidates(key for track in self.tracks for key in record.of(before.part(track)).recent)
+    def _take_by_whole_text(self, text: str) -> bool:
+        """Returns whether the text is dealt with."""
+        state = self._edit.state
+        if found := self._present.by_whole_text(text):
+            self._gone += found
+            return True
+        if self._record.of(state.part(self._track)).among([text]):  # a repeated call
+            return True
+        holders = {track: found for track, each in self._elsewhere.items() if (found := each.by_whole_text(text))}
+        if self._edit.patch.is_note:  # nobody would learn that another track has lost an action
+            holders = {MAIN: holders[MAIN]} if MAIN in holders and not self._edit.had_own_work else {}
+        if len(holders) == 1 or (MAIN in holders and not self._edit.had_own_work):
+            track = next(iter(holders))
+            self._gone_elsewhere[track] += holders[track]
+            return True
+        return bool(self._record.of(state).among([text]))
+
+    def _groups(self) -> list[Candidates]:
+        """What part of a text may name: the caller's own items; then the main plan, as far as it was given that.
+
+        Not what the same save adds: "retire JWT, add 'Cookies instead of JWT'" is a usual call.
+        """
+        edit, before = self._edit, self._edit.before
+        # To a hook, the task "Test on Windows" would otherwise resolve the issue "Tests fail on Windows".
+        own = [*_actions(before, self._track), *([] if edit.patch.is_note else _of_the_project(before, self._record))]
+        main_plan = before.track.actions if self._track else ()
+        given = [action for action in main_plan if not edit.had_own_work or edit.caller.was_shown(MAIN, action)]
+        return [Candidates(own), Candidates(given)]
+
+    def _recently_removed(self) -> Candidates:
+        parts = (self._edit.before.part(track) for track in dict.fromkeys((self._track, MAIN)))
+        return Candidates(key for part in parts for key in self._record.of(part).recent)
+
+    def _take_by_part(self, text: str, groups: list[Candidates], removed: Candidates) -> None:
         ways = [Candidates.by_words] if self._edit.patch.is_note else [Candidates.by_fragment, Candidates.by_words]
-        # Not what the same save adds: "retire JWT, add 'Cookies instead of JWT'" is a usual call.
-        for group in self._groups(before):
+        for group in groups:
             for way in ways:
-                present, repeated = way(group, text), way(removed, text)
-                if present:
-                    # A repeated call must not take a second item, so the removed ones count too.
-                    return present if present[0].casefold() == text.casefold() else present + repeated
-                if repeated:
-                    return None
-        return []
+                present, earlier = way(group, text), way(removed, text)
+                # A repeated call must not take a second item, so the removed ones count too.
+                if len(present) == 1 and (not earlier or present[0].casefold() == text.casefold()):
+                    self._take(present[0], text, is_own=group is groups[0])
+                elif present:
+                    self._refuse(several_matches(text, present, earlier))
+                if present or earlier:
+                    return
+        self._refuse(self._why_nothing_matches(text))
 
-    def _groups(self, before: State) -> list[Candidates]:
-        """The caller's own plan and the whole project's items; then, on another track, the main plan."""
-        record, track = self._record, self._edit.caller.track
-        of_the_main_plan = Items([*before.track.actions, *before.track.backlog] if track else ())
-        own = [*_removable(before, record, track), *Items(before.items_of(record)).without(of_the_main_plan)]
-        return [Candidates(own), Candidates(of_the_main_plan)]
+    def _take(self, item: str, text: str, *, is_own: bool) -> None:
+        edit = self._edit
+        if item in edit.state.rules:
+            self._refuse(f"a rule leaves only by its whole text, {quoted(item, 1000)}.")
+            if edit.added.get(RULES):  # the caller may not retry, and the next thread would get both
+                edit.state = edit.state._replace(disputed=edit.state.disputed.plus([digest(item)]))
+            return
+        (self._gone if is_own else self._gone_elsewhere[MAIN]).append(item)
+        edit.removed_by_part.append(item)
+        if removal_key(item) != item:
+            self._fragments.append(fragment_key(text))
+
+    def _refuse(self, cause: str) -> None:
+        self._edit.notes.append(Unmatched(f"Not removed: {cause}"))
+
+    def _why_nothing_matches(self, text: str) -> str:
+        state, record = self._edit.state, self._record
+        if record is COMPLETED and Candidates(_of_the_project(state, RETIRED)).by_whole_text(text):
+            return f"{quoted(text)} is no action or issue. Send it in {RETIRED.key} if it no longer holds."
+        if sum(bool(each.by_whole_text(text)) for each in self._elsewhere.values()):
+            return f"{quoted(text)} is on several other tracks. Send it with the track that you mean."
+        lists = ", ".join(kind.key for kind in KINDS if record in kind.records)
+        elsewhere = [item for each in self._elsewhere.values() for item in each.items]
+        return no_match(text, f"in {lists}", self._present.items + elsewhere)
+
+    def _take_out(self) -> None:
+        edit, track = self._edit, self._track
+        gone, of_the_project = Items(self._gone), set(_of_the_project(edit.state, self._record))
+        shared = [item for item in gone if item in of_the_project]
+        by_track = {**self._gone_elsewhere, track: list(set(_actions(edit.state, track)).intersection(gone))}
+        if self._record is COMPLETED:
+            self._add_the_other_copies(by_track)
+        order = {item: number for number, item in enumerate(gone)}
+        by_track[track].sort(key=lambda item: order.get(item, len(order)))
+        for name, actions in by_track.items():
+            self._take_from(name, actions, shared if name == MAIN else [])
+        if track and shared:
+            # Until the branch is merged, the other tracks' code is still as the item describes it.
+            own = set(edit.part.track.added_here)
+            from_before = [item for item in shared if digest(item) not in own and len(item) <= LONGEST_REPEATED]
+            edit.set_track(removed_here=Items(edit.part.track.removed_here.plus(from_before)[-_KEPT_REMOVED_HERE:]))
+
+    def _add_the_other_copies(self, by_track: dict[str, list[str]]) -> None:
+        """An action that a track's first plan took from the main plan is one piece of work, wherever it is finished."""
+        state = self._edit.state
+        for name, part in state.tracks.items():
+            if from_main := set(part.track.from_main):
+                done = [action for each in (name, MAIN) for action in by_track[each] if digest(action) in from_main]
+                for each in (name, MAIN):
+                    held = set(_actions(state, each))
+                    by_track[each] = [*by_track[each], *filter(held.__contains__, done)]
+
+    def _take_from(self, track: str, actions: list[str], shared: list[str]) -> None:
+        edit, record, part = self._edit, self._record, self._edit.state.part(track)
+        if not actions and not shared:
+            return
+        # The same text may be both an action of the main track and an item of the project, and one record holds both.
+        gone = Items([*shared, *actions])
+        removals = record.of(part).plus([*gone, *self._fragments], edit.now)
+        edit.state = edit.state.with_part(track, part.without_items(record, gone).with_values({record: removals}))
+        edit.removed += gone
 
 
 def remove(edit: Edit, record: Record, wanted: Sequence[str]) -> None:
-    if not wanted:
-        return
-    search = _Search(edit, record)
-    gone = [item for text in wanted for item in search.present.by_whole_text(text)]
-    others = [text for text in wanted if not search.present.by_whole_text(text) and not search.is_removed_already(text)]
-    others = [text for text in others if not _remove_from_another_track(edit, record, text)]
-    if not edit.patch.is_note:
-        check_fragments(len(others), record.key)
-    fragments = []
-    for text in others:
-        match search.partly_matching(text):
-            case None:
-                continue
-            case [item] if item in edit.state.rules:
-                edit.notes.append(
-                    Unmatched(f"Not removed: a rule leaves only by its whole text, {quoted(item, 1000)}.")
-                )
-            case [item]:
-                gone.append(item)
-                if removal_key(item) != item:
-                    # A long item is recorded only as a hash, which a repeat of this fragment would not match.
-                    fragments.append(f"…{text}…")
-            case []:
-                edit.notes.append(Unmatched(f"Not removed: {_why_not(edit, record, text, search.present.items)}"))
-            case several:
-                edit.notes.append(Unmatched(f"Not removed: {several_matches(text, several)}"))
-    for track in search.tracks:
-        _take_out(edit, record, track, gone, fragments)
-
-
-def _remove_from_another_track(edit: Edit, record: Record, text: str) -> bool:
-    """By its whole text, from the one track that has it. Returns whether there is one."""
-    if edit.patch.is_note:
-        return False
-    found = {
-        track: items
-        for track in edit.state.tracks
-        if (items := Candidates(_removable(edit.state, record, track)).by_whole_text(text))
-    }
-    if len(found) == 1:
-        [(track, items)] = found.items()
-        _take_out(edit, record, track, items, [])
-    return len(found) == 1
-
-
-def _take_out(edit: Edit, record: Record, track: str, gone: list[str], fragments: list[str]) -> None:
-    part, held = edit.state.part(track), set(_removable(edit.state, record, track))
-    if not (gone := [item for item in gone if item in held]):
-        return
-    removals = record.of(part).plus(gone + fragments, edit.now)
-    edit.state = edit.state.with_part(track, part.without_items(record, gone).with_values({record: removals}))
-    edit.removed += gone
-    if track == MAIN and edit.caller.track:
-        # Until the branch is merged, the other tracks' code is still as the item describes it.
-        of_the_project = Items(gone).without([*part.track.actions, *part.track.backlog])
-        own = set(edit.part.track.added_here)
-        from_before = [item[:300] for item in of_the_project if digest(item) not in own]
-        edit.set_track(removed_here=Items(edit.part.track.removed_here.plus(from_before)[-_KEPT_REMOVED_HERE:]))
-
-
-def _why_not(edit: Edit, record: Record, text: str, present: list[str]) -> str:
-    if record is COMPLETED and Candidates(edit.state.items_of(RETIRED)).by_whole_text(text):
-        return f"{quoted(text)} is no action or issue. Send it in {RETIRED.key} if it no longer holds."
-    lists = ", ".join(kind.key for kind in KINDS if record in kind.records)
-    elsewhere = [item for track in edit.state.tracks for item in _removable(edit.state, record, track)]
-    return no_match(text, f"in {lists}", present + elsewhere)
+    if wanted:
+        _Removal(edit, record).run(wanted)

@@ -47,7 +47,7 @@ def reopened(state: State, text: str, former: State, own_track: str) -> State:
         part = part.with_values(values).with_track(backlog=without_keys(part.track.backlog, [text]))
         state = state.with_part(track, part)
     for name, part in state.parts().items():
-        waiting = Items(each for each in part.track.skipped if not canonical(text).startswith(canonical(each)))
+        waiting = Items(each for each in part.track.skipped if canonical(each) != canonical(text))
         state = state.with_part(name, state.part(name).with_track(skipped=waiting))
     day = day_of(former, text)
     return state._replace(added_on={**state.added_on, digest(text): day}) if day else state

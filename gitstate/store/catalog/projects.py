@@ -143,8 +143,12 @@ class ProjectTable:
 
     def owner_of(self, folder: str) -> Row | None:
         """The live project with the strongest link to a folder's identity."""
-        order = "weight DESC, path"
+        # A copy that a sync has set apart has the original's links, and must not take its folder.
+        order = f"weight >= '{_BY_HAND}' DESC, {_IS_SET_APART}, weight DESC, path"
         return self._first(f"JOIN links USING (path) WHERE folder = ? AND status != 'deleted' ORDER BY {order}", folder)
+
+    def was_deleted_from(self, folder: str) -> bool:
+        return bool(self._first("JOIN links USING (path) WHERE folder = ? AND status = 'deleted'", folder))
 
     def links(self, path: str) -> dict[str, bool]:
         """By the identity of each of a project's folders, whether it was linked by hand."""

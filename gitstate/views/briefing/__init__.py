@@ -3,16 +3,21 @@
 `sections` words what there is to say, `choice` puts the decisions and facts in order of need, and `pages` fits them.
 """
 
+from collections.abc import Mapping
+
 from gitstate.errors import BadInput
+from gitstate.model.items import NOTHING
+from gitstate.model.marks import day_of
 from gitstate.model.state import State, Track
-from gitstate.projects.loading import Loaded, has_own_work
-from gitstate.text.times import age
+from gitstate.projects.loading import Loaded
+from gitstate.text.times import age, parse_time
 from gitstate.text.wording import one_line, shortened
 from gitstate.views.briefing.pages import Page, paged
 from gitstate.views.briefing.sections import Sections
 
 DEFAULT_TOKENS = 4000
 FEWEST_TOKENS = 100
+_WEEK = 7 * 86400
 
 
 def version_and_ages(version: str, state: State, track: Track) -> str:
@@ -29,14 +34,25 @@ def version_and_ages(version: str, state: State, track: Track) -> str:
         said = ", ".join(f"{noun} saved {how_long}" for noun, how_long in ages.items())
     else:
         said = f"saved {next(iter(ages.values()), age(track.last_saved or state.last_saved))}"
+    said += _oldest_action(state, track)
     return f"{version or 'none'}, {said}{', archived' if state.is_archived else ''}"
 
 
-def briefing(loaded: Loaded, max_tokens: int = DEFAULT_TOKENS, page: int = 1) -> Page:
+def _oldest_action(state: State, track: Track) -> str:
+    """A plan that is only added to, or resent unread, is fresh in name only."""
+    oldest = min(filter(None, (day_of(state, action) for action in track.actions)), default="")
+    added, saved = parse_time(f"{oldest}T12:00Z"), parse_time(track.plan_origin.get("time", ""))
+    return f"; the oldest action is from {oldest}" if added and saved and saved - added > _WEEK else ""
+
+
+def briefing(
+    loaded: Loaded, max_tokens: int = DEFAULT_TOKENS, page: int = 1, first_page: Mapping[str, int] = NOTHING
+) -> Page:
+    """With the `extents` of the first page that the caller really got, the later pages hold just the rest."""
     if max_tokens < FEWEST_TOKENS:
         raise BadInput(f"max_tokens must be at least {FEWEST_TOKENS}, not {max_tokens}.")
     state, version, _ = loaded.snapshot
-    leading = state.part(loaded.track) if has_own_work(state, loaded.track) else state
+    leading = state.part(loaded.track) if state.has_own_work(loaded.track) else state
     title = shortened(one_line(state.name), max_tokens / 8)
     header = f"# {title}\nVersion {version_and_ages(version, state, leading.track)}.\n"
-    return paged(header, Sections(loaded), max_tokens, page)
+    return paged(header, Sections(loaded), max_tokens, page, first_page)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitstate.model.removals import digest
-from gitstate.model.state import State
+from gitstate.model.state import MAIN, State
 from gitstate.projects.loading import Loaded
 from gitstate.text.wording import harmless, one_line, quoted
 from gitstate.workspace.branches import Fate
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 # A heading, a line that makes the one above it a heading, and the openings of the briefing's own lines.
 _LOOKS_LIKE_OURS = re.compile(
-    r"(?m)^([\s>*_]*?)(#+(?=\s|$)|[=-]+(?=[ \t]*$)|(?:Warning|Left out|Track|gitstate):|Version [0-9a-f]{10}\b)"
+    r"(?m)^((?:[^\S\n]|[>*_])*+)"
+    r"(#++(?=\s|$)|[=-]++(?=[ \t]*$)|(?:Warning|Left out|Track|gitstate):|Version [0-9a-f]{10}\b)"
 )
 
 
@@ -38,19 +39,21 @@ def unmerged_tracks(loaded: Loaded) -> dict[str, State]:
 class Labels:
     def __init__(self, loaded: Loaded) -> None:
         state = loaded.snapshot.state
-        self._added_on = {
-            each: name for name, part in unmerged_tracks(loaded).items() for each in part.track.added_here
+        self._from = {
+            each: f"the closed track {name}" for name, line in state.from_closed_tracks.items() for each in line.split()
         }
-        self._kept_apart = set(state.kept_apart)
+        for name, part in unmerged_tracks(loaded).items():
+            self._from |= dict.fromkeys(part.track.added_here, f"track {name}")
+        self._kept_apart, self._disputed = set(state.kept_apart), set(state.disputed)
         self._retired = state.track.retired.texts()
-        tracks = [state.track, state.part(loaded.track).track]
-        self._finished = list(
-            {text: None for track in tracks for text in (*track.completed.texts(), *track.retired.texts())}
-        )
+        own = state.part(loaded.track if state.has_own_work(loaded.track) else MAIN).track
+        self._finished = [*own.completed.texts(), *own.retired.texts()]
 
     def of_knowledge(self, item: str) -> str:
         """For a rule, a decision, a fact or an issue."""
-        label = f" [from track {one_line(track, 60)}]" if (track := self._added_on.get(digest(item))) else ""
+        label = f" [from {one_line(source, 80)}]" if (source := self._from.get(digest(item))) else ""
+        if digest(item) in self._disputed:
+            label += " [a save meant to replace this with a later rule; if so, retire it by its whole text]"
         if self._retired and digest(item) not in self._kept_apart:
             alike = self._retired_index.resembling(item)
             label += f" [resembles the retired {quoted(self._retired[alike[0]], 80)}]" if alike else ""

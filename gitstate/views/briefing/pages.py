@@ -1,14 +1,15 @@
 """Fitting a briefing's sections into pages. The budget always wins, and the pages together hold everything."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import inf
 from typing import NamedTuple
 
 from gitstate.errors import BadInput
-from gitstate.model.state import RULES, Item
+from gitstate.model.items import NOTHING
+from gitstate.model.state import DECISIONS, FACTS, RULES, Item
 from gitstate.text.wording import counted, shortened, tokens
-from gitstate.views.briefing.sections import Entry, Section, Sections
+from gitstate.views.briefing.sections import Entry, Section, Sections, section_of
 
 _ONLY_COUNTED = "rest of the backlog"
 _RESERVED_ACTIONS = 3
@@ -21,12 +22,17 @@ _CLAIMS = (
 )
 # What is still left goes to these first. Files come last.
 _FILLING_FIRST = ("track", "warnings", "focus", "conflicts", "plan", "issues")
-_TOKENS_OF_A_CUT = 2  # for the marks at its ends
+_LEAST_RESERVED = 25  # tokens, so that the smallest page still has a heading and a line
+# Shares of a page: an item longer than this is cut, into stretches of the last size.
+_LONGEST_RULE, _LONGEST_ITEM, _STRETCH = 0.3, 0.14, 0.06
+_FAR_PAGE = 99_999  # all later pages leave room for a number this long, so that each finds the same breaks
+_MARKS_OF_A_CUT = "- ……\n"
 
 
 class Page(NamedTuple):
     text: str
     shown: list[Item]
+    extents: Mapping[str, int] = NOTHING  # by an entry's digest, how many of its characters are shown
 
 
 class _Piece(NamedTuple):
@@ -41,8 +47,8 @@ class _Piece(NamedTuple):
         return self.start + len(self.text) == len(self.entry.text)
 
 
-def _cut(entry: Entry, most: float) -> list[_Piece]:
-    pieces, start = [], 0
+def _cut(entry: Entry, most: float, start: int) -> list[_Piece]:
+    pieces = []
     while start < len(entry.text):
         text = shortened(entry.text[start : start + int(most * 4)], most, ending="")
         if start + len(text) < len(entry.text):
@@ -55,20 +61,23 @@ def _cut(entry: Entry, most: float) -> list[_Piece]:
 class _Queue:
     """A section's pieces that no page has taken yet."""
 
-    def __init__(self, section: Section, longest: float, stretch: float) -> None:
+    def __init__(self, section: Section, longest: float, stretch: float, shown: Mapping[str, int] = NOTHING) -> None:
+        if shown:
+            section = section_of(entry for entry in section.entries if shown.get(entry.digest, 0) < len(entry.text))
         self.left = Counter(section.counts)
-        self._pieces = self._in_pieces(section, longest, stretch)
+        self._pieces = self._in_pieces(section, longest, stretch, shown)
         self.next = next(self._pieces, None)
 
     @staticmethod
-    def _in_pieces(section: Section, longest: float, stretch: float) -> Iterator[_Piece]:
+    def _in_pieces(section: Section, longest: float, stretch: float, shown: Mapping[str, int]) -> Iterator[_Piece]:
         """The rest of a long item waits until the end, so that it cannot crowd out the items after it."""
         endings: deque[_Piece] = deque()
         for entry in section.entries:
-            if tokens(entry.text) <= (stretch if entry.is_prose else longest):
+            start = shown.get(entry.digest, 0) if shown else 0
+            if not start and tokens(entry.text) <= (stretch if entry.is_prose else longest):
                 yield _Piece(entry, entry.text)
             else:
-                beginning, *rest = _cut(entry, stretch)
+                beginning, *rest = _cut(entry, stretch, start)
                 yield beginning
                 endings += rest
         yield from endings
@@ -85,17 +94,19 @@ class _Sheet:
     def __init__(self, queues: dict[str, _Queue], room: float) -> None:
         self._queues, self.room = queues, room
         self.pieces: dict[str, list[_Piece]] = {name: [] for name in queues}
-        self._headings: set[tuple[str, ...]] = set()
+        self._headings: dict[str, set[tuple[str, ...]]] = {name: set() for name in queues}
 
-    def _cost(self, piece: _Piece) -> float:
-        headings = piece.entry.headings
-        new = [headings[depth] for depth in range(len(headings)) if headings[: depth + 1] not in self._headings]
-        return tokens("".join(new) + piece.text) + (0 if piece.text == piece.entry.text else _TOKENS_OF_A_CUT)
+    def _cost(self, name: str, piece: _Piece) -> float:
+        headings, printed = piece.entry.headings, self._headings[name]
+        new = [headings[depth] for depth in range(len(headings)) if headings[: depth + 1] not in printed]
+        is_cut = piece.text != piece.entry.text
+        is_begun_here = is_cut and any(other.entry is piece.entry for other in self.pieces[name])
+        return tokens("".join(new) + piece.text + (_MARKS_OF_A_CUT if is_cut and not is_begun_here else ""))
 
     def fill(self, name: str, allowance: float = inf, most_pieces: float = inf) -> None:
         queue, pieces = self._queues[name], self.pieces[name]
         while (piece := queue.next) and len(pieces) < most_pieces:
-            cost = self._cost(piece)
+            cost = self._cost(name, piece)
             if cost > min(self.room, allowance):
                 return
             self._place(name, piece, cost)
@@ -104,7 +115,7 @@ class _Sheet:
     def _place(self, name: str, piece: _Piece, cost: float) -> None:
         self._queues[name].take()
         self.pieces[name].append(piece)
-        self._headings.update(piece.entry.headings[: depth + 1] for depth in range(len(piece.entry.headings)))
+        self._headings[name].update(piece.entry.headings[: depth + 1] for depth in range(len(piece.entry.headings)))
         self.room -= cost
 
     def make_progress(self) -> None:
@@ -113,13 +124,12 @@ class _Sheet:
             if queue.next and not any(self.pieces.values()):
                 self._place(name, queue.next._replace(entry=queue.next.entry._replace(headings=())), 0)
 
-    def text(self) -> str:
-        return "".join(map(_rendered, self.pieces.values()))
-
-    def shown(self) -> list[Item]:
-        """Prose counts once it is begun, and an item once it has ended."""
-        pieces = (piece for pieces in self.pieces.values() for piece in pieces)
-        return [piece.entry.item for piece in pieces if piece.entry.item and (piece.entry.is_prose or piece.is_last)]
+    def page(self, header: str, footer: str) -> Page:
+        pieces = [piece for pieces in self.pieces.values() for piece in pieces]
+        # Prose counts as shown once it is begun, and an item once it has ended.
+        shown = [piece.entry.item for piece in pieces if piece.entry.item and (piece.entry.is_prose or piece.is_last)]
+        extents = {piece.entry.digest: piece.start + len(piece.text) for piece in pieces}
+        return Page(header + "".join(map(_rendered, self.pieces.values())) + footer, shown, extents)
 
 
 def _rendered(pieces: list[_Piece]) -> str:
@@ -146,11 +156,12 @@ def _left_out(queues: dict[str, _Queue], page: int, most_tokens: float) -> str:
         return "\nThis is the last page.\n" if page > 1 else ""
     listed = ", ".join(noun if noun.endswith(" text") else counted(number, noun) for noun, number in left.items())
     rules = " The rules did not all fit, and those left out hold too." if RULES.noun in left else ""
-    footer = f"\nLeft out: {listed}.{rules} Search finds them. Load page {page + 1} for more.\n"
+    search = " Search finds them." if DECISIONS.noun in left or FACTS.noun in left else ""
+    footer = f"\nLeft out: {listed}.{rules}{search} Load page {page + 1} for more.\n"
     return footer if tokens(footer) <= most_tokens else f"\nLoad page {page + 1} for more.\n"
 
 
-def _whole_sheet(header: str, sections: dict[str, Section], max_tokens: int) -> tuple[_Sheet, dict[str, _Queue]] | None:
+def _whole_page(header: str, sections: dict[str, Section], max_tokens: int) -> Page | None:
     queues = {name: _Queue(section, inf, inf) for name, section in sections.items()}
     sheet = _Sheet(queues, max_tokens - tokens(header))
     for name, queue in queues.items():
@@ -158,13 +169,14 @@ def _whole_sheet(header: str, sections: dict[str, Section], max_tokens: int) -> 
             sheet.fill(name)
             if queue.next:
                 return None
-    return (sheet, queues) if tokens(_left_out(queues, 1, inf)) <= sheet.room else None
+    footer = _left_out(queues, 1, inf)
+    return sheet.page(header, footer) if tokens(footer) <= sheet.room else None
 
 
 def _first_sheet(queues: dict[str, _Queue], room: float, max_tokens: int) -> _Sheet:
     sheet = _Sheet(queues, room)
     for name, share in _RESERVED:
-        sheet.fill(name, max(room * share, 25), _RESERVED_ACTIONS if name == "plan" else inf)
+        sheet.fill(name, max(room * share, _LEAST_RESERVED), _RESERVED_ACTIONS if name == "plan" else inf)
     sheet.fill("rules", max_tokens / 2)
     free = sheet.room
     for name, share in _CLAIMS:
@@ -175,30 +187,41 @@ def _first_sheet(queues: dict[str, _Queue], room: float, max_tokens: int) -> _Sh
     return sheet
 
 
-def paged(header: str, sections: Sections, max_tokens: int, page: int) -> Page:
+def _queues(sections: dict[str, Section], max_tokens: int, shown: Mapping[str, int] = NOTHING) -> dict[str, _Queue]:
+    stretch = max(max_tokens * _STRETCH, _LEAST_RESERVED / 3)
+    return {
+        name: _Queue(section, max_tokens * (_LONGEST_RULE if name == "rules" else _LONGEST_ITEM), stretch, shown)
+        for name, section in sections.items()
+    }
+
+
+def _room(header: str, queues: dict[str, _Queue], max_tokens: int, page: int) -> tuple[float, float]:
+    """For the sections, and for the footer, which is at its longest before anything is taken."""
+    footer_tokens = tokens(_left_out(queues, page, max_tokens / 4)) + 2
+    return max_tokens - tokens(header) - footer_tokens, footer_tokens
+
+
+def _first_page(header: str, sections: Sections, max_tokens: int) -> Page:
+    if sections.least_tokens() <= max_tokens and (whole := _whole_page(header, sections.all(), max_tokens)):
+        return whole
+    queues = _queues(sections.all(ranked=True), max_tokens)
+    room, footer_tokens = _room(header, queues, max_tokens, 1)
+    return _first_sheet(queues, room, max_tokens).page(header, _left_out(queues, 1, footer_tokens))
+
+
+def paged(header: str, sections: Sections, max_tokens: int, page: int, first_page: Mapping[str, int]) -> Page:
     """Raises BadInput if there is no such page."""
-    all_of_it = _whole_sheet(header, sections.all(), max_tokens) if sections.least_tokens() <= max_tokens else None
-    if all_of_it and page == 1:
-        return Page(header + all_of_it[0].text() + _left_out(all_of_it[1], 1, inf), all_of_it[0].shown())
-    stretch = max(max_tokens * 0.06, 8)
-    if all_of_it:
-        queues = {_ONLY_COUNTED: _Queue(sections.all()[_ONLY_COUNTED], max_tokens * 0.3, stretch)}
-    else:
-        queues = {
-            name: _Queue(section, max_tokens * (0.3 if name == "rules" else 0.14), stretch)
-            for name, section in sections.all(ranked=True).items()
-        }
-    # The footer is at its longest now, while everything is left.
-    footer_tokens = tokens(_left_out(queues, 9999, max_tokens / 4)) + 1
-    room = max_tokens - tokens(header) - footer_tokens
-    sheet = all_of_it[0] if all_of_it else _first_sheet(queues, room, max_tokens)
-    for number in range(1, page):
+    if page == 1:
+        return _first_page(header, sections, max_tokens)
+    shown = first_page or _first_page(header, sections, max_tokens).extents
+    queues = _queues(sections.all(ranked=True), max_tokens, shown)
+    room, footer_tokens = _room(header, queues, max_tokens, _FAR_PAGE)
+    for last in range(1, page):
         if not any(queue.next for queue in queues.values()):
-            raise BadInput(
-                f"There is no page {page}: " + (f"the last is {number}." if number > 1 else "everything is on page 1.")
-            )
+            cause = f"the last is {last}" if last > 1 else "everything is on page 1"
+            raise BadInput(f"There is no page {page}: {cause}.")
         sheet = _Sheet(queues, room)
         for name in queues:
             sheet.fill(name)
         sheet.make_progress()
-    return Page(header + sheet.text() + _left_out(queues, page, footer_tokens), sheet.shown())
+    return sheet.page(header, _left_out(queues, page, footer_tokens))

@@ -10,7 +10,7 @@ from gitstate.model.removals import digest
 from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FOCUS, ISSUES, MAIN, RULES, SUMMARY, Item
 from gitstate.model.tracks import track_label
 from gitstate.model.triggers import checkpoint_context
-from gitstate.projects.loading import Loaded, has_own_work
+from gitstate.projects.loading import Loaded
 from gitstate.text.times import age, minute
 from gitstate.text.wording import one_line, reopen_call, tokens
 from gitstate.views.briefing.labels import Labels, as_plain_text, unmerged_tracks
@@ -27,13 +27,17 @@ class Entry(NamedTuple):
     is_prose: bool = False
     item: Item | None = None  # what a caller who is shown this has seen
 
+    @property
+    def digest(self) -> str:
+        return digest(self.noun + self.text)
+
 
 class Section(NamedTuple):
     entries: Iterable[Entry]  # those most needed first
     counts: Counter[str]  # by noun
 
 
-def _section(entries: Iterable[Entry]) -> Section:
+def section_of(entries: Iterable[Entry]) -> Section:
     entries = list(entries)
     return Section(entries, Counter(entry.noun for entry in entries))
 
@@ -44,12 +48,12 @@ def _bullet(text: str, label: str = "") -> str:
 
 def _listed(title: str, noun: str, texts: Sequence[str], *, newest_last: bool = False) -> Section:
     entries = [Entry((f"\n## {title}\n",), (0, "", number), _bullet(text), noun) for number, text in enumerate(texts)]
-    return _section(reversed(entries) if newest_last else entries)
+    return section_of(reversed(entries) if newest_last else entries)
 
 
 def _prose(title: str, text: str, item: Item | None = None) -> Section:
     entry = Entry((f"\n## {title}\n",), (0, "", 0), as_plain_text(text) + "\n", f"{title.lower()} text", True, item)
-    return _section([entry] if text else [])
+    return section_of([entry] if text else [])
 
 
 class Sections:
@@ -59,7 +63,7 @@ class Sections:
         self._loaded, self._state, self._labels = loaded, loaded.snapshot.state, Labels(loaded)
         self._part = self._state.part(loaded.track)
         # The track whose focus and plan are shown.
-        self._leader = loaded.track if has_own_work(self._state, loaded.track) else MAIN
+        self._leader = loaded.track if self._state.has_own_work(loaded.track) else MAIN
         self._leading = self._state.part(self._leader)
         self._whose = "" if self._leader == loaded.track else " of the main track"
 
@@ -94,7 +98,7 @@ class Sections:
 
     @staticmethod
     def _remarks(lines: Iterable[str]) -> Section:
-        return _section(Entry((), (0, "", number), f"{line}\n", "warning") for number, line in enumerate(lines))
+        return section_of(Entry((), (0, "", number), f"{line}\n", "warning") for number, line in enumerate(lines))
 
     def _about_the_track(self) -> list[str]:
         state, track = self._state, self._loaded.track
@@ -105,6 +109,8 @@ class Sections:
             return [f"{line}. It has no focus or plan of its own until you save one; the main track's follow."]
         if self._loaded.was_track_guessed:
             return [f"{line}, the one last saved. If the user means another, load that; send `track` when you save."]
+        if not self._loaded.is_the_default_track:
+            return [f"{line}. Send `track` when you save, or it goes to this folder's own."]
         fate = self._loaded.local.fates.get(track)
         return [f"{line}; {fate}." if fate else f"{line}."]
 
@@ -163,7 +169,7 @@ class Sections:
         """The latest few, and those that a first page only counts."""
         track, marks = self._part.track, set(self._state.reworded)
         if not track.backlog:
-            return _section([]), _section([])
+            return section_of([]), section_of([])
         from gitstate.text.likeness import rewords
 
         successors = [*track.actions[:50], *track.completed.texts()]
@@ -179,7 +185,7 @@ class Sections:
                 (shown if has_room else others).append(
                     Entry((heading,), (0, "", number), _bullet(action), "backlog action")
                 )
-        return _section(shown), _section(sorted(others, key=lambda entry: entry.place[0]))
+        return section_of(shown), section_of(sorted(others, key=lambda entry: entry.place[0]))
 
     def _other_tracks(self) -> list[str]:
         parts = {
