@@ -18,7 +18,6 @@ from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
 from gitstate.projects.loading import Loaded, first_page_shown, load, note_shown, track_of_session, with_surroundings
 from gitstate.projects.reading import Listing, Project
-from gitstate.projects.validation import Validation, validate
 from gitstate.projects.versions import add_tag, need_for
 from gitstate.session import Progress, Session
 from gitstate.store.catalog import ACTIVE
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.projects.tracks import TrackListing
+    from gitstate.projects.validation import Validation
     from gitstate.purge.survey import PurgePlan
     from gitstate.store.write.transaction import Transaction
     from gitstate.sync.engine import Synced
@@ -276,8 +276,10 @@ class Store:
         page = None if page is None else _checked(page)
         return self._runner.run_over_all(lambda vault: reading.list_projects(vault, page, archived))
 
-    def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
+    def validate(self, project_name: str, similarity_threshold: float | None = None) -> "Validation":
         """Whether a save under this name would be blocked, and by which names."""
+        from gitstate.projects.validation import validate
+
         self._runner.fetch()
         return self._runner.run(lambda vault: validate(vault, clean_name(project_name), similarity_threshold))
 

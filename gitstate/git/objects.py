@@ -1,7 +1,6 @@
 """The object database. dulwich reads packs; loose objects are written here, because dulwich's are not durable."""
 
 import os
-import weakref
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -66,6 +65,8 @@ class Objects:
     @property
     def packs(self) -> "DiskObjectStore":
         if self._packs is None:
+            import weakref
+
             from dulwich.object_store import DiskObjectStore
 
             self._packs = DiskObjectStore(self.folder, fsync_object_files=True, delta_base_cache_limit=4 << 20)

@@ -8,7 +8,6 @@ from gitstate.errors import StoreBusy
 from gitstate.git import refs
 from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, annotated_tags, peel
-from gitstate.git.config import write_config
 from gitstate.git.index import Index
 from gitstate.git.lockfile import LockFile
 from gitstate.git.objects import Objects
@@ -61,6 +60,8 @@ class Repository:
         return commits, set(annotated_tags(self.objects, tips))
 
     def configure(self, values: dict[str, str | None]) -> None:
+        from gitstate.git.config import write_config
+
         write_config(f"{self.git_dir}/config", values, self.lock("config"))
 
     def idle_branch(self) -> str:

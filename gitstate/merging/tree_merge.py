@@ -230,7 +230,7 @@ class _Merge:
             sides = [base, self._revived(self.ours, paths, base), self._revived(self.theirs, paths, base)]
         self.edits |= dict.fromkeys(paths)
         if sides[1] or sides[2]:
-            merged = merge_states(*(_as_one(states) for states in sides))
+            merged = _merge_sides(*sides)
             every_name = [*merged.former_names, *(state.name for state in (*base, *ours, *theirs))]
             self._put(merged.with_names(_surviving_name(*sides), every_name)._replace(is_deleted=is_deleted))
 
@@ -279,10 +279,18 @@ class _Merge:
         return True
 
 
-def _as_one(states: list[State]) -> State:
-    """Several are projects that the other side has merged. Archiving only one of them does not archive the whole."""
-    is_archived = bool(states) and all(state.is_archived for state in states)
-    return combine(states)._replace(is_deleted=False, is_archived=is_archived)
+def _merge_sides(base: list[State], ours: list[State], theirs: list[State]) -> State:
+    """Each list is one project, or several that one side has merged."""
+    joined, apart = sorted((ours, theirs), key=len)
+    bases = {_key(state): state for state in base}
+    if len(joined) != 1 or len(apart) < 2 or set(bases) != set(map(_key, apart)):
+        return merge_states(*(combine(states)._replace(is_deleted=False) for states in (base, ours, theirs)))
+    # What the other side did to each of them is applied in turn. Archiving one does not archive the whole.
+    [merged] = joined
+    is_archived = merged.is_archived or all(state.is_archived for state in apart)
+    for state in apart:
+        merged = merge_states(bases[_key(state)], merged, state)
+    return merged._replace(is_archived=is_archived)
 
 
 def _has_only_notes(base: list[State], side: list[State]) -> bool:

@@ -24,7 +24,6 @@ from gitstate.model.state import (
 )
 from gitstate.model.state_file import to_json
 from gitstate.model.tracks import track_label
-from gitstate.projects.validation import fate_of_deleted, nearest_names
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
 from gitstate.store.catalog.projects import Listed
 from gitstate.store.indexer import Need, advance
@@ -128,6 +127,8 @@ def find_live(vault: Vault, name: str) -> Row:
 
 
 def not_found(vault: Vault, name: str) -> NotFound:
+    from gitstate.projects.validation import fate_of_deleted, nearest_names
+
     if fate := fate_of_deleted(vault, name):
         return NotFound(fate)
     nearest = ", ".join(map(quoted, nearest_names(vault, name)))

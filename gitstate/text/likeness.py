@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
-from gitstate.text.words import holders_by_word, is_negated, key_words, words_in_order
+from gitstate.text.words import holders_by_word, is_negated, key_words, stems, words_in_order
 
 # Any action can start with one of these, so they do not tell two actions apart.
 _LIGHT_VERBS = "add write make do implement create update fix finish complete set up get start 完成 添加 编写 实现 修复"
+_LONGEST_RATIO = 5  # of a text's words to those that it shares with one that it resembles
 _FEWEST_WITH_A_STOCK_WORD = 12
 _MOST_WITHOUT_BEING_STOCK = 150  # this bounds the work of each comparison
 
@@ -16,7 +18,9 @@ def _overlap(shared: int, one: int, other: int) -> float:
     """From 0 to 1, given the numbers of words. It is 0 unless the texts are alike."""
     shorter, longer = (one, other) if one < other else (other, one)
     has_enough_in_common = shared >= 2 or shared == longer == 1
-    return shared / longer if has_enough_in_common and shared >= 0.6 * shorter and shared >= longer / 5 else 0
+    return (
+        shared / longer if has_enough_in_common and shared >= 0.6 * shorter and shared >= longer / _LONGEST_RATIO else 0
+    )
 
 
 def resemblance(one: str, other: str) -> float:
@@ -24,11 +28,16 @@ def resemblance(one: str, other: str) -> float:
     return _overlap(len(first & second), len(first), len(second))
 
 
+@lru_cache(4096)
+def _words_of_the_work(action: str) -> frozenset[str]:
+    return key_words(action).difference(stems(_LIGHT_VERBS.split()))
+
+
 def rewords(one: str, other: str) -> bool:
     """Whether two actions seem to be the same work. Siblings such as `Test auth` and `Test billing` are not."""
-    first, second = (key_words(text) - key_words(_LIGHT_VERBS) for text in (one, other))
+    first, second = _words_of_the_work(one), _words_of_the_work(other)
     shared = first & second
-    if not _overlap(len(shared), len(first), len(second)):
+    if not shared or not _overlap(len(shared), len(first), len(second)):
         return False
     only_first, only_second = first - shared, second - shared
     if only_first and only_second:
@@ -69,7 +78,7 @@ class WordIndex:
         """The most alike first, and the latest among equals."""
         words = key_words(text) - self._stock_words
         shared = Counter(chain.from_iterable(self.holders.get(word, ()) for word in words))
-        fewest = min(2, len(words))
+        fewest = max(min(2, len(words)), len(words) / _LONGEST_RATIO)
         scores = [
             (_overlap(count, len(words), self.lengths[position] - self._stock_counts.get(position, 0)), position)
             for position, count in shared.items()

@@ -1,6 +1,5 @@
 """When two texts are one item: they differ only in spacing, a final full stop or the case of ordinary words."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,14 +10,13 @@ from gitstate.text.terms import pattern
 _FIRST_WIDE_CHARACTER = "\u3001"
 _WIDE_RUN = "([^\x00-\u3000]+)"
 _PUNCTUATION = "\"'()[]{}.,;:!?*“”‘’«»¿¡…"
-_INSIDE_A_WORD = re.compile("['’-]")
 _STOPS = (".", "。")
 
 
 @lru_cache(4096)
 def _in_one_case(word: str) -> str:
     """`Never` and `NEVER` become `never`. `userId`, `MAX_SIZE` and `README.md` are names, and stay."""
-    parts = _INSIDE_A_WORD.split(word.strip(_PUNCTUATION))
+    parts = word.strip(_PUNCTUATION).replace("’", "'").replace("-", "'").split("'")
     is_ordinary = all(part.isalpha() and (part.isupper() or part[1:] == part[1:].lower()) for part in parts)
     return word.lower() if is_ordinary else word
 

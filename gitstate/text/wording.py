@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 # Control characters but tab and newline, and the overrides that reorder what follows them.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # The size of the briefing that a hook injects. Claude Code passes on 10,000 characters at most.
 STANDARD_PAGE = 2500
 
@@ -17,7 +17,7 @@ def well_formed(text: str) -> str:
 
 def harmless(text: str) -> str:
     """The text with control characters spelled out, so that a terminal shows them instead of obeying."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int = 200) -> str:

@@ -7,16 +7,18 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from gitstate.text.terms import STOP_WORDS, is_ideographic, pairs, split_camel_case, split_words
+from gitstate.text.terms import STOP_WORDS, is_ideographic, pairs, pattern, split_camel_case, split_words
 
 if TYPE_CHECKING:
     from Stemmer import Stemmer
 
 # The start of a long text says what it is about, and this bounds the work.
 _MOST_CHARACTERS = 2000
-_HUMP = re.compile("[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])")  # quicker than trying to split every text
+_MANY_TEXTS = 100
+_HUMP = "[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])"  # quicker than trying to split every text
 # `+` and `#` stay, because C++ and C# are words.
 _WITHOUT_PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" else 32 for byte in range(256))
+_STOP_PIECES = {form.encode() for word in STOP_WORDS for form in (word, word.title(), word.upper())}
 _FILLERS = ("a", "an", "the", "了", "的")
 _NUMBER_WORDS = frozenset(
     """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
@@ -69,7 +71,7 @@ def _written_words(text: str) -> set[str]:
     """The words that carry meaning, in the forms written. A run of ideographs gives each pair of neighbours."""
     text = text[:_MOST_CHARACTERS]
     words = set(split_words(text))
-    if not text[1:].islower() and _HUMP.search(text):
+    if not text[1:].islower() and pattern(_HUMP).search(text):
         words.update(split_words(split_camel_case(text)))
     if not text.isascii() and (runs := set(filter(is_ideographic, words))):
         words = (words - runs).union(*(pairs(run) or [run] for run in runs))
@@ -85,21 +87,25 @@ def key_words(text: str) -> frozenset[str]:
 def holders_by_word(texts: Sequence[str]) -> dict[str, list[int]]:
     """By key word, the positions of the texts that have it.
 
-    This is `key_words` for many texts at once. They are first cut at ASCII punctuation, which bytes do quickly, and
+    Many texts are first cut at ASCII punctuation, which bytes do quickly, and
     each distinct piece is then looked at only once.
     """
+    found: dict[str, list[int]] = {}
+    if len(texts) < _MANY_TEXTS:  # a server has met most of them before, and `key_words` remembers
+        for position, text in enumerate(texts):
+            for word in key_words(text):
+                found.setdefault(word, []).append(position)
+        return found
     by_piece: dict[bytes, list[int]] = defaultdict(list)
     for position, text in enumerate(texts):
-        for piece in set(text[:_MOST_CHARACTERS].encode().translate(_WITHOUT_PUNCTUATION).split()):
+        for piece in set(text[:_MOST_CHARACTERS].encode().translate(_WITHOUT_PUNCTUATION).split()) - _STOP_PIECES:
             by_piece[piece].append(position)
-    words, positions = [], []
+    # Nearly all pieces are one plain word, and those are decoded together.
+    plain = [piece for piece in by_piece if piece.isalnum() and (piece[1:].islower() or piece.isupper())]
+    words, positions = b" ".join(plain).lower().decode().split(), list(map(by_piece.pop, plain))
     for piece, holders in by_piece.items():
-        is_one_word = piece.isalnum() and (piece[1:].islower() or piece.isupper() or piece.isdigit())
-        for word in (piece.decode().lower(),) if is_one_word else _written_words(piece.decode()):
-            if word not in STOP_WORDS:
-                words.append(word)
-                positions.append(holders)
-    found: dict[str, list[int]] = {}
+        words += (inside := _written_words(piece.decode()))
+        positions += [holders] * len(inside)
     for stem, holders in zip(stems(words), positions, strict=True):
         found[stem] = list({*found[stem], *holders}) if stem in found else holders
     return found

@@ -10,7 +10,6 @@ from gitstate import disk
 from gitstate.disk import is_within
 from gitstate.errors import GitstateError, NewerFormat
 from gitstate.git import refs
-from gitstate.git.config import read_config
 from gitstate.model.items import Items
 from gitstate.model.state import State
 from gitstate.session import Session
@@ -70,6 +69,8 @@ def _local_identity(vault: Vault, path: str) -> str:
 
 def _remote_identity(vault: Vault, common_dir: str) -> str:
     def compute() -> dict[str, str]:
+        from gitstate.git.config import read_config
+
         try:
             config = read_config(f"{common_dir}/config")
         except GitstateError:

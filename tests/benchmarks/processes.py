@@ -38,7 +38,7 @@ class Terminal:
 
     def hook(self, event, expected="", **fields):
         text = json.dumps({"hook_event_name": event, "cwd": str(self.project), "session_id": "one"} | fields)
-        return lambda _: (partial(self.run, [sys.executable, "-P", "-m", "gitstate", "hook"], text), expected)
+        return lambda _: (partial(self.run, [PROGRAM, "hook"], text), expected)
 
     def command(self, *arguments, expected="", first=None):
         """`first` is an untimed job that prepares for it."""
@@ -150,7 +150,7 @@ def resuming(folder):
             eventually(partial(upkeep_is_idle, terminal.home), 300)
             return partial(_first_answer, peer, "context_get", key=terminal.name), "current_focus"
 
-        times = interleaved(PROCESS_ROUNDS, hook=hook, peer=peers_start)
+        times = interleaved(20, hook=hook, peer=peers_start)
         row(measure, times["hook"], "peer, start to first load", times["peer"], 0.35)
 
     def discard_catalog():

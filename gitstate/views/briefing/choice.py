@@ -7,7 +7,7 @@ from gitstate.model.state import Track
 from gitstate.text.likeness import WordIndex
 from gitstate.text.relevance import relevance
 from gitstate.text.wording import tokens
-from gitstate.text.words import key_words
+from gitstate.text.words import stems
 
 # `don` and `mustn` are what is left of "don't" and "mustn't".
 _STANDING_WORDS = "never always must mustn forbidden don 不要 不得 不能 禁止 必须 必須 务必 绝不 一律"
@@ -33,7 +33,7 @@ def _bearing_on(track: Track, index: WordIndex) -> list[int]:
 
 
 def _worded_as_rules(texts: Sequence[str], index: WordIndex) -> set[int]:
-    found = {position for word in key_words(_STANDING_WORDS) for position in index.holders.get(word, ())}
+    found = {position for word in stems(_STANDING_WORDS.split()) for position in index.holders.get(word, ())}
     # The index leaves out words as common as "do" and "not".
     return found | {position for position, text in enumerate(texts) if "do not " in text.lower()}
 

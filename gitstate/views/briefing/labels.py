@@ -1,7 +1,7 @@
 """Saved text as a briefing prints it: unable to pass for the briefing's words, and labelled if it may mislead."""
 
 import re
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gitstate.model.removals import digest
@@ -36,6 +36,13 @@ def unmerged_tracks(loaded: Loaded) -> dict[str, State]:
     return {name: part for name, part in tracks if name != loaded.track and loaded.local.fates.get(name) != Fate.MERGED}
 
 
+@lru_cache(8)
+def _index_of(retired: tuple[str, ...]) -> "WordIndex":
+    from gitstate.text.likeness import WordIndex
+
+    return WordIndex(retired)
+
+
 class Labels:
     def __init__(self, loaded: Loaded) -> None:
         state = loaded.snapshot.state
@@ -45,7 +52,7 @@ class Labels:
         for name, part in unmerged_tracks(loaded).items():
             self._from |= dict.fromkeys(part.track.added_here, f"track {name}")
         self._kept_apart, self._disputed = set(state.kept_apart), set(state.disputed)
-        self._retired = state.track.retired.texts()
+        self._retired = tuple(state.track.retired.texts())
         own = state.part(loaded.track if state.has_own_work(loaded.track) else MAIN).track
         self._finished = [*own.completed.texts(), *own.retired.texts()]
 
@@ -55,15 +62,9 @@ class Labels:
         if digest(item) in self._disputed:
             label += " [a save meant to replace this with a later rule; if so, retire it by its whole text]"
         if self._retired and digest(item) not in self._kept_apart:
-            alike = self._retired_index.resembling(item)
+            alike = _index_of(self._retired).resembling(item)
             label += f" [resembles the retired {quoted(self._retired[alike[0]], 80)}]" if alike else ""
         return label
-
-    @cached_property
-    def _retired_index(self) -> "WordIndex":
-        from gitstate.text.likeness import WordIndex
-
-        return WordIndex(self._retired)
 
     def of_action(self, action: str) -> str:
         if not self._finished or digest(action) in self._kept_apart:
