@@ -91,15 +91,11 @@ class Runner:
         """
 
         def without_waiting(vault: Vault) -> T | None:
-            if (
-                vault.read_only
-                or vault.has_catalog()
-                or vault.needs_recovery()
-                or is_fetch_expected(vault)
-                or not (wanted := texts(vault))
-            ):
+            if vault.read_only or vault.has_catalog() or vault.needs_recovery():
                 return None
             disk.make_folder(vault.layout.cache)
+            if is_fetch_expected(vault) or not (wanted := texts(vault)):
+                return None
             with closing(Vault(vault.layout, read_only=True)) as partial_vault:
                 advance(partial_vault, Need(only=wanted))
                 return work(partial_vault)

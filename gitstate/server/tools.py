@@ -55,7 +55,7 @@ _VERSION = "Version id, ~N (N saves ago), ISO date or time, or tag"
 TOOLS = {
     "save_project_state": Tool(
         "Save project state",
-        "Save what the next thread will need. Call it unasked when something is decided, learned or finished, about "
+        "Save what the next thread needs. Call it unasked when something is decided, learned or finished, about "
         "every 10 messages, and before the thread ends. What you omit is kept: an item leaves only when you name it in "
         "completed_actions or retired_decisions. One self-contained sentence per item.",
         {
@@ -65,7 +65,7 @@ TOOLS = {
             **{field.key: _parameter(field) for field in (SUMMARY, COMPLETED, RETIRED)},
             "reopen": Parameter("array", "Completed or retired items to bring back; resending them does not"),
             "track": Parameter("string", "Only for parallel work with its own focus and plan. A new name opens one"),
-            "base_version": Parameter("string", "The version in your last load or save"),
+            "base_version": Parameter("string", "The version of your last load or save"),
             "force": Parameter("boolean", "Create the project despite a similar name"),
         },
         lambda store, **arguments: replies.saved(store.save(**arguments)),
@@ -73,8 +73,8 @@ TOOLS = {
     ),
     "load_project_state": Tool(
         "Load project state",
-        "Load a project's rules, focus, plan and decisions. Call it first in a new thread whenever the user "
-        'says "continue" or refers to a project or to earlier work.',
+        "Load a project's rules, focus, plan and decisions. Call it first in a new thread when the user "
+        'says "continue" or refers to a project or earlier work.',
         {
             "project_name": Parameter("string", "Default: this folder's project, else the latest"),
             "track": Parameter("string", "Default: this branch's, else the latest"),
@@ -109,7 +109,7 @@ TOOLS = {
     ),
     "auto_save_checkpoint": Tool(
         "Save a checkpoint",
-        "Note one event quickly, between full saves.",
+        "Note one event, between full saves.",
         {
             "project_name": _NAME,
             "trigger_type": Parameter("string", "file_change, decision, milestone or message_count", required=True),

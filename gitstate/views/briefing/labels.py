@@ -25,9 +25,9 @@ def as_plain_text(text: str) -> str:
         mark = found[2]
         return found[1] + ("".join(f"\\{char}" for char in mark) if mark[0] in "#=-" else f'"{mark}"')
 
-    if not text.isprintable():
-        text = harmless(text).replace("\u2028", "\n").replace("\u2029", "\n")
-    return _LOOKS_LIKE_OURS.sub(escaped, text)
+    if text.isprintable() and not _LOOKS_LIKE_OURS.match(text):  # one ordinary line, as nearly all are
+        return text
+    return _LOOKS_LIKE_OURS.sub(escaped, harmless(text).replace("\u2028", "\n").replace("\u2029", "\n"))
 
 
 def unmerged_tracks(loaded: Loaded) -> dict[str, State]:

@@ -1,7 +1,7 @@
 """Fitting a briefing's sections into pages. The budget always wins, and the pages together hold everything."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from math import inf
 from typing import NamedTuple
 
@@ -124,12 +124,13 @@ class _Sheet:
             if queue.next and not any(self.pieces.values()):
                 self._place(name, queue.next._replace(entry=queue.next.entry._replace(headings=())), 0)
 
-    def page(self, header: str, footer: str) -> Page:
-        pieces = [piece for pieces in self.pieces.values() for piece in pieces]
-        # Prose counts as shown once it is begun, and an item once it has ended.
-        shown = [piece.entry.item for piece in pieces if piece.entry.item and (piece.entry.is_prose or piece.is_last)]
-        extents = {piece.entry.digest: piece.start + len(piece.text) for piece in pieces}
-        return Page(header + "".join(map(_rendered, self.pieces.values())) + footer, shown, extents)
+
+def _page(header: str, by_section: Collection[list[_Piece]], footer: str) -> Page:
+    pieces = [piece for pieces in by_section for piece in pieces]
+    # Prose counts as shown once it is begun, and an item once it has ended.
+    shown = [piece.entry.item for piece in pieces if piece.entry.item and (piece.entry.is_prose or piece.is_last)]
+    extents = {piece.entry.digest: piece.start + len(piece.text) for piece in pieces}
+    return Page(header + "".join(map(_rendered, filter(None, by_section))) + footer, shown, extents)
 
 
 def _rendered(pieces: list[_Piece]) -> str:
@@ -150,8 +151,11 @@ def _rendered(pieces: list[_Piece]) -> str:
     return "".join(parts)
 
 
-def _left_out(queues: dict[str, _Queue], page: int, most_tokens: float) -> str:
-    left: Counter[str] = sum((queue.left for queue in queues.values()), Counter())
+def _left_in(queues: dict[str, _Queue]) -> Counter[str]:
+    return sum((queue.left for queue in queues.values()), Counter())
+
+
+def _left_out(left: Counter[str], page: int, most_tokens: float) -> str:
     if not left:
         return "\nThis is the last page.\n" if page > 1 else ""
     listed = ", ".join(noun if noun.endswith(" text") else counted(number, noun) for noun, number in left.items())
@@ -161,16 +165,9 @@ def _left_out(queues: dict[str, _Queue], page: int, most_tokens: float) -> str:
     return footer if tokens(footer) <= most_tokens else f"\nLoad page {page + 1} for more.\n"
 
 
-def _whole_page(header: str, sections: dict[str, Section], max_tokens: int) -> Page | None:
-    queues = {name: _Queue(section, inf, inf) for name, section in sections.items()}
-    sheet = _Sheet(queues, max_tokens - tokens(header))
-    for name, queue in queues.items():
-        if name != _ONLY_COUNTED:
-            sheet.fill(name)
-            if queue.next:
-                return None
-    footer = _left_out(queues, 1, inf)
-    return sheet.page(header, footer) if tokens(footer) <= sheet.room else None
+def _whole_page(header: str, sections: dict[str, Section]) -> Page:
+    footer = _left_out(sections.pop(_ONLY_COUNTED).counts, 1, inf)
+    return _page(header, [[_Piece(entry, entry.text) for entry in each.entries] for each in sections.values()], footer)
 
 
 def _first_sheet(queues: dict[str, _Queue], room: float, max_tokens: int) -> _Sheet:
@@ -197,16 +194,21 @@ def _queues(sections: dict[str, Section], max_tokens: int, shown: Mapping[str, i
 
 def _room(header: str, queues: dict[str, _Queue], max_tokens: int, page: int) -> tuple[float, float]:
     """For the sections, and for the footer, which is at its longest before anything is taken."""
-    footer_tokens = tokens(_left_out(queues, page, max_tokens / 4)) + 2
+    footer_tokens = tokens(_left_out(_left_in(queues), page, max_tokens / 4)) + 2
     return max_tokens - tokens(header) - footer_tokens, footer_tokens
 
 
 def _first_page(header: str, sections: Sections, max_tokens: int) -> Page:
-    if sections.least_tokens() <= max_tokens and (whole := _whole_page(header, sections.all(), max_tokens)):
+    if (
+        sections.least_tokens() <= max_tokens
+        and tokens((whole := _whole_page(header, sections.all())).text) <= max_tokens
+    ):
         return whole
     queues = _queues(sections.all(ranked=True), max_tokens)
     room, footer_tokens = _room(header, queues, max_tokens, 1)
-    return _first_sheet(queues, room, max_tokens).page(header, _left_out(queues, 1, footer_tokens))
+    return _page(
+        header, _first_sheet(queues, room, max_tokens).pieces.values(), _left_out(_left_in(queues), 1, footer_tokens)
+    )
 
 
 def paged(header: str, sections: Sections, max_tokens: int, page: int, first_page: Mapping[str, int]) -> Page:
@@ -224,4 +226,4 @@ def paged(header: str, sections: Sections, max_tokens: int, page: int, first_pag
         for name in queues:
             sheet.fill(name)
         sheet.make_progress()
-    return sheet.page(header, _left_out(queues, page, footer_tokens))
+    return _page(header, sheet.pieces.values(), _left_out(_left_in(queues), page, footer_tokens))

@@ -37,9 +37,12 @@ class Section(NamedTuple):
     counts: Counter[str]  # by noun
 
 
+_EMPTY = Section((), Counter())
+
+
 def section_of(entries: Iterable[Entry]) -> Section:
     entries = list(entries)
-    return Section(entries, Counter(entry.noun for entry in entries))
+    return Section(entries, Counter(entry.noun for entry in entries)) if entries else _EMPTY
 
 
 def _bullet(text: str, label: str = "") -> str:
@@ -47,13 +50,17 @@ def _bullet(text: str, label: str = "") -> str:
 
 
 def _listed(title: str, noun: str, texts: Sequence[str], *, newest_last: bool = False) -> Section:
+    if not texts:
+        return _EMPTY
     entries = [Entry((f"\n## {title}\n",), (0, "", number), _bullet(text), noun) for number, text in enumerate(texts)]
     return section_of(reversed(entries) if newest_last else entries)
 
 
 def _prose(title: str, text: str, item: Item | None = None) -> Section:
+    if not text:
+        return _EMPTY
     entry = Entry((f"\n## {title}\n",), (0, "", 0), as_plain_text(text) + "\n", f"{title.lower()} text", True, item)
-    return section_of([entry] if text else [])
+    return section_of([entry])
 
 
 class Sections:
@@ -69,7 +76,10 @@ class Sections:
 
     def least_tokens(self) -> float:
         """A quick bound, which spares a large state the attempt to show it whole."""
-        return tokens("".join(self._state.rules + self._state.decisions + self._state.facts))
+        state = self._state
+        return tokens(
+            "".join((*state.rules, *state.decisions, *state.facts, *state.issues, *self._leading.track.actions))
+        )
 
     def all(self, *, ranked: bool = False) -> dict[str, Section]:
         """By name, in the order shown."""
@@ -169,7 +179,7 @@ class Sections:
         """The latest few, and those that a first page only counts."""
         track, marks = self._part.track, set(self._state.reworded)
         if not track.backlog:
-            return section_of([]), section_of([])
+            return _EMPTY, _EMPTY
         from gitstate.text.likeness import rewords
 
         successors = [*track.actions[:50], *track.completed.texts()]
