@@ -1,10 +1,10 @@
 """Who is calling, from which folder, and what they have been shown."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 from gitstate import disk
-from gitstate.model.items import NOTHING
 from gitstate.model.removals import DIGEST_LENGTH, digest
 from gitstate.model.state import Item, State
 
@@ -12,20 +12,24 @@ from gitstate.model.state import Item, State
 Progress = Callable[[int, int], None]
 
 
+class Paging(NamedTuple):
+    """The last first page of a briefing, which a call for a later page continues."""
+
+    at: str | None = None  # a past version
+    track: str | None = None
+    extents: dict[str, int] | None = None
+
+
 class Seen:
     """What a caller knows of one project: the texts that it was shown or has sent."""
 
     def __init__(
-        self,
-        texts: Iterable[str] = (),
-        version: str = "",
-        track: str | None = None,
-        first_page: Mapping[str, int] = NOTHING,
+        self, texts: Iterable[str] = (), version: str = "", track: str | None = None, paging: Iterable[Any] = ()
     ) -> None:
         self.texts = set(texts)  # each is a digest, then the name of its track
         self.version = version  # the last that it was told of
         self.track = track  # the one that it last loaded
-        self.first_page = dict(first_page)  # how many characters of each entry the last first page had, by digest
+        self.paging = Paging(*paging)
 
     def has(self, track: str, text: str) -> bool:
         return digest(text) + track in self.texts
@@ -77,7 +81,7 @@ class Session:
         self._seen[state.name_keys[0]] = seen
         if self._shared_file and os.path.isdir(os.path.dirname(self._shared_file)):
             content = {
-                key: [list(each.texts), each.version, each.track, each.first_page] for key, each in self._seen.items()
+                key: [list(each.texts), each.version, each.track, each.paging] for key, each in self._seen.items()
             }
             disk.write_cache(self._shared_file, content)
 

@@ -4,19 +4,20 @@ Modules that only some calls need are imported by those calls: a session-start h
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from gitstate.api.runner import Runner
 from gitstate.errors import BadInput
+from gitstate.model.items import NOTHING
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FACTS, FILES, FOCUS, ISSUES, RETIRED, RULES, SUMMARY
 from gitstate.model.tracks import track_label
 from gitstate.opening import Access
 from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
-from gitstate.projects.loading import Loaded, first_page_shown, load, note_shown, track_of_session, with_surroundings
+from gitstate.projects.loading import Loaded, continued, load, note_shown, track_of_session, with_surroundings
 from gitstate.projects.reading import Listing, Project
 from gitstate.projects.versions import add_tag, need_for
 from gitstate.session import Progress, Session
@@ -226,11 +227,18 @@ class Store:
     ) -> str:
         """A project as Markdown for a model, a page at a time."""
 
-        return self._read(project_name, at, track, partial(self._page, max_tokens=max_tokens, page=page))
+        def present(vault: Vault, loaded: Loaded) -> str:
+            if _checked(page) == 1:
+                return self._page(vault, loaded, max_tokens)
+            loaded, earlier = continued(vault, self.session, loaded, at, track)
+            return self._page(vault, loaded, max_tokens, page, earlier)
 
-    def _page(self, vault: Vault, loaded: Loaded, max_tokens: int, page: int = 1) -> str:
+        return self._read(project_name, at, track, present)
+
+    def _page(
+        self, vault: Vault, loaded: Loaded, max_tokens: int, page: int = 1, earlier: Mapping[str, int] = NOTHING
+    ) -> str:
         loaded = with_surroundings(vault, self._dated(vault, loaded))
-        earlier = first_page_shown(self.session, loaded) if _checked(page) > 1 else {}
         text, shown, extents = briefing(loaded, max_tokens, page, earlier)
         note_shown(self.session, loaded, shown, extents if page == 1 else None)
         return text

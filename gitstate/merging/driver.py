@@ -6,11 +6,13 @@ from gitstate import disk
 from gitstate.errors import BrokenState
 from gitstate.git.repository import Repository
 from gitstate.merging.outdated import with_saves_put_back
+from gitstate.model.edits import with_removals_recorded
 from gitstate.model.merge import merge_states
 from gitstate.model.names import folder_for
 from gitstate.model.state import EMPTY
 from gitstate.model.state_file import dump, parse
 from gitstate.store.layout import state_path
+from gitstate.text.times import now
 
 
 def merge_files(base: str, ours: str, theirs: str) -> None:
@@ -26,4 +28,6 @@ def merge_files(base: str, ours: str, theirs: str) -> None:
     if ancestor.name and os.path.isdir(".git") and (head := repo.head()):
         path = state_path(folder_for(ancestor.name))
         sides = [with_saves_put_back(repo.objects, head, path, side, ancestor) for side in sides]
-    disk.write(ours, dump(merge_states(ancestor, *sides)))
+    merged = merge_states(ancestor, *sides)
+    # What a hand edit deleted has no record yet, and after this merge nothing could tell that it was one.
+    disk.write(ours, dump(with_removals_recorded(ancestor, merged, merged.updated or now())))

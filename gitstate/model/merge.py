@@ -22,6 +22,11 @@ def merge_states(base: State, one: State, other: State) -> State:
     """Merge two states. Pass `EMPTY` as the base where they have no common ancestor."""
     older, newer = sorted((one, other), key=lambda state: (state.updated, json.dumps(to_json(state), sort_keys=True)))
     merged = _with_tracks(base, older, newer, _merge_part(base, older, newer))
+    for side in (older, newer):
+        # Format 2 records no saves, so the time of its last change stands in.
+        is_of_format_2 = not side.tracks and not side.track.last_saved
+        if is_of_format_2 and base.updated and not has_only_notes_since(base, side):
+            merged = merged.with_track(last_saved=max(merged.track.last_saved, side.updated))
     merged = without_stale_marks(merged)._replace(updated=newer.updated)
     # `updated` tells which version an editor had open, so two different states must not share it.
     return merged if merged == newer else merged._replace(updated=just_after(newer.updated))
@@ -145,6 +150,11 @@ def _with_tracks(base: State, older: State, newer: State, merged: State) -> Stat
 def _without_copies_in_the_backlog(base: State, merged: State, was: State, part: State) -> State:
     """Closing a track moved its actions to the main backlog. Those that it still has, or has finished, are its own."""
     moved = Items(was.held_items()).without(base.held_items())
+    for record in RECORDS:
+        finished = record.of(part).among(moved)
+        if planned := [action for action in merged.track.actions if action in finished]:  # the main plan has taken them
+            removals = record.of(merged).plus(planned, part.track.last_saved)
+            merged = merged.with_values({record: removals, ACTIONS: merged.track.actions.without(planned)})
     its_own = {*part.held_items(), *part.removed_among(moved)}
     return merged.with_track(backlog=without_keys(merged.track.backlog, its_own.intersection(moved)))
 
@@ -153,12 +163,12 @@ def _with_one_sides_track(base: State, merged: State, name: str, was: State | No
     closed = max((time for each, time in merged.closed_tracks.items() if name_key(each) == name_key(name)), default="")
     if not was and not closed:
         return merged.with_part(name, part)
-    # The other side had this track's plan in its main backlog, and may have finished or given up some of it there.
+    # The main track has the record of what the other side removed with this track, or finished after closing it.
     for record in RECORDS:
-        finished = record.of(merged).among((was or part).held_items()) if closed else set()
+        finished = record.of(merged).among((was or part).held_items())
         earlier = record.of(base).among(finished)  # those were the main track's own
         if finished := (finished - earlier).intersection(part.held_items()):
-            removals = record.of(part).plus(sorted(finished), closed)
+            removals = record.of(part).plus(sorted(finished), closed or merged.last_saved)
             part = part.without_items(record, finished).with_values({record: removals})
     is_saved_since = not has_only_notes_since(was, part) if was else part.track.last_saved > closed
     if not is_saved_since and not closed:  # it was deleted by hand, or restored away

@@ -53,6 +53,12 @@ class Track(NamedTuple):
     added_here: Items = Items()  # digests of the whole project's items
     removed_here: Items = Items()  # their texts
 
+    @property
+    def work_saved(self) -> str:
+        """When its plan was saved; with no plan, its focus; with neither, anything."""
+        origin = self.plan_origin if self.actions else self.focus_origin
+        return origin.get("time") or self.last_saved
+
 
 class Item(NamedTuple):
     """One text that a state holds, with the key of its field."""

@@ -6,9 +6,10 @@ from typing import Any
 
 from gitstate.errors import BrokenState, NewerFormat
 from gitstate.model.fields import Field
-from gitstate.model.json_values import TextChange, as_text, copied, dump_json, map_values, parse_json
+from gitstate.model.items import without_keys
+from gitstate.model.json_values import TextChange, as_items, as_text, copied, dump_json, map_values, parse_json
 from gitstate.model.names import name_key
-from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, MAIN_NAME, TRACK_FIELDS, TRACKS_KEY, KeyOrder, State
+from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, KINDS, MAIN_NAME, TRACK_FIELDS, TRACKS_KEY, KeyOrder, State
 
 FORMAT = 3
 VERSION_KEY = "version"
@@ -49,7 +50,19 @@ def from_json(content: object, fallback: State = EMPTY) -> State:
     content = _with_users_keys_moved(content) if 0 < major < 3 else content
     state = _read_part(content, _BY_KEY, KEYS, fallback)
     if TRACKS_KEY in content:
-        state = state._replace(tracks=_read_tracks(content[TRACKS_KEY], fallback))
+        state = _with_items_moved_up(state._replace(tracks=_read_tracks(content[TRACKS_KEY], fallback)))
+    return state
+
+
+def _with_items_moved_up(state: State) -> State:
+    """A rule that is typed into a track belongs to the whole project all the same."""
+    for name, part in state.tracks.items():
+        if misplaced := [kind for kind in KINDS if kind.key in part.unknown]:
+            state = state.with_values(
+                {kind: kind.of(state).plus(as_items(part.unknown[kind.key])) for kind in misplaced}
+            )
+            unknown = without_keys(part.unknown, [kind.key for kind in misplaced])
+            state = state.with_part(name, part._replace(unknown=unknown)).tidied()
     return state
 
 

@@ -1,17 +1,20 @@
 """Gathering all that a briefing is made of: the state, the track, and what the caller must be warned of."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 from gitstate import disk
+from gitstate.errors import NotFound
 from gitstate.git.commits import short_id
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.state import MAIN, Item, State
+from gitstate.model.tracks import track_label
 from gitstate.projects import reading
 from gitstate.projects.reading import Snapshot
 from gitstate.projects.versions import load_version
-from gitstate.session import Session
+from gitstate.session import Paging, Session
 from gitstate.store.catalog import ACTIVE, Row
 from gitstate.store.states.blobs import state_or_none
 from gitstate.store.states.current import family_at
@@ -67,14 +70,30 @@ def note_shown(
     if first_page is not None and loaded.row:
         seen.forget({MAIN, loaded.track})
         seen.version, seen.track = loaded.snapshot.version, loaded.track
-        seen.first_page = dict(first_page)
+    if first_page is not None:
+        seen.paging = Paging(_past_version(loaded), loaded.track, dict(first_page))
     seen.add(shown)
     session.keep(state, seen)
 
 
-def first_page_shown(session: Session, loaded: Loaded) -> Mapping[str, int]:
-    seen = session.seen(loaded.snapshot.state)
-    return seen.first_page if loaded.row and seen.track == loaded.track else {}
+def continued(
+    vault: Vault, session: Session, loaded: Loaded, at: str | None, track: str | None
+) -> tuple[Loaded, Mapping[str, int]]:
+    """For a later page. What the call leaves out is as on the first page, whose extents come with it if they apply."""
+    paging = session.seen(loaded.snapshot.state).paging
+    if paging.track is None:
+        return loaded, {}
+    if (paging.at and not at) or (not track and loaded.track != paging.track):
+        with suppress(NotFound):  # closed or purged since
+            loaded = load(
+                vault, session, loaded.snapshot.state.name, at or paging.at, track or track_label(paging.track)
+            )
+    is_the_same = (_past_version(loaded), loaded.track) == (paging.at, paging.track)
+    return loaded, (paging.extents or {}) if is_the_same else {}
+
+
+def _past_version(loaded: Loaded) -> str | None:
+    return None if loaded.row else loaded.snapshot.version
 
 
 def track_of_session(vault: Vault, session: Session, name: str) -> str:
@@ -125,8 +144,13 @@ def _about_another_branch(vault: Vault, row: Row, state: State, own: Folder) -> 
         sentences.append(f"Last saved on {branch_label(here)}: {_saved_at(vault, row, here, time)}.")
     if here != default_branch(own):
         sentences.append(f"To keep the two apart, save this branch's work with track={quoted(here)}.")
+    elif state.track_named(there):
+        sentences.append("That branch has a track of its own now, so save this branch's own focus and plan.")
     elif has_branch(own, there):
-        sentences.append(f"To keep the two apart, first save this focus and plan with track={quoted(there)}.")
+        sentences.append(
+            f"To keep the two apart, save this focus and plan with track={quoted(there)}, "
+            "and then this branch's own with no track."
+        )
     return [" ".join(sentences)]
 
 

@@ -147,7 +147,12 @@ class _Save:
 
     def _track(self) -> str:
         track = track_to_save(
-            self.start, self.request.track, self.folder, self.seen.track, is_own=bool(self.own_folder)
+            self.start,
+            self.request.track,
+            self.folder,
+            self.seen.track,
+            is_own=bool(self.own_folder),
+            may_open=not self.request.patch.only_names_items,
         )
         opens_one = track and track not in self.start.tracks
         return MAIN if opens_one and self.request.patch.is_note else track

@@ -24,7 +24,7 @@ class TrackListing(NamedTuple):
     name: str
     current_focus: str
     actions: int
-    last_saved: str
+    last_saved: str  # its plan, or else its focus
     branch: Fate  # what became of its branch, as far as the working folder shows
     is_current: bool  # a load would give this one
 
@@ -37,7 +37,7 @@ def list_tracks(loaded: Loaded) -> list[TrackListing]:
             track_label(name),
             part.track.focus,
             len(part.track.actions),
-            part.track.last_saved or state.updated,
+            part.track.work_saved or state.updated,
             known_fates.get(name, Fate.OPEN),
             name == loaded.track,
         )

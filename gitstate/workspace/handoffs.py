@@ -34,14 +34,11 @@ def keep_handoff(layout: Layout, name: str, track: str, part: str, text: str) ->
 
 
 def read_handoff(layout: Layout, keys: list[str], track: str) -> str:
-    """A track's hand-off, kept under the project's name, or else under a former one."""
+    """A track's latest hand-off, under any of the project's names."""
     parts = []
     for part, (heading, _) in _PARTS.items():
-        content = next(filter(None, (disk.read(_path(layout, key, track, part)) for key in keys)), None)
-        try:
-            if content:
-                kept = json.loads(content)
-                parts.append(f"{heading}, {minute(kept['time'])}: {kept['text']}")
-        except (ValueError, LookupError, TypeError):
-            continue
+        kept = (disk.read_cache(_path(layout, key, track, part)) for key in keys)
+        if found := [(str(each["time"]), each["text"]) for each in kept if {"time", "text"} <= each.keys()]:
+            time, text = max(found, key=lambda entry: entry[0])
+            parts.append(f"{heading}, {minute(time)}: {text}")
     return "\n\n".join(parts)

@@ -48,10 +48,13 @@ def track_to_load(state: State, asked_for: str, folder: Folder | None, *, is_own
     return found
 
 
-def track_to_save(state: State, asked_for: str, folder: Folder | None, last_loaded: str | None, *, is_own: bool) -> str:
-    if asked_for:
+def track_to_save(
+    state: State, asked_for: str, folder: Folder | None, last_loaded: str | None, *, is_own: bool, may_open: bool
+) -> str:
+    """Raises NotFound for a new name, unless the save `may_open` a track or it is the name of the caller's branch."""
+    if asked_for and may_open:
         found = _named(state, asked_for, folder)
         return asked_for if found is None else found
-    if folder and folder.git_dir:
-        return track_of_branch(state, folder) if is_own else MAIN
-    return last_loaded or MAIN
+    if (track := track_to_load(state, asked_for, folder, is_own=is_own)) is not None:
+        return track
+    return last_loaded if last_loaded and last_loaded in state.tracks else MAIN

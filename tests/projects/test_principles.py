@@ -46,10 +46,13 @@ def test_a_summary_counts_for_the_actions_that_it_prints(store, new_store):
     assert store.peek("p").next_actions == list("zde")
 
 
-@pytest.mark.parametrize("how", ["uncommitted", "committed", "committed and synced", "restored away"])
+@pytest.mark.parametrize(
+    "how", ["uncommitted", "committed", "committed and synced", "committed and pulled", "restored away"]
+)
 def test_an_item_that_a_person_took_out_stays_out(pair, how):
     laptop, desktop = pair
     laptop.save("p", rules=["r"], added_actions=["c"])
+    converge(*pair)
     export = laptop.export().encode()
     if how == "restored away":
         laptop.restore("p", "~1")
@@ -61,6 +64,10 @@ def test_an_item_that_a_person_took_out_stays_out(pair, how):
     if how.endswith("synced"):
         desktop.save("p", facts=["meanwhile"])
         converge(desktop, laptop)
+    if how.endswith("pulled"):
+        desktop.save("p", facts=["meanwhile"])
+        desktop.sync()
+        git(laptop.home, "pull", "-q", "--no-rebase")
     laptop.import_from(export)
     laptop.save("p", rules=["r"], next_actions=["a", "b", "c"])
     assert (laptop.load("p").rules, laptop.load("p").next_actions) == ([], ["a", "b"])

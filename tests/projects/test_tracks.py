@@ -207,10 +207,11 @@ def test_a_purge_reaches_tracks_and_keeps_dates_and_removals(store, states):
 
 def test_a_hand_edit_of_a_track_holds_like_a_save(store, states):
     store.save("p", track="side", next_actions=["keep", "delete"])
-    edit(states, "p", tracks={"side": {"next_actions": ["keep", f"use {TOKEN}"], "mine": 1}})
+    edit(states, "p", tracks={"side": {"next_actions": ["keep", f"use {TOKEN}"], "mine": 1, "rules": ["r"]}})
     store.save("p", track="side", added_actions=["delete"])
     track = committed(states, "p")["tracks"]["side"]
     assert (track["next_actions"], track["mine"]) == (["keep", "use [REDACTED GitHub token]"], 1)
+    assert store.load("p").rules == ["r"]
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -272,3 +273,46 @@ def test_an_action_typed_back_in_survives_a_merge_although_a_track_has_its_like(
     desktop.save("p", facts=["meanwhile"])
     converge(desktop, laptop)
     assert desktop.load("p", track="main").next_actions == ["a", "b"]
+
+
+def test_siblings_that_took_one_action_each_finish_their_own(store):
+    store.save("p", next_actions=["Run the tests"])
+    for track in "ab":
+        store.save("p", track=track, next_actions=[track, "Run the tests"])
+    store.save("p", track="a", completed_actions=["Run the tests"])
+    assert [track.actions for track in store.tracks("p")] == [0, 1, 2]
+
+
+def test_an_unknown_or_closed_track_is_not_opened_by_accident(store):
+    store.save("p", next_actions=["a"])
+    with pytest.raises(NotFound, match='Its tracks: "main"'):
+        store.save("p", track="mian", completed_actions=["a"])
+    store.save("p", track="side", current_focus="f")
+    store.close_track("p", "side")
+    assert store.save("p", current_focus="g").track == "main" and store.load("p").next_actions == ["a"]
+
+
+def test_a_later_page_continues_the_track_and_the_version_of_the_first(store):
+    plans = {track: [f"Step {number} of the long {track} plan" for number in range(30)] for track in ("main", "side")}
+    for track, plan in plans.items():
+        store.save("p", track=track, added_actions=plan)
+    store.save("p", track="side", completed_actions=plans["side"])
+    for track, at in (("main", None), ("side", "~1")):
+        first, second = store.briefing("p", track=track, at=at, max_tokens=200), store.briefing("p", page=2)
+        assert f"Track: {track}." in second and all((first + second).count(f"{step}\n") == 1 for step in plans[track])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_what_left_with_a_track_or_was_finished_on_it_stays_gone(pair, order):
+    laptop, desktop = pair
+    laptop.save("p", track="closed", added_actions=["one", "two"])
+    laptop.save("p", track="undone", added_actions=["bad"])
+    converge(*pair)
+    laptop.restore("p", "~1")
+    laptop.close_track("p", "closed")
+    laptop.save("p", track="main", added_actions=["one"])
+    desktop.save("p", track="closed", completed_actions=["one"])
+    desktop.save("p", track="undone", added_actions=["good"])
+    converge(*pair[::order])
+    plans = [laptop.load("p", track=track).next_actions for track in ("main", "closed", "undone")]
+    assert plans == [["a", "b"], ["two"], ["good"]]

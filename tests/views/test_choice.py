@@ -164,3 +164,12 @@ def test_a_corrected_typo_is_not_labelled_but_a_rule_that_resisted_its_replaceme
 def test_a_summary_of_blank_lines_and_dashes_is_paged(store):
     store.save("p", conversation_summary="a" + "\n" * 49_000 + "-" * 49_000 + "b")
     assert "Left out: summary text" in page(store)
+
+
+def test_a_short_item_is_never_cut(store):
+    facts = [f"第{number}条：不要在生产环境使用旧的接口" for number in range(4)]
+    store.save("p", facts=facts)
+    texts = [store.briefing("p", max_tokens=100)]
+    while f"Load page {len(texts) + 1} " in texts[-1]:
+        texts.append(store.briefing("p", max_tokens=100, page=len(texts) + 1))
+    assert len(texts) > 1 and all(fact in "".join(texts) for fact in facts)

@@ -137,10 +137,10 @@ class _Removal:
 
     def _add_the_other_copies(self, by_track: dict[str, list[str]]) -> None:
         """An action that a track's first plan took from the main plan is one piece of work, wherever it is finished."""
-        state = self._edit.state
+        state, named = self._edit.state, dict(by_track)
         for name, part in state.tracks.items():
             if from_main := set(part.track.from_main):
-                done = [action for each in (name, MAIN) for action in by_track[each] if digest(action) in from_main]
+                done = [action for each in (name, MAIN) for action in named[each] if digest(action) in from_main]
                 for each in (name, MAIN):
                     held = set(_actions(state, each))
                     by_track[each] = [*by_track[each], *filter(held.__contains__, done)]

@@ -9,6 +9,7 @@ from gitstate.errors import BadInput
 from gitstate.model.items import NOTHING
 from gitstate.model.marks import day_of
 from gitstate.model.state import State, Track
+from gitstate.model.tracks import track_label
 from gitstate.projects.loading import Loaded
 from gitstate.text.times import age, parse_time
 from gitstate.text.wording import one_line, shortened
@@ -54,5 +55,7 @@ def briefing(
     state, version, _ = loaded.snapshot
     leading = state.part(loaded.track) if state.has_own_work(loaded.track) else state
     title = shortened(one_line(state.name), max_tokens / 8)
-    header = f"# {title}\nVersion {version_and_ages(version, state, leading.track)}.\n"
-    return paged(header, Sections(loaded), max_tokens, page, first_page)
+    first_header = header = f"# {title}\nVersion {version_and_ages(version, state, leading.track)}.\n"
+    if page > 1 and (state.tracks or loaded.track):  # the first page says more about it
+        header += f"Track: {shortened(one_line(track_label(loaded.track)), max_tokens / 12)}.\n"
+    return paged(first_header, header, Sections(loaded), max_tokens, page, first_page)

@@ -26,6 +26,8 @@ _LEAST_RESERVED = 25  # tokens, so that the smallest page still has a heading an
 # Shares of a page: an item longer than this is cut, into stretches of the last size.
 _LONGEST_RULE, _LONGEST_ITEM, _STRETCH = 0.3, 0.14, 0.06
 _FAR_PAGE = 99_999  # all later pages leave room for a number this long, so that each finds the same breaks
+_LONGEST_FOOTER = 0.25
+_SENTENCE_TOKENS = 50
 _MARKS_OF_A_CUT = "- ……\n"
 
 
@@ -184,17 +186,23 @@ def _first_sheet(queues: dict[str, _Queue], room: float, max_tokens: int) -> _Sh
     return sheet
 
 
-def _queues(sections: dict[str, Section], max_tokens: int, shown: Mapping[str, int] = NOTHING) -> dict[str, _Queue]:
+def _queues(
+    header: str, sections: dict[str, Section], max_tokens: int, shown: Mapping[str, int] = NOTHING
+) -> dict[str, _Queue]:
     stretch = max(max_tokens * _STRETCH, _LEAST_RESERVED / 3)
+    # Half a sentence can say the opposite of the whole, so a short one stays whole if the page can hold it at all.
+    sentence = min(_SENTENCE_TOKENS, max_tokens * (1 - _LONGEST_FOOTER) - tokens(header) - 2)
     return {
-        name: _Queue(section, max_tokens * (_LONGEST_RULE if name == "rules" else _LONGEST_ITEM), stretch, shown)
+        name: _Queue(
+            section, max(sentence, max_tokens * (_LONGEST_RULE if name == "rules" else _LONGEST_ITEM)), stretch, shown
+        )
         for name, section in sections.items()
     }
 
 
 def _room(header: str, queues: dict[str, _Queue], max_tokens: int, page: int) -> tuple[float, float]:
     """For the sections, and for the footer, which is at its longest before anything is taken."""
-    footer_tokens = tokens(_left_out(_left_in(queues), page, max_tokens / 4)) + 2
+    footer_tokens = tokens(_left_out(_left_in(queues), page, max_tokens * _LONGEST_FOOTER)) + 2
     return max_tokens - tokens(header) - footer_tokens, footer_tokens
 
 
@@ -204,19 +212,21 @@ def _first_page(header: str, sections: Sections, max_tokens: int) -> Page:
         and tokens((whole := _whole_page(header, sections.all())).text) <= max_tokens
     ):
         return whole
-    queues = _queues(sections.all(ranked=True), max_tokens)
+    queues = _queues(header, sections.all(ranked=True), max_tokens)
     room, footer_tokens = _room(header, queues, max_tokens, 1)
     return _page(
         header, _first_sheet(queues, room, max_tokens).pieces.values(), _left_out(_left_in(queues), 1, footer_tokens)
     )
 
 
-def paged(header: str, sections: Sections, max_tokens: int, page: int, first_page: Mapping[str, int]) -> Page:
+def paged(
+    first_header: str, header: str, sections: Sections, max_tokens: int, page: int, first_page: Mapping[str, int]
+) -> Page:
     """Raises BadInput if there is no such page."""
     if page == 1:
-        return _first_page(header, sections, max_tokens)
-    shown = first_page or _first_page(header, sections, max_tokens).extents
-    queues = _queues(sections.all(ranked=True), max_tokens, shown)
+        return _first_page(first_header, sections, max_tokens)
+    shown = first_page or _first_page(first_header, sections, max_tokens).extents
+    queues = _queues(header, sections.all(ranked=True), max_tokens, shown)
     room, footer_tokens = _room(header, queues, max_tokens, _FAR_PAGE)
     for last in range(1, page):
         if not any(queue.next for queue in queues.values()):

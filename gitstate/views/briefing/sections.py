@@ -206,7 +206,7 @@ class Sections:
             track = parts[name].track
             if not name and not track.focus and not track.actions and not track.backlog:
                 continue
-            facts = [f"{len(track.actions)} to do", f"saved {age(track.last_saved or self._state.updated)}"]
+            facts = [f"{len(track.actions)} to do", f"saved {age(track.work_saved or self._state.updated)}"]
             facts += ["conflict"] if parts[name].conflicts else []
             if fate := self._loaded.local.fates.get(name):
                 facts.append(f"{fate}, so manage_project can close_track")
