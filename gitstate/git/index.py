@@ -82,7 +82,8 @@ class Index:
     def blob_of(self, path: str) -> str | None:
         """What is staged at a path."""
         _, entries = _split(disk.read(self.path) or b"") or (2, [])
-        found = [raw for raw in entries if _path_of(raw) == encode_path(path)]
+        name = encode_path(path)
+        found = entries[bisect_left(entries, name, key=_path_of) : bisect_right(entries, name, key=_path_of)]
         return _ENTRY.unpack_from(found[0])[10].hex() if found else None
 
     def edited(

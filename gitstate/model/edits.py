@@ -9,6 +9,7 @@ from gitstate.text.spelling import canonical
 
 def with_removals_recorded(before: State, after: State, time: str) -> State:
     """Whatever `after` lacks is recorded as retired, so that only a request brings it back."""
+    after = after.tidied_throughout()  # and whatever it has been given back is no longer recorded as removed
     held_now = {canonical(text) for part in after.parts().values() for text in part.held_items()}
     for name, earlier in before.parts().items():
         track = after.track_named(name) or MAIN

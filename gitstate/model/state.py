@@ -11,7 +11,7 @@ from gitstate.model import fields
 from gitstate.model.fields import Field, Kind, Option, Origin, Plan, Prose, Record, Verb
 from gitstate.model.items import NOTHING, Dated, Items, without_keys
 from gitstate.model.names import name_key
-from gitstate.model.removals import Removals, digest
+from gitstate.model.removals import Removals
 from gitstate.text.spelling import canonical
 
 # The main track has no name in the file, but callers need one.
@@ -142,26 +142,23 @@ class State(NamedTuple):
     def has_same_content(self, other: "State") -> bool:
         return self._replace(updated=other.updated) == other
 
-    def tidied(self, *, only_undated: bool = False) -> "State":
-        """Each item in one place. A list wins over the records and the backlog, and a record over the backlog.
-
-        `only_undated` spares a large file most of the work. An item of the whole project loses its day when it is
-        removed, so only an undated one can have been typed back in.
-        """
+    def tidied(self) -> "State":
+        """Each item in one place. A list wins over the records and the backlog, and a record over the backlog."""
         values: dict[Field[Any], object] = {}
         not_in_the_backlog: list[str] = []
         planned = set(map(canonical, self.track.actions)) if self.track.backlog else set()
         for record in RECORDS:
-            items: Iterable[str] = self.items_of(record)
-            if only_undated:
-                items = [*self.track.actions, *(item for item in items if digest(item) not in self.added_on)]
-            if present := record.of(self).among(items):
+            if present := record.of(self).among(self.items_of(record)):
                 values[record] = record.of(self).without(present)
             not_in_the_backlog += record.of(self).among(self.track.backlog)
         not_in_the_backlog += [action for action in self.track.backlog if canonical(action) in planned]
         if not_in_the_backlog:
             values[BACKLOG] = without_keys(self.track.backlog, not_in_the_backlog)
         return self.with_values(values) if values else self
+
+    def tidied_throughout(self) -> "State":
+        tracks = {name: part.tidied() for name, part in self.tracks.items()}
+        return self.tidied()._replace(tracks=tracks or NOTHING)
 
     def items_of(self, record: Record) -> list[str]:
         """The present items that can be removed to a record, without the backlog and the other tracks."""

@@ -8,6 +8,7 @@ from gitstate.errors import BrokenState, NewerFormat
 from gitstate.model.fields import Field
 from gitstate.model.items import without_keys
 from gitstate.model.json_values import TextChange, as_items, as_text, copied, dump_json, map_values, parse_json
+from gitstate.model.marks import all_items
 from gitstate.model.names import name_key
 from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, KINDS, MAIN_NAME, TRACK_FIELDS, TRACKS_KEY, KeyOrder, State
 
@@ -36,7 +37,7 @@ def format_of(content: Mapping[str, Any]) -> float:
     return float(major) if major.isdecimal() else 0
 
 
-def from_json(content: object, fallback: State = EMPTY) -> State:
+def from_json(content: object, fallback: State = EMPTY, *, is_committed: bool = False) -> State:
     """A state from parsed JSON. Keys that it lacks come from `fallback`.
 
     Raises:
@@ -51,7 +52,9 @@ def from_json(content: object, fallback: State = EMPTY) -> State:
     state = _read_part(content, _BY_KEY, KEYS, fallback)
     if TRACKS_KEY in content:
         state = _with_items_moved_up(state._replace(tracks=_read_tracks(content[TRACKS_KEY], fallback)))
-    return state
+    # gitstate commits only tidy states, with a day for each item, and checking is most of the work of reading one.
+    is_as_written = is_committed and state.added_on and len(state.added_on) == len(all_items(state))
+    return state if is_as_written else state.tidied_throughout()
 
 
 def _with_items_moved_up(state: State) -> State:
@@ -62,7 +65,7 @@ def _with_items_moved_up(state: State) -> State:
                 {kind: kind.of(state).plus(as_items(part.unknown[kind.key])) for kind in misplaced}
             )
             unknown = without_keys(part.unknown, [kind.key for kind in misplaced])
-            state = state.with_part(name, part._replace(unknown=unknown)).tidied()
+            state = state.with_part(name, part._replace(unknown=unknown))
     return state
 
 
@@ -85,7 +88,7 @@ def _read_part(
     state = fallback._replace(
         unknown={**fallback.unknown, **unknown}, key_order=KeyOrder(dict.fromkeys((*fallback.key_order, *content)))
     )
-    return state.with_values(known).tidied(only_undated=True)
+    return state.with_values(known)
 
 
 def _read_tracks(content: object, fallback: State) -> dict[str, State]:
@@ -130,6 +133,10 @@ def to_json(state: State) -> dict[str, Any]:
 
 def parse(data: bytes, fallback: State = EMPTY) -> State:
     return from_json(parse_json(data), fallback)
+
+
+def parse_committed(data: bytes) -> State:
+    return from_json(parse_json(data), is_committed=True)
 
 
 def dump(state: State) -> bytes:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitstate.errors import BadInput
 from gitstate.projects.versions import family_of
-from gitstate.store.catalog import Hit
+from gitstate.store.catalog.search import Hit
 from gitstate.store.vault import Vault
 
 PAGE_OF_RESULTS = 10

@@ -1,5 +1,6 @@
 """Whether two items look alike. That never makes them one: a rewording and a reversal look the same here."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -68,16 +69,17 @@ class WordIndex:
     def __init__(self, texts: Sequence[str]) -> None:
         self.holders = holders_by_word(texts)
         counts = Counter(chain.from_iterable(self.holders.values()))
-        self.lengths = [counts[position] for position in range(len(texts))]
+        self.lengths = list(map(counts.__getitem__, range(len(texts))))
         # Words that a tenth of the texts have are the writer's habit, and show no likeness.
         most = max(_FEWEST_WITH_A_STOCK_WORD, min(len(texts) // 10, _MOST_WITHOUT_BEING_STOCK))
         self._stock_words = {word for word, holders in self.holders.items() if len(holders) > most}
         self._stock_counts = Counter(chain.from_iterable(map(self.holders.__getitem__, self._stock_words)))
 
-    def resembling(self, text: str) -> list[int]:
-        """The most alike first, and the latest among equals."""
+    def resembling(self, text: str, after: int = -1) -> list[int]:
+        """Of the texts after a position. The most alike first, and the latest among equals."""
         words = key_words(text) - self._stock_words
-        shared = Counter(chain.from_iterable(self.holders.get(word, ()) for word in words))
+        holders = [self.holders.get(word, ()) for word in words]
+        shared = Counter(chain.from_iterable(each[bisect_right(each, after) :] for each in holders))
         fewest = max(min(2, len(words)), len(words) / _LONGEST_RATIO)
         scores = [
             (_overlap(count, len(words), self.lengths[position] - self._stock_counts.get(position, 0)), position)

@@ -85,7 +85,7 @@ def key_words(text: str) -> frozenset[str]:
 
 
 def holders_by_word(texts: Sequence[str]) -> dict[str, list[int]]:
-    """By key word, the positions of the texts that have it.
+    """By key word, the positions of the texts that have it, in order.
 
     Many texts are first cut at ASCII punctuation, which bytes do quickly, and
     each distinct piece is then looked at only once.
@@ -107,7 +107,7 @@ def holders_by_word(texts: Sequence[str]) -> dict[str, list[int]]:
         words += (inside := _written_words(piece.decode()))
         positions += [holders] * len(inside)
     for stem, holders in zip(stems(words), positions, strict=True):
-        found[stem] = list({*found[stem], *holders}) if stem in found else holders
+        found[stem] = sorted({*found[stem], *holders}) if stem in found else holders
     return found
 
 

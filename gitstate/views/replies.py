@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from gitstate.projects.search import Results
     from gitstate.projects.tracks import TrackListing
     from gitstate.projects.validation import Validation
-    from gitstate.store.catalog import Hit
     from gitstate.store.catalog.projects import Listed
+    from gitstate.store.catalog.search import Hit
     from gitstate.sync.engine import Synced
     from gitstate.sync.status import Status
 

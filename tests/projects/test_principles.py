@@ -170,3 +170,18 @@ def test_a_folder_keeps_its_project(new_store, store, home):
     for name in ("novel", "taxes"):
         new_store(folder=notes).save(name, current_focus=name)
     assert (blog.folder_project(), new_store(folder=notes).folder_project()) == ("blog", "novel")
+
+
+@pytest.mark.parametrize("syncs_first", [False, True])
+def test_an_item_swapped_back_in_and_committed_with_git_stays(pair, syncs_first):
+    laptop, desktop = pair
+    laptop.save("p", technical_decisions=["e"], retired_decisions=["d"])
+    converge(*pair)
+    edit(laptop.home, "p", technical_decisions=["d"])
+    git(laptop.home, "commit", "-qam", "Back to d")
+    if syncs_first:
+        converge(*pair)
+        laptop.save("p", track="side", current_focus="f")
+    desktop.save("p", facts=["meanwhile"])
+    converge(desktop, laptop)
+    assert desktop.load("p").technical_decisions == ["d"]

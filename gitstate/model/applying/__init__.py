@@ -41,7 +41,7 @@ def apply_patch(state: State, patch: Patch, caller: Caller, now: str, before: St
         edit.set_track(handoff=patch.handoff)
     if patch.trigger:
         adding.add_checkpoint(edit, patch.trigger, patch.context)
-    edit.part = edit.part.tidied()
+    edit.state = edit.state.tidied_throughout()
     edit.state = without_stale_marks(with_days(edit.state, state, now))
     if not patch.is_note:
         origins.note(edit, before or state)

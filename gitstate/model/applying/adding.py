@@ -107,7 +107,6 @@ def _put(edit: Edit, kind: Kind, admitted: list[str], new: list[str]) -> None:
     edit.added.setdefault(kind, []).extend(new)
     if edit.caller.track and new and not kind.is_of_a_track:
         edit.set_track(added_here=edit.part.track.added_here.plus(list(map(digest, new))))
-        edit.state = edit.state.tidied()  # a person may have brought one back
 
 
 def _confirm(edit: Edit, resent: list[str]) -> None:

@@ -5,15 +5,18 @@ All SQL is in this package. A query never reads git or takes the store's lock. `
 
 import os
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from gitstate.store.catalog.chores import Chores
 from gitstate.store.catalog.database import CatalogFailure, Database
 from gitstate.store.catalog.history import HistoryTable, Revision
 from gitstate.store.catalog.items import ItemTable
 from gitstate.store.catalog.projects import ACTIVE, ARCHIVED, DELETED, Family, ProjectTable, Row
-from gitstate.store.catalog.search import Hit, Search
 
-__all__ = ["ACTIVE", "ARCHIVED", "DELETED", "Catalog", "CatalogFailure", "Family", "Hit", "Revision", "Row"]
+if TYPE_CHECKING:
+    from gitstate.store.catalog.search import Search
+
+__all__ = ["ACTIVE", "ARCHIVED", "DELETED", "Catalog", "CatalogFailure", "Family", "Revision", "Row"]
 
 _SCHEMA_VERSION = 3
 
@@ -26,8 +29,13 @@ class Catalog:
         self.projects = ProjectTable(database)
         self.history = HistoryTable(database)
         self.items = ItemTable(database)
-        self.search = Search(database, self.projects, self.history)
         self.chores = Chores(database)
+
+    @property
+    def search(self) -> "Search":
+        from gitstate.store.catalog.search import Search
+
+        return Search(self.file, self.projects, self.history)
 
     @classmethod
     def open(cls, path: str, shallow: Collection[str]) -> "Catalog | None":

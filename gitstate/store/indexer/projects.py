@@ -58,8 +58,7 @@ def follow_head_in_part(vault: Vault, texts: Sequence[str]) -> None:
     """Fill an empty catalog with only the projects whose working files hold one of these texts, and no history."""
     needles = [json.dumps(text, ensure_ascii=False).encode() for text in texts]
     for path in map(state_path, disk.names_in(vault.layout.home)):
-        data = disk.read(vault.layout.file(path)) or b""
-        if any(map(data.__contains__, needles)) and folder_of(path) and is_inside(vault.layout, path):
+        if disk.holds_any(vault.layout.file(path), needles) and folder_of(path) and is_inside(vault.layout, path):
             # git's index stands in for HEAD's tree, which may be packed, and opening a pack takes a while.
             record_project(vault, path, vault.repo.index.blob_of(path))
     vault.catalog.projects.set_head(vault.repo.head())

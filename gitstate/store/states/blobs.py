@@ -7,12 +7,12 @@ from gitstate.git import trees
 from gitstate.git.objects import Objects
 from gitstate.model.names import escape_first, folder_for, name_for
 from gitstate.model.state import EMPTY, State
-from gitstate.model.state_file import parse
+from gitstate.model.state_file import parse_committed
 from gitstate.store.layout import folder_of, is_deleted_path
 
 _LARGE = 500_000
 
-_parse_small, _parse_large = lru_cache(16)(parse), lru_cache(2)(parse)
+_parse_small, _parse_large = lru_cache(16)(parse_committed), lru_cache(2)(parse_committed)
 
 
 def parse_cached(data: bytes) -> State:

@@ -76,7 +76,7 @@ def in_order_of_need(texts: Sequence[str], track: Track, sent_again: Collection[
         while waiting:
             if (position := waiting.pop()) not in given and position not in group:
                 group.add(position)
-                later = [other for other in index.resembling(texts[position]) if other > position]
+                later = index.resembling(texts[position], after=position)
                 waiting += [later[0], max(later)] if later else []  # the most alike, and the last word
         given |= group
         yield from sorted(group, reverse=True)
