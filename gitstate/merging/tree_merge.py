@@ -12,7 +12,7 @@ from gitstate.git.commits import add_commit, read_commit, tree_of
 from gitstate.git.objects import BLOB, Objects
 from gitstate.git.trees import Entry
 from gitstate.merging.outdated import as_meant
-from gitstate.model.merge import combine, merge_states
+from gitstate.model.merge import combine, merge_states, with_removals_of_stub
 from gitstate.model.names import folder_for, is_contained, is_portable, name_for, name_key
 from gitstate.model.state import EMPTY, State
 from gitstate.model.state_file import dump
@@ -252,9 +252,10 @@ class _Merge:
                 and is_deleted_path(path)
                 and (last := side.last_good(live_path, since_removed=True))
             ):
-                states.append(placed_at(live_path, parse_cached(self.objects.read(last.id))))
-            elif state := side.state_as_meant(path):
-                states.append(state)
+                state = placed_at(live_path, parse_cached(self.objects.read(last.id)))
+                states.append(with_removals_of_stub(state, side.state(path) or EMPTY))
+            elif as_meant_there := side.state_as_meant(path):
+                states.append(as_meant_there)
         covered = {key for state in states for key in state.name_keys}
         return states + [state for state in base if _key(state) not in covered]
 

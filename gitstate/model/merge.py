@@ -37,6 +37,19 @@ def combine(states: Iterable[State]) -> State:
     return reduce(lambda one, other: merge_states(EMPTY, one, other), states, EMPTY)
 
 
+def with_removals_of_stub(state: State, stub: State) -> State:
+    """For a deleted project's last version. If two machines deleted it, its stub has the other one's removals too."""
+    for record in RECORDS:
+        known = {each for part in state.parts().values() for each in record.of(part).digests()}
+        others = record.of(stub).keeping(record.of(stub).digests() - known)
+        for name in state.parts():
+            part = state.part(name)
+            if gone := others.among([*part.items_of(record), *part.track.backlog]):
+                removals = record.of(part).plus(sorted(gone), stub.updated)
+                state = state.with_part(name, part.without_items(record, gone).with_values({record: removals}))
+    return state
+
+
 def _merge_part(base: State, older: State, newer: State) -> State:
     """Everything but the other tracks."""
     merged = EMPTY.with_values({field: _merge_field(field, base, older, newer) for field in FIELDS})
