@@ -3,13 +3,14 @@
 import json
 import os
 
+from gitstate.store.layout import file_name_part
+
 
 class Event:
     def __init__(self, fields: object) -> None:
         self._fields = fields
         self.name = self.text("hook_event_name")
-        safe_in_a_file_name = (char for char in self.text("session_id") if char.isascii() and char.isalnum())
-        self.session = "".join(safe_in_a_file_name)[:64] or "none"
+        self.session = file_name_part(self.text("session_id")) or "none"
 
     @classmethod
     def parse(cls, data: bytes) -> "Event | None":

@@ -43,7 +43,7 @@ def with_saves_put_back(objects: Objects, tip: str, path: str, state: State, ove
     if opened is None or opened == state:
         return state
     time = just_after(overwritten.updated)
-    return merge_states(opened, overwritten, with_origins(opened, state, {"time": time})._replace(updated=time))
+    return merge_states(opened, overwritten, with_origins(opened, state, time)._replace(updated=time))
 
 
 def as_meant(objects: Objects, tip: str, path: str, state: State) -> State:

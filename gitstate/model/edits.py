@@ -1,6 +1,5 @@
 """What follows from replacing a whole state, as a hand edit or a restore does. A save does the same as it goes."""
 
-from gitstate.model.fields import Origin
 from gitstate.model.marks import all_items, with_days, with_kept_apart, without_stale_marks
 from gitstate.model.state import MAIN, ORIGINS, RETIRED, State
 from gitstate.model.tracks import with_records_of
@@ -24,8 +23,8 @@ def with_removals_recorded(before: State, after: State, time: str) -> State:
     return without_stale_marks(after)
 
 
-def with_origins(before: State, after: State, origin: Origin) -> State:
-    """A hand edit counts as a save of what it changes. `origin` has its time."""
+def with_origins(before: State, after: State, time: str) -> State:
+    """A hand edit counts as a save of what it changes."""
     for name, part in after.parts().items():
         earlier = before.part(name)
         # If the origin has changed too, the text was copied from another version, and keeps its age.
@@ -35,11 +34,11 @@ def with_origins(before: State, after: State, origin: Origin) -> State:
             if field.of(part) != field.of(earlier) and its_origin.of(part) == its_origin.of(earlier)
         ]
         if changed or part.held_items() != earlier.held_items():
-            part = part.with_values(dict.fromkeys(changed, origin)).with_track(last_saved=origin["time"])
+            part = part.with_values({field: {"time": time} for field in changed}).with_track(last_saved=time)
             after = after.with_part(name, part)
     return after
 
 
 def with_edit_recorded(before: State, after: State, time: str) -> State:
     after = with_days(with_removals_recorded(before, after, time), before, time)
-    return with_origins(before, after, {"time": time})
+    return with_origins(before, after, time)

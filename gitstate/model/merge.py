@@ -45,8 +45,7 @@ def with_removals_of_stub(state: State, stub: State) -> State:
         for name in state.parts():
             part = state.part(name)
             if gone := others.among([*part.items_of(record), *part.track.backlog]):
-                removals = record.of(part).plus(sorted(gone), stub.updated)
-                state = state.with_part(name, part.without_items(record, gone).with_values({record: removals}))
+                state = state.with_part(name, part.with_removed(record, sorted(gone), stub.updated))
     return state
 
 
@@ -173,7 +172,7 @@ def _without_copies_in_the_backlog(base: State, merged: State, was: State, part:
 
 
 def _with_one_sides_track(base: State, merged: State, name: str, was: State | None, part: State) -> State:
-    closed = max((time for each, time in merged.closed_tracks.items() if name_key(each) == name_key(name)), default="")
+    closed = max(merged.closings_of(name).values(), default="")
     if not was and not closed:
         return merged.with_part(name, part)
     # The main track has the record of what the other side removed with this track, or finished after closing it.
@@ -181,8 +180,7 @@ def _with_one_sides_track(base: State, merged: State, name: str, was: State | No
         finished = record.of(merged).among((was or part).held_items())
         earlier = record.of(base).among(finished)  # those were the main track's own
         if finished := (finished - earlier).intersection(part.held_items()):
-            removals = record.of(part).plus(sorted(finished), closed or merged.last_saved)
-            part = part.without_items(record, finished).with_values({record: removals})
+            part = part.with_removed(record, sorted(finished), closed or merged.last_saved)
     is_saved_since = not has_only_notes_since(was, part) if was else part.track.last_saved > closed
     if not is_saved_since and not closed:  # it was deleted by hand, or restored away
         return merged

@@ -4,7 +4,7 @@ The table drives reading, writing, saving, merging, comparing, redacting, purgin
 docs/architecture.md lists the few other places that a new kind of item needs.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from gitstate.model import fields
@@ -54,10 +54,14 @@ class Track(NamedTuple):
     removed_here: Items = Items()  # their texts
 
     @property
+    def work_origin(self) -> Origin:
+        """The plan's; with no plan, the focus's."""
+        return self.plan_origin if self.actions else self.focus_origin
+
+    @property
     def work_saved(self) -> str:
         """When its plan was saved; with no plan, its focus; with neither, anything."""
-        origin = self.plan_origin if self.actions else self.focus_origin
-        return origin.get("time") or self.last_saved
+        return self.work_origin.get("time") or self.last_saved
 
 
 class Item(NamedTuple):
@@ -135,6 +139,14 @@ class State(NamedTuple):
         own = self.part(track).track
         return not track or bool(own.focus or own.actions or own.plan_origin)
 
+    def leader_of(self, track: str) -> str:
+        """The track whose focus and plan a track's briefing shows."""
+        return track if self.has_own_work(track) else MAIN
+
+    def closings_of(self, name: str) -> dict[str, str]:
+        """When a track of this name was closed, under each spelling that is recorded."""
+        return {track: time for track, time in self.closed_tracks.items() if name_key(track) == name_key(name)}
+
     def track_named(self, name: str) -> str | None:
         """An open track's own spelling of a name."""
         return next((track for track in self.tracks if name_key(track) == name_key(name)), None)
@@ -167,6 +179,10 @@ class State(NamedTuple):
     def without_items(self, record: Record, texts: Collection[str]) -> "State":
         lists = {kind: kind.of(self).without(texts) for kind in KINDS if record in kind.records}
         return self.with_values({**lists, BACKLOG: without_keys(self.track.backlog, texts)}) if texts else self
+
+    def with_removed(self, record: Record, items: Sequence[str], time: str) -> "State":
+        """The items leave their lists and the backlog, and go to the record in this order."""
+        return self.without_items(record, items).with_values({record: record.of(self).plus(items, time)})
 
     def held_items(self) -> list[str]:
         """All that a save can remove by name, without the other tracks."""
@@ -217,6 +233,9 @@ class State(NamedTuple):
         """No spelling of today's name counts as a former one."""
         others = Items(old for old in former if name_key(old) != name_key(name))
         return self._replace(name=name, former_names=others)
+
+    def with_links_of(self, other: "State") -> "State":
+        return self._replace(saved_from=other.saved_from, checked_links=other.checked_links, linked_to=other.linked_to)
 
     def renamed(self, name: str) -> "State":
         return self.with_names(name, [*self.former_names, self.name])

@@ -34,7 +34,7 @@ def _words(name: str) -> list[str]:
 
 
 def no_such_track(state: State, name: str) -> NotFound:
-    closed = [time for track, time in state.closed_tracks.items() if name_key(track) == name_key(name)]
+    closed = list(state.closings_of(name).values())
     fate = f" It was closed on {closed[0][:10]}, and its plan went to the main track's backlog." if closed else ""
     names = some([MAIN_NAME, *state.tracks], 30)
     return NotFound(f"{quoted(state.name)} has no open track {quoted(name)}.{fate} Its tracks: {names}.")

@@ -118,7 +118,7 @@ def with_surroundings(vault: Vault, loaded: Loaded) -> Loaded:
                 "If they are from a machine with an older gitstate, upgrading it merges them; or use manage_project."
             )
     if own:
-        warnings += drift(state.part(track if state.has_own_work(track) else MAIN).track, own)
+        warnings += drift(state.part(state.leader_of(track)).track, own)
         warnings += _about_another_branch(vault, row, state, own) if track == MAIN else []
         warnings += _about_an_old_link(vault, state, own)
     return loaded._replace(
@@ -129,7 +129,7 @@ def with_surroundings(vault: Vault, loaded: Loaded) -> Loaded:
 def _about_another_branch(vault: Vault, row: Row, state: State, own: Folder) -> list[str]:
     """One checkout has one track for all its branches, unless the caller asks for more."""
     track, here = state.track, own.code().get("branch")
-    origin = (track.plan_origin if track.actions else track.focus_origin) or track.code
+    origin = track.work_origin or track.code
     there = origin.get("branch")
     if (
         not here

@@ -106,7 +106,7 @@ def delete(transaction: Transaction, name: str) -> Saved:
     row = find_live(transaction.vault, name)
     before = transaction.state(row.path)
     stub = _with_removals_of(State(before.name, before.former_names, is_deleted=True), before)
-    stub = stub._replace(saved_from=before.saved_from, checked_links=before.checked_links, linked_to=before.linked_to)
+    stub = stub.with_links_of(before)
     files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
     notes = ["Its history stays. To undo, restore it at version ~1."]
     return commit_change(transaction, Trigger.DELETE, before, stub, files, notes=notes)
@@ -159,10 +159,7 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
     elif not separated and (undone := _undone(vault, before, last_saves(vault, family, saves_ago(at) or 0))):
         after = redact_state(undone, before)
     else:  # today's links hold, and so do removals made since, except of the items that this brings back
-        after = own._replace(
-            saved_from=before.saved_from, checked_links=before.checked_links, linked_to=before.linked_to
-        )
-        after = _with_removals_of(after, before)
+        after = _with_removals_of(own.with_links_of(before), before)
     if not separated:
         after = with_removals_recorded(before, after, now())
     freed = {key for state in separated for key in state.name_keys}

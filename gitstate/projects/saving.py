@@ -229,8 +229,7 @@ class _Save:
                 "If you meant that one, save again there, and close this one with manage_project."
             )
         forked_at = default_tip(self.own_folder) if self.own_folder and self.own_folder.git_dir else ""
-        closed = [name for name in state.closed_tracks if name_key(name) == name_key(track)]
-        state = state._replace(closed_tracks=without_keys(state.closed_tracks, closed))
+        state = state._replace(closed_tracks=without_keys(state.closed_tracks, state.closings_of(track)))
         return state.with_part(track, state.part(track).with_track(forked_at=forked_at))
 
     def _last_notes(self, after: State) -> list[str]:

@@ -31,6 +31,11 @@ class Layout:
         return disk.Lock(f"{self.cache}/lock" if purpose == "store" else f"{self.cache}/{purpose}.lock")
 
 
+def file_name_part(text: str) -> str:
+    """What is safe in a file's name of an id that a client sent."""
+    return "".join(char for char in text if char.isascii() and char.isalnum())[:64]
+
+
 def state_path(folder: str) -> str:
     return f"{folder}/{STATE_FILE}"
 

@@ -8,13 +8,9 @@ import time
 from zlib import crc32
 
 from gitstate import disk
-from gitstate.store.layout import Layout
+from gitstate.store.layout import Layout, file_name_part
 
 _FORGOTTEN_AFTER = 30 * 86400
-
-
-def file_name_part(text: str) -> str:
-    return "".join(char for char in text if char.isascii() and char.isalnum())[:64]
 
 
 def session_file(layout: Layout, session: str) -> str:

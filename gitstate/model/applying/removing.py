@@ -112,7 +112,7 @@ class _Removal:
         state, record = self._edit.state, self._record
         if record is COMPLETED and Candidates(_of_the_project(state, RETIRED)).by_whole_text(text):
             return f"{quoted(text)} is no action or issue. Send it in {RETIRED.key} if it no longer holds."
-        if sum(bool(each.by_whole_text(text)) for each in self._elsewhere.values()):
+        if any(each.by_whole_text(text) for each in self._elsewhere.values()):
             return f"{quoted(text)} is on several other tracks. Send it with the track that you mean."
         lists = ", ".join(kind.key for kind in KINDS if record in kind.records)
         elsewhere = [item for each in self._elsewhere.values() for item in each.items]
@@ -122,11 +122,10 @@ class _Removal:
         edit, track = self._edit, self._track
         gone, of_the_project = Items(self._gone), set(_of_the_project(edit.state, self._record))
         shared = [item for item in gone if item in of_the_project]
-        by_track = {**self._gone_elsewhere, track: list(set(_actions(edit.state, track)).intersection(gone))}
+        own_actions = set(_actions(edit.state, track))
+        by_track = {**self._gone_elsewhere, track: [item for item in gone if item in own_actions]}
         if self._record is COMPLETED:
             self._add_the_other_copies(by_track)
-        order = {item: number for number, item in enumerate(gone)}
-        by_track[track].sort(key=lambda item: order.get(item, len(order)))
         for name, actions in by_track.items():
             self._take_from(name, actions, shared if name == MAIN else [])
         if track and shared:

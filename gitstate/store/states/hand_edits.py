@@ -69,7 +69,7 @@ def _from_earlier(vault: Vault, path: str, committed: State, opened: _Version, t
         if typed == earlier.state:
             return HandEdit(committed, typed, short_id(earlier.commit))
         base = _with_shared_changes(base, earlier.state, typed)
-    latest = with_origins(base, typed, {"time": now()})._replace(updated=now())
+    latest = with_origins(base, typed, now())._replace(updated=now())
     return HandEdit(merge_states(base, committed, latest), typed)
 
 

@@ -53,7 +53,7 @@ def briefing(
     if max_tokens < FEWEST_TOKENS:
         raise BadInput(f"max_tokens must be at least {FEWEST_TOKENS}, not {max_tokens}.")
     state, version, _ = loaded.snapshot
-    leading = state.part(loaded.track) if state.has_own_work(loaded.track) else state
+    leading = state.part(state.leader_of(loaded.track))
     title = shortened(one_line(state.name), max_tokens / 8)
     first_header = header = f"# {title}\nVersion {version_and_ages(version, state, leading.track)}.\n"
     if page > 1 and (state.tracks or loaded.track):  # the first page says more about it

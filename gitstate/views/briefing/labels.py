@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gitstate.model.removals import digest
-from gitstate.model.state import MAIN, State
+from gitstate.model.state import State
 from gitstate.projects.loading import Loaded
 from gitstate.text.wording import harmless, one_line, quoted
 from gitstate.workspace.branches import Fate
@@ -53,7 +53,7 @@ class Labels:
             self._from |= dict.fromkeys(part.track.added_here, f"track {name}")
         self._kept_apart, self._disputed = set(state.kept_apart), set(state.disputed)
         self._retired = tuple(state.track.retired.texts())
-        own = state.part(loaded.track if state.has_own_work(loaded.track) else MAIN).track
+        own = state.part(state.leader_of(loaded.track)).track
         self._finished = [*own.completed.texts(), *own.retired.texts()]
 
     def of_knowledge(self, item: str) -> str:

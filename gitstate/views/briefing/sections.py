@@ -69,8 +69,7 @@ class Sections:
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._state, self._labels = loaded, loaded.snapshot.state, Labels(loaded)
         self._part = self._state.part(loaded.track)
-        # The track whose focus and plan are shown.
-        self._leader = loaded.track if self._state.has_own_work(loaded.track) else MAIN
+        self._leader = self._state.leader_of(loaded.track)
         self._leading = self._state.part(self._leader)
         self._whose = "" if self._leader == loaded.track else " of the main track"
 
