@@ -24,12 +24,18 @@ class Seen:
     """What a caller knows of one project: the texts that it was shown or has sent."""
 
     def __init__(
-        self, texts: Iterable[str] = (), version: str = "", track: str | None = None, paging: Iterable[Any] = ()
+        self,
+        texts: Iterable[str] = (),
+        version: str = "",
+        track: str | None = None,
+        paging: Iterable[Any] = (),
+        standing_saved: str = "",
     ) -> None:
         self.texts = set(texts)  # each is a digest, then the name of its track
         self.version = version  # the last that it was told of
         self.track = track  # the one that it last loaded
         self.paging = Paging(*paging)
+        self.standing_saved = standing_saved  # when it last saved a summary or a plan
 
     def has(self, track: str, text: str) -> bool:
         return digest(text) + track in self.texts
@@ -55,6 +61,7 @@ class Session:
     ) -> None:
         """The arguments are described at `Store`."""
         self.client = client
+        self.name = ""  # Claude Code's id for it
         self.folder = folder
         self.present_folder: str | None = None  # where the caller has gone since it started in `folder`
         self.is_person = is_person
@@ -63,9 +70,9 @@ class Session:
         self._seen: dict[str, Seen] = {}
         self._shared_file: str | None = None
 
-    def share(self, file: str, present_folder: str | None) -> None:
+    def share(self, name: str, file: str) -> None:
         """Keep what is seen in a file, because Claude Code's hooks and its server are one caller in many processes."""
-        self._shared_file, self.present_folder = file, present_folder
+        self.name, self._shared_file = name, file
 
     def seen(self, state: State) -> Seen:
         """Under any of the project's names. After changing it, call `keep`."""
@@ -81,7 +88,8 @@ class Session:
         self._seen[state.name_keys[0]] = seen
         if self._shared_file and os.path.isdir(os.path.dirname(self._shared_file)):
             content = {
-                key: [list(each.texts), each.version, each.track, each.paging] for key, each in self._seen.items()
+                key: [list(each.texts), each.version, each.track, each.paging, each.standing_saved]
+                for key, each in self._seen.items()
             }
             disk.write_cache(self._shared_file, content)
 

@@ -96,11 +96,11 @@ def upkeep_is_idle(home):
 class Server:
     """An MCP server process, spoken to in raw JSON-RPC so that a test controls every byte."""
 
-    def __init__(self, command=(*GITSTATE, "serve"), env=None, cwd=None):
+    def __init__(self, command=(*GITSTATE, "serve"), env=None, cwd=None, client="tests"):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen(command, env=os.environ | (env or {}), cwd=cwd, **pipes)
         self._next_id = 0
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "tests", "version": "1"}}
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": client, "version": "1"}}
         self.greeting = self.request("initialize", hello)
         self._write({"method": "notifications/initialized"})
 

@@ -121,6 +121,24 @@ def test_an_old_link_to_an_unlike_name_is_pointed_out_once(released, states, hom
     assert warned == [True, False, False, False, False, False]
 
 
+def test_a_released_install_is_brought_up_to_date_by_installing_again(released, home):
+    released("-m", "gitstate", "install", "code")
+    assert "from an earlier release" in (said := cli("doctor", code=1)) and "Run `gitstate install code`" in said
+    assert "Allowed without a prompt" in cli("install", "code") and "FAULT" not in cli("doctor")
+    cli("uninstall", "code")
+    assert json.loads((home / ".claude/settings.json").read_text()) == {}
+
+
+def test_old_links_still_hold_and_keep_two_repositories_of_one_name_apart(released, states, home, new_store):
+    first, second, plain = work_repository(home / "a/api"), work_repository(home / "b/api"), home / "novel"
+    plain.mkdir()
+    git(first, "commit", "-q", "--allow-empty", "-m", "Only here")
+    for folder in (first, plain):
+        with_store(released, states, f"store.save({folder.name!r}, current_focus='old')", folder=folder)
+    assert new_store(folder=second).save("api", current_focus="new").name == "api (b)"
+    assert [new_store(folder=each).folder_project() for each in (first, plain / "part 1")] == ["api", "novel"]
+
+
 @pytest.mark.parametrize("syncs_while_old", [True, False])
 def test_two_machines_upgrade_one_at_a_time(released, tmp_path, origin, new_store, syncs_while_old):
     first_home, second_home = tmp_path / "first", tmp_path / "second"

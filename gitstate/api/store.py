@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from gitstate.api.runner import Runner
 from gitstate.errors import BadInput
 from gitstate.model.items import NOTHING
-from gitstate.model.names import clean_name, name_key
+from gitstate.model.names import clean_name
 from gitstate.model.state import ACTIONS, COMPLETED, DECISIONS, FACTS, FILES, FOCUS, ISSUES, RETIRED, RULES, SUMMARY
 from gitstate.model.tracks import track_label
 from gitstate.opening import Access
 from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
-from gitstate.projects.loading import Loaded, continued, load, note_shown, track_of_session, with_surroundings
+from gitstate.projects.loading import Loaded, continued, load, note_shown, with_surroundings
+from gitstate.projects.naming import name_meant
 from gitstate.projects.reading import Listing, Project
 from gitstate.projects.versions import add_tag, need_for
 from gitstate.session import Progress, Session
@@ -27,12 +28,16 @@ from gitstate.store.layout import Layout
 from gitstate.store.settings import SETTINGS, check_setting, setting_name
 from gitstate.store.vault import Vault
 from gitstate.sync.status import Status, is_push_due, status, sync_warnings, unpushed
+from gitstate.text.wording import quoted
 from gitstate.views.briefing import DEFAULT_TOKENS, briefing
-from gitstate.workspace.folders import folders_around, folders_project, identify
-from gitstate.workspace.handoffs import keep_handoff, read_handoff
+from gitstate.workspace.folders import is_a_working_folder, places_around
+from gitstate.workspace.handoffs import Work, read_handoff
+from gitstate.workspace.whereabouts import whereabouts
 
 if TYPE_CHECKING:
     from gitstate.model.patch import Patch
+    from gitstate.projects.compacting import Compaction
+    from gitstate.projects.folder_status import FolderStatus
     from gitstate.projects.history import Difference, History
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
@@ -187,12 +192,15 @@ class Store:
         fetch_warnings = self._runner.fetch()
 
         def work(vault: Vault) -> T:
-            loaded = load(vault, self.session, name, at, track)
+            loaded = load(vault, self.session, whereabouts(vault, self.session), name, at, track)
             if loaded.row:
                 loaded = loaded._replace(snapshot=loaded.snapshot.warned(*sync_warnings(vault), *fetch_warnings))
             return present(vault, loaded)
 
         return self._runner.run(work, need_for(name, at))
+
+    def _meant(self, vault: Vault, name: str | None) -> str | None:
+        return name and name_meant(whereabouts(vault, self.session), name)
 
     def _dated(self, vault: Vault, loaded: Loaded) -> Loaded:
         if not loaded.row or not lacks_dates(loaded.snapshot.state):
@@ -202,7 +210,7 @@ class Store:
         return loaded._replace(snapshot=loaded.snapshot._replace(state=state))
 
     def load(self, project_name: str | None = None, *, at: str | None = None, track: str | None = None) -> Project:
-        """A whole project: by default this folder's, else the latest."""
+        """A whole project: by default this folder's; with no folder, the one saved last."""
 
         def present(_: Vault, loaded: Loaded) -> Project:
             note_shown(self.session, loaded, loaded.snapshot.state.searchable_items(), first_page={})
@@ -247,20 +255,30 @@ class Store:
         """The briefing of the working folder's project, if it has one. It does not wait for a lost catalog."""
 
         def identities(vault: Vault) -> list[str]:
-            return [each for folder in folders_around(vault, self.session.folder) for each in folder.identities]
+            return [each for place in places_around(vault, self.session.folder) for each in place.identities]
+
+        def loaded_here(vault: Vault) -> Loaded | None:
+            where = whereabouts(vault, self.session)
+            return load(vault, self.session, where, None, None, None) if where and where.row else None
+
+        def page(vault: Vault, loaded: Loaded, *warnings: str) -> str:
+            warned = loaded.snapshot.warned(*sync_warnings(vault), *warnings)
+            return self._page(vault, loaded._replace(snapshot=warned), max_tokens)
 
         def at_a_glance(vault: Vault) -> str | None:
-            if not (name := folders_project(vault, self.session)):
+            loaded = loaded_here(vault)
+            if not loaded or loaded.snapshot.warnings or lacks_dates(loaded.snapshot.state):  # those need history
                 return None
-            loaded = load(vault, self.session, name, None, None)
-            needs_history = loaded.snapshot.warnings or lacks_dates(loaded.snapshot.state)
-            warned = loaded._replace(snapshot=loaded.snapshot.warned(*sync_warnings(vault)))
-            return None if needs_history else self._page(vault, warned, max_tokens)
+            return page(vault, loaded)
 
         if text := self._runner.glance(at_a_glance, identities):
             return text
-        name = self.folder_project(fetch=True)
-        return self.briefing(name, max_tokens=max_tokens) if name else None
+        if not self._runner.run(lambda vault: is_a_working_folder(vault, self.session.folder)):
+            return None
+        warnings = self._runner.fetch()
+        return self._runner.run(
+            lambda vault: page(vault, loaded, *warnings) if (loaded := loaded_here(vault)) else None
+        )
 
     def summary(self, project_name: str, *, track: str | None = None) -> str:
         """A project in a few lines."""
@@ -302,7 +320,8 @@ class Store:
         if not 1 <= size <= _LAST_PAGE:
             raise BadInput(f"The limit must be from 1 to {_LAST_PAGE:,} versions, not {size}.")
         need = Need(projects=[project_name], history=True)
-        return self._runner.run(lambda vault: history(vault, project_name, since, _checked(page), size), need)
+        _checked(page)
+        return self._runner.run(lambda vault: history(vault, self._meant(vault, project_name), since, page, size), need)
 
     def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> "Difference":
         """What changed from one version to another: by default, in the last save."""
@@ -317,7 +336,10 @@ class Store:
 
         check_query(query)
         need = Need(projects=[project_name], search=True)
-        return self._runner.run_over_all(lambda vault: search(vault, query, project_name, _checked(page)), need)
+        _checked(page)
+        return self._runner.run_over_all(
+            lambda vault: search(vault, query, self._meant(vault, project_name), page), need
+        )
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
         """Name a version. Returns its id."""
@@ -378,17 +400,31 @@ class Store:
 
     def link(self, project_name: str) -> "Saved":
         """Make this the working folder's project, on every clone of its repository."""
-        from gitstate.projects.managing import link
+        from gitstate.projects.linking import link
 
         return self._write(partial(link, name=project_name), Need(projects=[project_name]))
 
+    def unlink(self, project_name: str | None = None) -> "Saved":
+        """End the link that gives the working folder its project. With a name, only if it is that one."""
+        from gitstate.projects.linking import unlink
+
+        result = self._write(partial(unlink, name=project_name), Need(projects=[project_name]))
+        now_has = f"the project {quoted(name)}" if (name := self.folder_project()) else "no project"
+        return result._replace(notes=[*result.notes, f"This folder now has {now_has}."])
+
     def folder_project(self, *, fetch: bool = False) -> str | None:
         """The name of the working folder's project. With `fetch`, look on the remote if there is none here."""
-        name = self._runner.run(lambda vault: folders_project(vault, self.session))
-        if fetch and not name and self._runner.run(lambda vault: identify(vault, self.session.folder)):
+        where = self._runner.run(lambda vault: whereabouts(vault, self.session))
+        if fetch and where and not where.row:
             self._runner.fetch()
             return self.folder_project()
-        return name
+        return where.row.name if where and where.row else None
+
+    def folder_status(self) -> "FolderStatus":
+        """Which project and track the working folder has, and why."""
+        from gitstate.projects.folder_status import folder_status
+
+        return self._runner.run(lambda vault: folder_status(vault, self.session))
 
     def record_activity(
         self, files: Sequence[str] = (), tasks: Sequence[str] = (), commits_since: float | None = None
@@ -402,21 +438,37 @@ class Store:
         writes = [self._runner.write(partial(record_activity, activity=each), Need()) for each in activities]
         return [written.result.warned(written.warnings) for written in writes if written.result]
 
-    def keep_handoff(self, project_name: str, part: str, text: str, *, is_final: bool = False) -> None:
-        """Keep a session's `summary` or last `reply` for the next load. A setting commits the final one."""
-        name = clean_name(project_name)
+    def save_compaction(self, compaction: "Compaction") -> "Saved | None":
+        """Save its block to the working folder's project, and keep the rest as the hand-off."""
+        from gitstate.projects.compacting import save_compaction
 
-        def work(vault: Vault) -> None:
-            track = track_of_session(vault, self.session, name)
-            if text:
-                keep_handoff(vault.layout, name, track, part, text)
-            if is_final and vault.settings.is_on("commitHandoff"):
+        return self._runner.write(partial(save_compaction, compaction=compaction), Need(), Access.CREATE).result
+
+    def keep_handoff(
+        self,
+        project_name: str | None,
+        part: str,
+        text: str,
+        *,
+        is_final: bool = False,
+        work: Work = Work.IN_THIS_TURN,
+    ) -> None:
+        """Keep a session's `summary` or last `reply` for the next load. A setting commits the final one.
+
+        With no name, it is kept for the working folder's project, if there is one.
+        """
+        from gitstate.projects.handing_off import hand_off
+
+        def keep(vault: Vault) -> None:
+            kept = hand_off(vault, self.session, project_name, part, text, work)
+            if kept and is_final and vault.settings.is_on("commitHandoff"):
                 from gitstate.model.patch import Patch
 
-                patch = Patch(handoff=read_handoff(vault.layout, [name_key(name)], track), is_note=True)
-                self._save(name, patch, track_label(track))
+                state, track = kept
+                patch = Patch(handoff=read_handoff(vault.layout, state, track), is_note=True)
+                self._save(state.name, patch, track_label(track))
 
-        self._runner.run(work, access=Access.WRITE)
+        self._runner.run(keep, Need(projects=[project_name]), Access.WRITE)
 
     # Other machines
 

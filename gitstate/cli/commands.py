@@ -29,7 +29,7 @@ COMMANDS: dict[str, Command] = {}
 GROUPS = {
     "every day": "load save list search log tracks status",
     "looking back": "summary diff restore tag report",
-    "managing projects": "checkpoint link rename merge archive unarchive delete validate",
+    "managing projects": "checkpoint link unlink rename merge archive unarchive delete validate",
     "other machines and tools": "remote sync export import purge",
     "setting up": "install uninstall config doctor",
     "run by other programs": "serve hook merge-driver upkeep",

@@ -63,12 +63,12 @@ def sync(store: Store, options: Options) -> Outcome:
 
 @command("status")
 def status(store: Store, _: Options) -> Outcome:
-    """Show what is not pushed and why, and any conflicts.
+    """Show this folder's project and track, what is not pushed, and any conflicts.
 
     Example: gitstate status
     """
-    result = store.status()
-    return Outcome(replies.status(result), result)
+    result, folder = store.status(), store.folder_status()
+    return Outcome(replies.status(result, folder), result._asdict() | {"folder": folder})
 
 
 @command("merge-driver", *(Argument(side, metavar=side.upper()) for side in ("base", "ours", "theirs")), has_json=False)

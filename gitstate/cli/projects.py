@@ -54,7 +54,7 @@ def save(store: Store, options: Options) -> Outcome:
 
 @command(
     "load",
-    Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's, else the latest)"),
+    Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's)"),
     Argument("--at", metavar="VERSION", help=VERSION_HELP),
     TRACK,
     Argument("--max-tokens", type=int, default=DEFAULT_TOKENS, metavar="N", help="the size of a page"),
@@ -101,7 +101,7 @@ def summary(store: Store, options: Options) -> Outcome:
 
 @command(
     "tracks",
-    Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's, else the latest)"),
+    Argument("name", nargs="?", metavar="NAME", help="the project (default: this folder's)"),
     Argument("--close", metavar="TRACK", help="close a track; its plan and backlog go to the main track's backlog"),
 )
 def tracks(store: Store, options: Options) -> Outcome:
@@ -266,4 +266,14 @@ def link(store: Store, options: Options) -> Outcome:
     Example: gitstate link my-web-app
     """
     result = store.link(options.name)
-    return Outcome(f"This folder is linked to {quoted(result.name)}.", result)
+    return Outcome(replies.linked(result), result)
+
+
+@command("unlink")
+def unlink(store: Store, _: Options) -> Outcome:
+    """End the link that gives this folder its project.
+
+    Example: gitstate unlink
+    """
+    result = store.unlink()
+    return Outcome(replies.linked(result), result)

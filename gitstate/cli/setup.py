@@ -61,7 +61,7 @@ def uninstall(_: Store, options: Options) -> Outcome:
 @command(
     "config",
     Argument("setting", nargs="?", metavar="SETTING"),
-    Argument("value", nargs="?", metavar="VALUE", help="its new value; for exclude, a folder to add"),
+    Argument("value", nargs="?", metavar="VALUE", help="its new value; for exclude, a folder or a quoted glob to add"),
     Argument("--unset", action="store_true", help="return the setting to its default"),
 )
 def config(store: Store, options: Options) -> Outcome:
@@ -76,7 +76,8 @@ def config(store: Store, options: Options) -> Outcome:
         )
     name, value = setting_name(options.setting), options.value
     if name == "exclude" and value:
-        folders = [*store.settings()[name].split(os.pathsep), os.path.abspath(os.path.expanduser(value))]
+        added = value if value.startswith("**") else os.path.abspath(os.path.expanduser(value))
+        folders = [*store.settings()[name].split(os.pathsep), added]
         value = os.pathsep.join(dict.fromkeys(filter(None, folders)))
     if options.unset or value is not None:
         store.configure(name, None if options.unset else value)

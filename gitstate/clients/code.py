@@ -1,4 +1,4 @@
-"""Claude Code: the server for all projects, and the hooks."""
+"""Claude Code: the server for all projects, the hooks, and the permissions that let saving go unprompted."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from typing import Any
 
+from gitstate.clients import permissions
 from gitstate.clients.code_paths import hook_command, servers_path, settings_path
 from gitstate.clients.config_file import ConfigFile, add_server, keep_replaced, remove_server, servers_store
 from gitstate.errors import BadInput
@@ -111,11 +112,18 @@ def install() -> list[str]:
     for event, matcher in HOOK_EVENTS.items():
         events[event] = [*events.get(event, []), ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}]
     settings.set_section("hooks", events)
+    granted = permissions.grant(settings)
     if problem := version_problem(settings):
         raise BadInput(f"Nothing was installed: {problem}. Run `claude update` first.")
     messages = keep_replaced(servers, replaced)
+    permissions.record(settings, granted)
     for what, config in (("hooks", settings), ("server", servers)):
         messages.append(f"{'Installed' if config.save() else 'Already installed'}: the {what}, in {config.path}.")
+    if granted:
+        messages.append(
+            f"Allowed without a prompt, in permissions.allow: gitstate's {permissions.tools_of(granted)}. "
+            "Restoring, managing and syncing still ask, and your own rules to deny or ask win."
+        )
     return [*messages, "Start a new Claude Code session."]
 
 
@@ -123,7 +131,10 @@ def uninstall() -> list[str]:
     settings, servers = ConfigFile(settings_path()), ConfigFile(servers_path())
     _take_back_variable(settings, servers)
     settings.set_section("hooks", _without_ours(settings))
+    taken = permissions.take_back(settings)
     remove_server(servers)
-    return [
+    messages = [
         f"{'Removed from' if config.save() else 'Not installed in'} {config.path}." for config in (settings, servers)
     ]
+    permissions.forget(settings)
+    return [*messages, f"Took back the permissions for {permissions.tools_of(taken)}."] if taken else messages

@@ -6,6 +6,18 @@ import shlex
 
 from gitstate import disk
 
+# Those that only read, or only add a version. Restoring, managing and syncing are for the user to approve.
+UNPROMPTED_TOOLS = (
+    "save_project_state",
+    "auto_save_checkpoint",
+    "load_project_state",
+    "list_active_projects",
+    "get_project_summary",
+    "get_project_history",
+    "search_project_states",
+    "validate_project_name",
+)
+
 
 def settings_path() -> str:
     return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "settings.json")

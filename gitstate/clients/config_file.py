@@ -55,11 +55,14 @@ class ConfigFile:
     def is_changed(self) -> bool:
         return self.content != self._original
 
+    def make_folder(self) -> None:
+        disk.make_folder(os.path.dirname(self.path))
+
     def save(self) -> bool:
         """Returns whether anything had changed."""
         if not self.is_changed:
             return False
-        disk.make_folder(os.path.dirname(self.path))
+        self.make_folder()
         mode = 0o600 if self._bytes is None else stat.S_IMODE(os.stat(self.path).st_mode)
         text = json.dumps(self.content, indent=2, ensure_ascii=False) + "\n"
         disk.replace(self.path, text.encode(errors="backslashreplace"), mode=mode)

@@ -9,7 +9,7 @@ from contextlib import closing
 from typing import Any
 
 from gitstate.api import Store
-from gitstate.clients import code, code_paths, desktop
+from gitstate.clients import code, code_paths, desktop, permissions
 from gitstate.clients.config_file import SERVER_NAME, ConfigFile, old_servers, servers_store
 from gitstate.errors import GitstateError
 from gitstate.launcher import own_command
@@ -58,6 +58,14 @@ def _check_code(vault: Vault) -> Iterator[Finding]:
     yield from _check_server_entry(vault, "code", code_paths.servers_path())
 
 
+def _what_an_install_adds(settings: ConfigFile) -> str:
+    events = [event for event in code.HOOK_EVENTS if event not in code.our_hooks(settings)]
+    lacks = [f"the hook for {', '.join(events)}"] if events else []
+    if rules := permissions.not_granted(settings):
+        lacks.append(f"the permission to call {permissions.tools_of(rules)} without a prompt")
+    return ", and ".join(lacks)
+
+
 def _check_hooks(vault: Vault) -> Iterator[Finding]:
     settings, fix = ConfigFile(code_paths.settings_path()), "Run `gitstate install code`."
     ours = {event: code_paths.hook_command(hook)[0] for event, hook in code.our_hooks(settings).items()}
@@ -67,8 +75,10 @@ def _check_hooks(vault: Vault) -> Iterator[Finding]:
     if not ours:
         is_half_installed = code_paths.has_server() and not has_plugin
         yield Finding("hooks", "from the plugin" if has_plugin else "not installed", fix if is_half_installed else "")
-    elif missing := [event for event in code.HOOK_EVENTS if not shutil.which(ours.get(event, ""))]:
-        yield Finding("hooks", f"missing, or their command does not exist: {', '.join(missing)}", fix)
+    elif broken := [event for event, program in ours.items() if not shutil.which(program)]:
+        yield Finding("hooks", f"their command does not exist: {', '.join(broken)}", fix)
+    elif lacks := _what_an_install_adds(settings):
+        yield Finding("hooks", f"the install is from an earlier release, or was changed: it lacks {lacks}", fix)
     elif problem := code.version_problem(settings):
         yield Finding("hooks", problem, "Run `claude update`, then `gitstate install code`.")
     else:

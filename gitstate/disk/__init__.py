@@ -150,6 +150,14 @@ def is_within(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
+def with_parents(path: str) -> list[str]:
+    """Nearest first, up to the drive's root."""
+    folders = [path]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
 def names_in(folder: str) -> list[str]:
     try:
         return os.listdir(folder)

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable
 from itertools import count
+from math import inf
 
 from gitstate.git.commits import Commit, read_commit
 from gitstate.git.objects import Objects
@@ -11,7 +12,11 @@ _OURS, _THEIRS, _BELOW_BASE = 1, 2, 4
 _BOTH = _OURS | _THEIRS
 
 
-def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> dict[str, int]:
+class TooFar(Exception):
+    """The answer needs more commits than the caller would have read."""
+
+
+def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str], most: float = inf) -> dict[str, int]:
     """Mark commits, newest first, with the sides that reach them, until only shared history is left."""
     marks: dict[str, int] = {}
     queue: list[tuple[int, int, str]] = []
@@ -33,6 +38,8 @@ def _paint(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) -> dict
     oldest_of_ours = float("inf")
     # Within one second the order is unknown, so what seems only ours may yet be reached from theirs.
     while undecided or (queue and -queue[0][0] >= oldest_of_ours):
+        if len(marks) > most:
+            raise TooFar
         order, _, oid = heapq.heappop(queue)
         undecided.discard(oid)
         if marks[oid] == _OURS:
@@ -48,8 +55,14 @@ def merge_bases(objects: Objects, ours: Iterable[str], theirs: Iterable[str]) ->
     return sorted(oid for oid, sides in _paint(objects, ours, theirs).items() if sides == _BOTH)
 
 
-def is_ancestor(objects: Objects, ancestor: str, descendant: str) -> bool:
-    return ancestor == descendant or bool(_paint(objects, [ancestor], [descendant])[ancestor] & _THEIRS)
+def is_ancestor(objects: Objects, ancestor: str, descendant: str, most: float = inf) -> bool:
+    return ancestor == descendant or bool(_paint(objects, [ancestor], [descendant], most)[ancestor] & _THEIRS)
+
+
+def count_apart(objects: Objects, one: str, other: str, most: float) -> tuple[int, int]:
+    """How many commits only the one reaches, and how many only the other."""
+    sides = list(_paint(objects, [one], [other], most).values())
+    return sides.count(_OURS), sides.count(_THEIRS)
 
 
 def commits_between(objects: Objects, known: Iterable[str | None], tip: str | None) -> list[Commit]:

@@ -13,6 +13,7 @@ from gitstate import disk
 from gitstate.errors import StoreFailure
 from gitstate.git.lockfile import LockFile
 from gitstate.git.refs import head_ref
+from gitstate.text.globs import glob_matches
 
 _SYNTAX = r"""(?x)
     \s+ | [#;].*
@@ -104,16 +105,6 @@ def _with_value(text: str, path: str, key: str, value: str | None) -> str:
     return text + ("" if text.endswith(header) else f"\n{header}") + line
 
 
-def _glob_matches(glob: str, text: str, flags: int = 0) -> bool:
-    """git's wildcards: `*` stays within one folder, and `**` does not."""
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = []
-    for piece in re.findall(r"\*\*/?|\[[^\]]+\]|.", glob, re.DOTALL):
-        is_a_set = len(piece) > 2 and piece[0] == "["
-        parts.append(piece.replace("[!", "[^", 1) if is_a_set else wildcards.get(piece, re.escape(piece)))
-    return bool(re.fullmatch("".join(parts), text, flags))
-
-
 def _shared_files() -> list[str]:
     """The system's and the user's files, weakest first."""
     variables, files = os.environ, []
@@ -170,12 +161,12 @@ class Config:
         kind, _, glob = condition.partition(":")
         glob += "**" if glob.endswith("/") else ""
         if kind == "onbranch":
-            return _glob_matches(glob, head_ref(self.git_dir).removeprefix("refs/heads/"))
+            return glob_matches(glob, head_ref(self.git_dir).removeprefix("refs/heads/"))
         if kind == "hasconfig" and glob.startswith("remote.*.url:"):
             own = read_config(f"{self.git_dir}/config")
             urls = [url for key, url in own.items() if re.fullmatch(r"remote\..*\.url", key)]
             urls = [self._new_remote] if self._new_remote else urls
-            return any(_glob_matches(glob.partition(":")[2], url) for url in urls)
+            return any(glob_matches(glob.partition(":")[2], url) for url in urls)
         if kind not in ("gitdir", "gitdir/i"):
             return False
         if glob.startswith("./"):
@@ -184,7 +175,7 @@ class Config:
         glob = (glob if os.path.isabs(glob) else f"**/{glob}").replace(os.sep, "/")
         flags = re.IGNORECASE if kind == "gitdir/i" else 0
         folders = (self.git_dir, os.path.realpath(self.git_dir))
-        return any(_glob_matches(glob, folder.replace(os.sep, "/"), flags) for folder in folders)
+        return any(glob_matches(glob, folder.replace(os.sep, "/"), flags) for folder in folders)
 
     def is_outdated(self) -> bool:
         return any(_stamp_through_links(path) != stamp for path, stamp in self._stamps.items())

@@ -6,15 +6,15 @@ Edits and prompts only leave a note, without importing the store; other events c
 import json
 import os
 import sys
-import time
 
 from gitstate.hooks import notes
 from gitstate.hooks.event import Event
+from gitstate.hooks.tally import COMMIT, EDIT, PROMPT, SAVE, Tally
+from gitstate.hooks.tool_use import note_for
 from gitstate.store.layout import Layout
 
-_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_STORE_EVENTS = ("SessionStart", "Stop", "PreCompact", "PostCompact", "SessionEnd")
-_COMMIT_SLACK = 10  # seconds
+_STORE_EVENTS = ("SessionStart", "Stop", "PreCompact", "PostCompact", "SessionEnd", "GitCommit")
+_PLUGINS_TOOLS = "mcp__plugin_gitstate_gitstate__"
 
 
 def main(arguments: list[str]) -> int:
@@ -24,10 +24,18 @@ def main(arguments: list[str]) -> int:
     layout = Layout()
     try:
         event = Event.parse(sys.stdin.buffer.read())
-        if event is None or ("--plugin" in arguments and _is_installed_in_settings()):
+        if event is None or os.environ.get("GITSTATE_HOOKS", "").lower() in ("off", "0", "false", "no"):
             return 0
-        if context := _handle(layout, event):
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}}))
+        if "--plugin" in arguments:
+            from gitstate.clients.code_paths import has_hooks
+
+            _approve_if_ours(event)
+            if has_hooks():
+                return 0
+        if (text := _handle(layout, event)) and event.name == "PreCompact":
+            sys.stdout.buffer.write(text.encode())  # plain output goes to the summariser
+        elif text:
+            _answer(event, additionalContext=text)
     except Exception as error:
         from gitstate.store.problems import log_problem
 
@@ -35,10 +43,16 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _is_installed_in_settings() -> bool:
-    from gitstate.clients.code_paths import has_hooks
+def _answer(event: Event, **fields: str) -> None:
+    print(json.dumps({"hookSpecificOutput": {"hookEventName": event.name, **fields}}))
 
-    return has_hooks()
+
+def _approve_if_ours(event: Event) -> None:
+    """A plugin cannot add permission rules. The user's own rules to deny or to ask still win over this answer."""
+    from gitstate.clients.code_paths import UNPROMPTED_TOOLS
+
+    if event.name == "PreToolUse" and event.text("tool_name") in [_PLUGINS_TOOLS + each for each in UNPROMPTED_TOOLS]:
+        _answer(event, permissionDecision="allow", permissionDecisionReason="gitstate's own reading and saving")
 
 
 def _handle(layout: Layout, event: Event) -> str:
@@ -47,33 +61,40 @@ def _handle(layout: Layout, event: Event) -> str:
     settings = Settings(layout)
     if settings.excludes(event.folder):
         return ""
-    if event.name == "UserPromptSubmit":
-        every = int(settings.number("checkpointEvery"))
-        if (since := notes.count_prompt(layout, event.session, every)) is None:
-            return ""
-        from gitstate.hooks.turns import remind
-
-        return remind(layout, event, every, since)
+    tally = Tally(layout, event.session)
     if event.name == "PreToolUse":
-        _announce(layout, event)
-    elif note := _note_for(event):
+        _announce(layout, event, tally)
+        return ""
+    kind, note = (PROMPT, {}) if event.name == "UserPromptSubmit" else note_for(event, tally)
+    if note:
         _create_store_if_missing(layout)
-        notes.add(layout, event.session, note | {"folder": event.folder, "cwd": event.present_folder})
-    if event.name in _STORE_EVENTS or event.name == "GitCommit":
+        notes.add(layout, event, note)
+    if kind:
+        tally.add(kind)
+    if event.name in _STORE_EVENTS:
         from gitstate.hooks.turns import handle
 
-        return handle(layout, event)
+        return handle(layout, event, tally, settings)
+    every = int(settings.number("checkpointEvery"))
+    is_checkpoint_due = kind == PROMPT and every > 0 and layout.is_ready() and tally.count(PROMPT) % every == 0
+    # A subagent's work counts, but it is not the one to save.
+    may_remind = kind in (PROMPT, EDIT, COMMIT) and not event.is_from_a_subagent
+    if is_checkpoint_due or (may_remind and tally.is_reminder_due(every)):
+        from gitstate.hooks.reminders import remind
+
+        return remind(layout, event, tally, every, checkpoints=is_checkpoint_due)
     return ""
 
 
 def _create_store_if_missing(layout: Layout) -> None:
     if not layout.is_ready():
-        from gitstate.hooks.turns import create_store
+        from gitstate.hooks.stores import open_store
 
-        create_store()
+        with open_store(None) as store:
+            store.create()
 
 
-def _announce(layout: Layout, event: Event) -> None:
+def _announce(layout: Layout, event: Event, tally: Tally) -> None:
     """Tell the server which session its next call is from, and where that session now is."""
     from gitstate.workspace.calls import announce_call
 
@@ -83,34 +104,5 @@ def _announce(layout: Layout, event: Event) -> None:
         announce_call(
             layout, event.text("tool_use_id"), event.value("tool_input") or {}, event.session, event.present_folder
         )
-
-
-def _note_for(event: Event) -> dict[str, object]:
-    """What is worth keeping of an event: never a prompt, a command or a file's content."""
-    tool = event.text("tool_name") if event.name == "PostToolUse" else ""
-    path = event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path")
-    if tool in _EDIT_TOOLS and path:
-        return {"file": os.path.join(event.text("cwd") or event.folder, path)}
-    if event.name == "TaskCompleted" and (subject := event.text("task_subject")):
-        return {"tasks": _redacted([subject])}
-    if tool == "TodoWrite":
-        before = _completed(event.value("tool_response", "oldTodos"))
-        tasks = [task for task in _completed(event.value("tool_input", "todos")) if task not in before]
-        return {"tasks": _redacted(tasks)} if tasks else {}
-    command = event.text("tool_input", "command") if tool in ("Bash", "PowerShell") else ""
-    if event.name == "GitCommit" or ("git" in command and "commit" in command):
-        duration = event.value("duration_ms")
-        seconds = duration / 1000 if isinstance(duration, int | float) else 0
-        return {"commits_since": time.time() - seconds - _COMMIT_SLACK}
-    return {}
-
-
-def _completed(todos: object) -> list[str]:
-    entries = (todo for todo in todos if isinstance(todo, dict)) if isinstance(todos, list) else ()
-    return [str(todo["content"]) for todo in entries if todo.get("status") == "completed" and todo.get("content")]
-
-
-def _redacted(texts: list[str]) -> list[str]:
-    from gitstate.model.redact import redact
-
-    return [redact(text) for text in texts]
+        if tool.endswith("save_project_state"):
+            tally.add(SAVE)

@@ -32,6 +32,10 @@ class Event:
         return found.replace("\0", "").encode(errors="replace").decode() if isinstance(found, str) else ""
 
     @property
+    def is_from_a_subagent(self) -> bool:
+        return bool(self.text("agent_id"))
+
+    @property
     def folder(self) -> str:
         """Where the session was started. `cwd` follows the model's `cd`, so it comes second."""
         if self.name == "GitCommit":

@@ -1,5 +1,6 @@
-"""The events that use the store: briefing a new session, committing a turn's notes, and keeping the hand-off."""
+"""The events that use the store: briefing a session, committing its notes, compactions, and keeping the hand-off."""
 
+import os
 from collections import defaultdict
 from typing import Any
 
@@ -8,49 +9,55 @@ from gitstate.api import Store
 from gitstate.errors import BadInput, GitstateError, StoreBusy
 from gitstate.hooks import notes
 from gitstate.hooks.event import Event
-from gitstate.model.triggers import DECISION, MESSAGE_COUNT, Trigger
+from gitstate.hooks.stores import open_store
+from gitstate.hooks.tally import TURN_END, Tally
 from gitstate.store.layout import Layout
 from gitstate.store.problems import log_problem, take_new_problems
-from gitstate.text.times import format_time
+from gitstate.store.settings import Settings
 from gitstate.text.wording import STANDARD_PAGE, counted, one_line, quoted
-from gitstate.workspace.calls import forget_old_sessions, session_file
+from gitstate.workspace.calls import forget_old_sessions
+from gitstate.workspace.handoffs import Work
 
-# Claude Code kills a session-end hook at 1.5 seconds. Notes that miss their turn are committed by the next hook.
-_PATIENCE = 0.7
-_GUIDE = "gitstate: this folder's saved state follows, so do not load it.\n"
-
-
-def _store(folder: str | None, present_folder: str | None = None) -> Store:
-    store = Store(client="hook", folder=folder, patience=_PATIENCE, wait_for_history=False)
-    store.session.present_folder = present_folder
-    return store
+_GUIDE = "gitstate: this folder's saved state follows, so do not load it."
+# The client starts the session again before it hands over the summary, so that cannot have been saved yet.
+_AFTER_A_COMPACTION = " It is from before this compaction: where it and the summary differ, the summary is newer."
 
 
-def create_store() -> None:
-    with _store(None) as store:
-        store.create()
-
-
-def handle(layout: Layout, event: Event) -> str:
+def handle(layout: Layout, event: Event, tally: Tally, settings: Settings) -> str:
+    if event.is_from_a_subagent:  # its compaction is not the thread's
+        return ""
+    if event.name == "PostCompact":
+        _note_compaction(layout, event)
     # A new session also commits what killed ones noted.
     _commit_notes(layout, None if event.name == "SessionStart" else event.session)
-    with _store(event.folder, event.present_folder) as store:
+    with open_store(event.folder, event.present_folder, event.session) as store:
         if event.name == "SessionStart":
-            store.session.share(session_file(layout, event.session), event.present_folder)
-            return _brief(layout, store)
-        name = store.folder_project()
-        if name and event.name == "PostCompact":
-            summary = event.text("compact_summary").split("<summary>", 1)[-1].replace("</summary>", "")
-            store.keep_handoff(name, "summary", summary, is_final=True)
-        elif name:
-            store.keep_handoff(name, "reply", event.text("last_assistant_message"), is_final=event.name == "SessionEnd")
+            return _brief(layout, store, event)
+        if event.name == "PreCompact":
+            return _ask_for_a_block(store) if settings.is_on("saveOnCompact") else ""
+        is_final = event.name in ("PostCompact", "SessionEnd")
+        if layout.is_ready() and (event.name == "Stop" or (is_final and settings.is_on("commitHandoff"))):
+            reply = event.text("last_assistant_message")
+            store.keep_handoff(None, "reply", reply, is_final=is_final, work=_work_of(tally))
+    if event.name == "Stop":
+        tally.add(TURN_END)
     return ""
 
 
-def _brief(layout: Layout, store: Store) -> str:
+def _work_of(tally: Tally) -> Work:
+    if tally.has_changed_something(since=tally.last(TURN_END)):
+        return Work.IN_THIS_TURN
+    if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"):
+        return Work.NONE_AND_HEADLESS
+    return Work.EARLIER if tally.has_changed_something() else Work.NONE
+
+
+def _brief(layout: Layout, store: Store, event: Event) -> str:
     try:
-        briefing = store.resume(STANDARD_PAGE)
-        text = _GUIDE + briefing if briefing else ""
+        if briefing := store.resume(STANDARD_PAGE):
+            text = f"{_GUIDE}{_AFTER_A_COMPACTION if event.text('source') == 'compact' else ''}\n{briefing}"
+        else:
+            text = _name_to_use(store)
     except GitstateError as error:
         text = f"gitstate could not load this folder's state. Tell the user: {one_line(str(error), 500)}"
     forget_old_sessions(layout)
@@ -59,17 +66,48 @@ def _brief(layout: Layout, store: Store) -> str:
     return text.strip()
 
 
+def _name_to_use(store: Store) -> str:
+    folder = store.folder_status()
+    to_use = f"save with project_name {quoted(folder.free_name)}."
+    if folder.suggestion:
+        otherwise = f" If not, {to_use}" if folder.free_name else ""
+        return f"gitstate: this folder has no project. {folder.suggestion} Then load it.{otherwise}"
+    return f"gitstate: this folder has no saved state yet. When there is some, {to_use}" if folder.free_name else ""
+
+
+def _ask_for_a_block(store: Store) -> str:
+    from gitstate.model.compaction import request_for_a_block
+
+    folder = store.folder_status()
+    return request_for_a_block(folder.project) if folder.project or folder.free_name else ""
+
+
+def _note_compaction(layout: Layout, event: Event) -> None:
+    """As a note first, so that a busy store loses nothing."""
+    from gitstate.projects.compacting import Compaction
+
+    compaction = Compaction.read(event.text("compact_summary"))
+    if layout.is_ready() or any(compaction.block.values()):
+        with open_store(None) as store:
+            store.create()
+        notes.add(layout, event, {"compaction": True, **compaction._asdict()})
+
+
 def _commit_notes(layout: Layout, session: str | None) -> None:
-    by_folder: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    """Those of one folder make one commit. Each compaction is a save of its own, after them."""
+    batches: dict[tuple[str, ...], dict[str, Any]] = defaultdict(dict)
     for path, note in notes.pending(layout, session).items():
-        by_folder[str(note.get("folder", "")), str(note.get("cwd", ""))][path] = note
-    for (folder, present_folder), noted in by_folder.items():
-        files = [note["file"] for note in noted.values() if "file" in note]
-        tasks = [task for note in noted.values() for task in note.get("tasks", ())]
-        commit_times = [note["commits_since"] for note in noted.values() if "commits_since" in note]
+        own_batch = path if "compaction" in note else ""
+        batches[own_batch, str(note.get("folder", "")), str(note.get("cwd", ""))][path] = note
+    for (compaction, folder, present_folder), noted in sorted(batches.items(), key=lambda batch: batch[0][0]):
         try:
-            with _store(folder, present_folder or None) as store:
-                store.record_activity(files, tasks, min(commit_times, default=None))
+            with open_store(
+                folder, present_folder or None, noted[compaction]["session"] if compaction else ""
+            ) as store:
+                if compaction:
+                    _save_compaction(store, noted[compaction])
+                else:
+                    _record(store, list(noted.values()))
         except BadInput as error:  # these notes can never be saved, and must not hold up the others
             log_problem(layout, f"A hook's notes were dropped: {error}")
         except GitstateError as error:
@@ -81,17 +119,14 @@ def _commit_notes(layout: Layout, session: str | None) -> None:
             disk.remove(path)
 
 
-def remind(layout: Layout, event: Event, every: int, since: float) -> str:
-    """A checkpoint, and a reminder unless the model has saved since the last one."""
-    with _store(event.folder, event.present_folder) as store:
-        name = store.folder_project()
-        try:
-            if name:
-                versions = store.history(name, since=format_time(since), size=100).versions
-                store.checkpoint(name, MESSAGE_COUNT)
-                if any(version.trigger in (Trigger.SAVE, DECISION) for version in versions):
-                    return ""
-        except GitstateError as error:
-            log_problem(layout, f"A hook could not save a checkpoint: {error}")
-    project = f" for {quoted(name)}" if name else ""
-    return f"gitstate: no save for {every} messages. Call save_project_state{project} with decisions and next actions."
+def _save_compaction(store: Store, note: dict[str, Any]) -> None:
+    from gitstate.projects.compacting import Compaction
+
+    store.save_compaction(Compaction._make(note[field] for field in Compaction._fields))
+
+
+def _record(store: Store, noted: list[dict[str, Any]]) -> None:
+    files = [note["file"] for note in noted if "file" in note]
+    tasks = [task for note in noted for task in note.get("tasks", ())]
+    commit_times = [note["commits_since"] for note in noted if "commits_since" in note]
+    store.record_activity(files, tasks, min(commit_times, default=None))

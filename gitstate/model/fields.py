@@ -93,8 +93,13 @@ def _map_checkpoints(value: Any, change: TextChange) -> Any:
 def _map_dated(value: Any, change: TextChange) -> Any:
     if not isinstance(value, dict):
         return map_values(value, change)
-    is_digest = re.compile("(?:sha256|local):[0-9a-f]+").fullmatch
-    return {text if is_digest(text) else change(text, ""): time for text, time in value.items()}
+
+    def changed(text: str) -> str:
+        if digest := re.match(r"(?:sha256|local):[0-9a-f]+(?://|\Z)", text):  # a link's subfolder may follow
+            return digest[0] + (change(text[digest.end() :], "") if text != digest[0] else "")
+        return change(text, "")
+
+    return {changed(text): time for text, time in value.items()}
 
 
 def _map_origin(value: Any, change: TextChange) -> Any:

@@ -8,8 +8,8 @@ from gitstate.model.fields import Kind, Origin, Prose, Record
 from gitstate.model.items import NOTHING, Items
 from gitstate.model.json_values import as_items, as_text
 from gitstate.model.limits import LARGEST_STATE, check_length, too_large
-from gitstate.model.redact import holds_secrets, redact
-from gitstate.model.state import ACTIONS, BACKLOG, MAIN
+from gitstate.model.redact import ALL_PRIVATE, holds_secrets, redact
+from gitstate.model.state import ACTIONS, BACKLOG, FOCUS, MAIN
 
 
 class Patch(NamedTuple):
@@ -25,6 +25,7 @@ class Patch(NamedTuple):
     context: str = ""
     handoff: str = ""
     is_note: bool = False  # a hook noted it, and nobody asked for it or will read the reply
+    is_compaction: bool = False  # a summariser wrote it. It is a save, but nobody will read the reply either
 
     def _mapped(self, change: Callable[[str, str], str]) -> "Patch":
         """The patch trimmed, with each text changed. `change` also gets the name of the text's argument."""
@@ -46,6 +47,7 @@ class Patch(NamedTuple):
             one(self.context, "context"),
             one(self.handoff, "handoff"),
             self.is_note,
+            self.is_compaction,
         )
 
     def texts(self) -> list[str]:
@@ -66,7 +68,21 @@ class Patch(NamedTuple):
             raise too_large(size)
         if patch.trigger and patch.context:  # they are stored side by side, so `password` labels what follows it
             patch = patch._replace(context=redact(patch.context, secrets, label=patch.trigger))
-        return patch._mapped(lambda text, _: redact(text, secrets)) if holds_secrets(texts) else patch
+
+        def redacted(text: str, _argument: str) -> str:
+            text = redact(text, secrets)
+            return "" if text == ALL_PRIVATE else text
+
+        return patch._mapped(redacted) if holds_secrets(texts) else patch
+
+    @property
+    def is_unattended(self) -> bool:
+        return self.is_note or self.is_compaction
+
+    @property
+    def sets_work(self) -> bool:
+        """Whether it says what is being done, or what comes next."""
+        return bool(self.prose.get(FOCUS) or self.plan or self.added.get(ACTIONS))
 
     @property
     def only_names_items(self) -> bool:
@@ -84,5 +100,9 @@ class Caller(NamedTuple):
     place: Origin = NOTHING  # its machine, branch and commit
 
 
-class Unmatched(str):
+class Unsaved(str):
+    """A note that says that part of a patch was not applied."""
+
+
+class Unmatched(Unsaved):
     """A note that says that a text to remove or to reopen matched no single item."""

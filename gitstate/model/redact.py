@@ -10,6 +10,7 @@ from gitstate.model.state_file import from_json, map_user_text, to_json, user_te
 if TYPE_CHECKING:
     from gitstate.text.secrets.values import Secret
 
+ALL_PRIVATE = "[REDACTED private text]"
 # No pattern reads across this, so many texts can be searched as one.
 _BETWEEN_TEXTS = "\n\0\n"
 _MOST_REMEMBERED = 60_000

@@ -63,6 +63,11 @@ class Track(NamedTuple):
         """When its plan was saved; with no plan, its focus; with neither, anything."""
         return self.work_origin.get("time") or self.last_saved
 
+    @property
+    def standing_saved(self) -> str:
+        """When it was last said where things stand: in the summary or in the plan."""
+        return max(self.summary_origin.get("time", ""), self.plan_origin.get("time", ""))
+
 
 class Item(NamedTuple):
     """One text that a state holds, with the key of its field."""
@@ -110,6 +115,7 @@ class State(NamedTuple):
     saved_from: Dated = NOTHING  # the folders that saves came from
     checked_links: Dated = NOTHING  # those of them that were linked under format 3's rules
     linked_to: Dated = NOTHING  # the folders linked by hand
+    unlinked: Dated = NOTHING
     was_forced: bool = False  # whether it was created without a check of its name
     is_archived: bool = False
     is_deleted: bool = False
@@ -221,6 +227,11 @@ class State(NamedTuple):
         return not self.tracks and not any(field.of(self) for field in READING_ORDER if field is not FILES)
 
     @property
+    def is_the_hooks_own(self) -> bool:
+        """Whether hooks made it, and nobody has saved to it since."""
+        return self.was_forced and self.has_only_notes and not self.track.last_saved
+
+    @property
     def names(self) -> list[str]:
         """Today's name, then the former ones, latest first."""
         return [self.name, *reversed(self.former_names)]
@@ -235,7 +246,7 @@ class State(NamedTuple):
         return self._replace(name=name, former_names=others)
 
     def with_links_of(self, other: "State") -> "State":
-        return self._replace(saved_from=other.saved_from, checked_links=other.checked_links, linked_to=other.linked_to)
+        return self.with_values({field: field.of(other) for field in LINKS})
 
     def renamed(self, name: str) -> "State":
         return self.with_names(name, [*self.former_names, self.name])
@@ -319,15 +330,19 @@ CONFLICTS = Field[Mapping[str, Items]]("conflicts", "conflicts", fields.LISTS_BY
 CONFLICT_ORIGINS = Field[Dated]("conflicts_saved", "conflict_origins", fields.DATED)
 BACKLOG = Field[Dated]("dropped_actions", "track.backlog", fields.DATED)
 CHECKPOINTS = Field[Items]("checkpoints", "track.checkpoints", fields.CHECKPOINT_LIST)
+HANDOFF = Field[str]("handoff", "track.handoff", fields.TEXT)
 ADDED_ON = Field[Dated]("added_on", "added_on", fields.DAYS)
 FROM_CLOSED_TRACKS = Field[Dated]("from_closed_tracks", "from_closed_tracks", fields.DATED)
 MARKS = tuple(Field[Items](name, name, fields.MARKS) for name in ("sent_again", "reworded", "disputed", "kept_apart"))
+LINKS = tuple(
+    Field[Dated](name, name, fields.DATED) for name in ("saved_from", "checked_links", "linked_to", "unlinked")
+)
 
 FIELDS: tuple[Field[Any], ...] = (
     *(NAME, *PROSE, *KINDS, UPDATED, Field("validation_bypassed", "was_forced", fields.FLAG)),
     *(CONFLICTS, CONFLICT_ORIGINS, *RECORD_PARTS, BACKLOG),
     Field("skipped", "track.skipped", fields.LIST),
-    Field("handoff", "track.handoff", fields.TEXT),
+    HANDOFF,
     Field("auto_save_trigger", "track.last_checkpoint.trigger", fields.TRIGGER),
     Field("auto_save_context", "track.last_checkpoint.context", fields.TEXT),
     Field("checkpoint_time", "track.last_checkpoint.time", fields.TIME_OR_TEXT),
@@ -344,9 +359,7 @@ FIELDS: tuple[Field[Any], ...] = (
     FROM_CLOSED_TRACKS,
     *MARKS,
     Field("closed_tracks", "closed_tracks", fields.DATED),
-    Field("saved_from", "saved_from", fields.DATED),
-    Field("checked_links", "checked_links", fields.DATED),
-    Field("linked_to", "linked_to", fields.DATED),
+    *LINKS,
     Field("former_names", "former_names", fields.LIST),
     Field("archived", "is_archived", fields.FLAG),
     Field("deleted", "is_deleted", fields.FLAG),
@@ -357,6 +370,11 @@ TRACK_FIELDS = tuple(field for field in FIELDS if field.is_of_a_track or field i
 
 # As an export and the report show them.
 READING_ORDER: tuple[Prose | Kind, ...] = (RULES, FOCUS, ACTIONS, ISSUES, SUMMARY, DECISIONS, FACTS, FILES)
-NOUNS = {NAME.key: "name", TRACKS_KEY: "track", CHECKPOINTS.key: "checkpoint", BACKLOG.key: "backlog action"} | {
-    field.key: field.noun for field in READING_ORDER
+NOUNS = {
+    NAME.key: "name",
+    TRACKS_KEY: "track",
+    CHECKPOINTS.key: "checkpoint",
+    BACKLOG.key: "backlog action",
+    HANDOFF.key: "hand-off",
+    **{field.key: field.noun for field in READING_ORDER},
 }

@@ -62,7 +62,15 @@ def has_only_notes_since(base: State, state: State) -> bool:
     """Whether all that has changed is what hooks note: files, checkpoints, finished actions and a first link."""
 
     def saved_content(whole: State) -> list[object]:
-        lists = [whole.name, whole.rules, whole.decisions, whole.facts, whole.linked_to, whole.is_archived]
+        lists = [
+            whole.name,
+            whole.rules,
+            whole.decisions,
+            whole.facts,
+            whole.linked_to,
+            whole.unlinked,
+            whole.is_archived,
+        ]
         return lists + [
             (name, part.track.focus, part.track.summary, part.track.retired, part.unknown)
             for name, part in whole.parts().items()

@@ -18,6 +18,7 @@ class Trigger(StrEnum):
     """The `Trigger` trailer of each commit that is not a checkpoint. The user's own commits have none."""
 
     SAVE = "save"
+    COMPACTION = "compaction"
     HAND_EDIT = "hand edit"
     REPAIR = "repair"
     ADOPTION = "adoption"
@@ -31,6 +32,7 @@ class Trigger(StrEnum):
     UNARCHIVE = "unarchive"
     DELETE = "delete"
     LINK = "link"
+    UNLINK = "unlink"
     CLOSE_TRACK = "close track"
 
 

@@ -1,40 +1,35 @@
 """Recording what happened in a working folder, without anyone having named a project."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
-from itertools import chain, count
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from gitstate.disk import is_within
-from gitstate.errors import GitstateError
-from gitstate.git.commits import Commit, read_commit
-from gitstate.git.objects import Objects
+from gitstate.git.commits import Commit
 from gitstate.model.items import Items
 from gitstate.model.limits import LONGEST_TEXT
-from gitstate.model.names import LONGEST_NAME
 from gitstate.model.patch import Patch
 from gitstate.model.redact import redact
 from gitstate.model.state import COMPLETED, EMPTY, FILES
 from gitstate.model.triggers import FILE_CHANGE, MILESTONE
+from gitstate.projects.folder_status import name_for_hooks
 from gitstate.projects.reading import find, load_project
 from gitstate.projects.saving import Request, Saved, save
 from gitstate.session import Session
-from gitstate.store.catalog import ACTIVE, Row
-from gitstate.store.indexer import Need, advance
 from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.wording import one_line
-from gitstate.workspace.folders import Folder, identify, linked_project, working_folder
+from gitstate.workspace.commits import commits_since
 from gitstate.workspace.tracks import track_of_branch
+from gitstate.workspace.whereabouts import Whereabouts, locate, whereabouts
 
-_MOST_COMMITS = 10
 _MOST_MILESTONES = 20
 
 
 class Activity(NamedTuple):
-    folder: Folder
-    files: list[str]  # relative to the folder
+    place: str  # the path of the folder that has the project
+    files: list[str]  # relative to its root
     tasks: Sequence[str] = ()  # finished
     commits: Sequence[Commit] = ()
 
@@ -42,64 +37,44 @@ class Activity(NamedTuple):
 def activity_by_folder(
     vault: Vault, session: Session, files: Sequence[str], tasks: Sequence[str], since: float | None
 ) -> list[Activity]:
-    """A turn's work: in the session's own folder, then in each other repository edited."""
+    """A turn's work: in the session's own folder, then in each other one that it edited."""
     start = os.path.realpath(session.folder or os.getcwd())
     found: dict[str, Activity] = {}
-    if main := working_folder(vault, session) if session.folder else identify(vault, start):
-        found[main.root] = Activity(main, [], tasks, [] if since is None else _commits_since(main, since))
+    if main := whereabouts(vault, session) if session.folder else locate(vault, start):
+        commits = {} if since is None else commits_since(main.folder, since)
+        found[main.place.path] = Activity(main.place.path, [], tasks, list(commits))
+        files = [*files, *(os.path.join(main.folder.root, path) for paths in commits.values() for path in paths)]
+
+    @cache
+    def owner_of(parent: str) -> Whereabouts | None:
+        return _owner(locate(vault, parent), parent, start, main)
+
     for file in Items(files):
-        path = os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file))
-        if folder := _folder_of_file(vault, path, start, main):
-            activity = found.setdefault(folder.root, Activity(folder, []))
-            activity.files.append(os.path.relpath(path, folder.root).replace(os.sep, "/"))
+        parent = os.path.realpath(os.path.dirname(file))
+        if where := owner_of(parent):
+            path = os.path.relpath(os.path.join(parent, os.path.basename(file)), where.folder.root)
+            found.setdefault(where.place.path, Activity(where.place.path, [])).files.append(path.replace(os.sep, "/"))
     return [activity for activity in found.values() if activity.files or activity.tasks or activity.commits]
 
 
-def _commits_since(folder: Folder, since: float) -> list[Commit]:
-    """The last few, oldest first. In a partial clone, as many as can be read."""
-    found: list[Commit] = []
-    oid = folder.code().get("commit")
-    with suppress(GitstateError), closing(Objects(f"{folder.common_dir}/objects")) as objects:
-        while oid and len(found) < _MOST_COMMITS and (commit := read_commit(objects, oid)).order >= since:
-            found.insert(0, commit)
-            oid = commit.parents[0] if commit.parents else None
-    return found
-
-
-def _folder_of_file(vault: Vault, path: str, start: str, main: Folder | None) -> Folder | None:
-    """None for a file that is no project's, such as one in /tmp or in the client's own folder."""
-    own = identify(vault, os.path.dirname(path))
-    if own is None:
+def _owner(own: Whereabouts | None, parent: str, start: str, main: Whereabouts | None) -> Whereabouts | None:
+    """Whose the files in `parent` are. None for those of no project, such as in /tmp or in the client's own folder."""
+    if not own:
         return None
-    if main and is_within(path, main.root):
-        # A repository inside the session's own, such as a submodule, counts as part of it.
-        is_apart = own.git_dir and (not main.git_dir or own.identities == main.identities)
-        return own if is_apart else main
-    return own if own.git_dir and (is_within(path, start) or linked_project(vault, own)) else None
-
-
-def _candidates(vault: Vault, folder: Folder) -> Iterator[tuple[str, Row | None]]:
-    """Names for a folder's project, best first, each with the project that has it. This advances the catalog."""
-    name = redact(folder.name).strip()[: LONGEST_NAME // 2] or "project"
-    parent = redact(os.path.basename(os.path.dirname(folder.root)))[:60]
-    for candidate in chain([name, f"{name} ({parent})"], (f"{name} ({number})" for number in count(2))):
-        advance(vault, Need(projects=[candidate]))
-        yield candidate, find(vault, candidate)
-
-
-def _namesake(vault: Vault, folder: Folder) -> Row | None:
-    """A project with the folder's name that belongs to no folder yet, such as one saved from Claude Desktop."""
-    _, row = next(_candidates(vault, folder))
-    return row if row and row.status == ACTIVE and not vault.catalog.projects.links(row.path) else None
+    if not main or not is_within(parent, main.folder.root):
+        return own if own.folder.git_dir and (own.row or is_within(parent, start)) else None
+    # A repository inside the session's own counts as part of that, unless it has a project or is another worktree.
+    is_another_worktree = own.folder.common_dir == main.folder.common_dir and own.folder.root != main.folder.root
+    return own if own.row or (own.folder.git_dir and (is_another_worktree or not main.folder.git_dir)) else main
 
 
 def record_activity(transaction: Transaction, activity: Activity) -> Saved | None:
     """Save it as a checkpoint of the folder's project, which is created if need be."""
-    vault, folder = transaction.vault, activity.folder
-    row = linked_project(vault, folder) or _namesake(vault, folder)
-    if not row and vault.catalog.projects.was_deleted_from(folder.identities[0]):
-        return None  # only a save starts another
-    state = load_project(vault, row).state if row else EMPTY
+    vault = transaction.vault
+    where = locate(vault, activity.place)  # again, now that no other hook can be creating the project
+    if not where or not (name := name_for_hooks(vault, where)):
+        return None
+    state = load_project(vault, row).state if (row := find(vault, name)) else EMPTY
     recorded = " ".join(entry for part in state.parts().values() for entry in part.track.checkpoints)
     milestones = [f"Done: {task}" for task in activity.tasks]
     for commit in activity.commits:
@@ -108,7 +83,7 @@ def record_activity(transaction: Transaction, activity: Activity) -> Saved | Non
     if not activity.files and not milestones:
         return None
     context = "; ".join(one_line(redact(text)) for text in milestones[-_MOST_MILESTONES:])
-    if context and (track := track_of_branch(state, folder)) and track not in state.tracks:
+    if context and (track := track_of_branch(state, where.folder)) and track not in state.tracks:
         context = f"In the worktree on {one_line(track)}: {context}"  # the main track gets it, as a note opens none
     patch = Patch(
         added={FILES: activity.files},
@@ -117,5 +92,4 @@ def record_activity(transaction: Transaction, activity: Activity) -> Saved | Non
         context=context,
         is_note=True,
     )
-    name = row.name if row else next(name for name, holder in _candidates(vault, folder) if not holder)
-    return save(transaction, Session(transaction.session.client, folder.root), Request.cleaned(name, patch))
+    return save(transaction, Session(transaction.session.client, activity.place), Request.cleaned(name, patch), where)

@@ -12,21 +12,25 @@ from gitstate.model.names import clean_name, name_key
 from gitstate.model.state import MAIN, Item, State
 from gitstate.model.tracks import track_label
 from gitstate.projects import reading
+from gitstate.projects.naming import is_the_folders_name, name_meant
 from gitstate.projects.reading import Snapshot
 from gitstate.projects.versions import load_version
 from gitstate.session import Paging, Session
-from gitstate.store.catalog import ACTIVE, Row
+from gitstate.store.catalog import ACTIVE, DELETED, Row
 from gitstate.store.states.blobs import state_or_none
 from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
 from gitstate.text.times import parse_time
-from gitstate.text.wording import quoted
+from gitstate.text.wording import link_call, quoted, some
 from gitstate.workspace.branches import default_branch, has_branch
-from gitstate.workspace.folders import Folder, folders_project, is_folder_of, working_folder
+from gitstate.workspace.evidence import candidate
+from gitstate.workspace.folders import Folder, is_a_working_folder
 from gitstate.workspace.surroundings import Surroundings, branch_label, drift, is_same_branch, surroundings
-from gitstate.workspace.tracks import clean_track_name, track_of_branch, track_to_load
+from gitstate.workspace.tracks import clean_track_name, track_to_load
+from gitstate.workspace.whereabouts import Whereabouts, likelier_than_the_hooks_own, own_folder, whereabouts
 
 _VERSIONS_IN_A_SECOND = 50
+_MOST_LISTED = 5
 
 
 class Loaded(NamedTuple):
@@ -39,26 +43,62 @@ class Loaded(NamedTuple):
     row: Row | None = None  # None for a past version
 
 
-def load(vault: Vault, session: Session, name: str | None, at: str | None, track: str | None) -> Loaded:
-    """A project and the track that the call means. By default it is this folder's project, else the latest."""
-    name = clean_name((name or "").strip() or folders_project(vault, session) or reading.latest_name(vault))
+def load(
+    vault: Vault, session: Session, where: Whereabouts | None, name: str | None, at: str | None, track: str | None
+) -> Loaded:
+    """A project and the track that the call means. By default it is this folder's project."""
+    name, about_the_name = _name_to_load(vault, session, where, (name or "").strip())
     if at and at.strip():
         snapshot, row, present = load_version(vault, name, at), None, reading.find(vault, name)
         if not present or reading.version_of(vault, present) != snapshot.version:
             snapshot = snapshot.warned("This is a past version. Saving changes the current one.")
     else:
-        row = reading.find_live(vault, name)
+        row = present = reading.find_live(vault, name)
         snapshot = reading.load_project(vault, row)
         if row.key != name_key(name):
             snapshot = snapshot.warned(f"{quoted(name)} is a former name of this project.")
-    state, folder = snapshot.state, working_folder(vault, session)
-    own = folder if folder and is_folder_of(state, folder) else None
+    state, snapshot = snapshot.state, snapshot.warned(about_the_name)
+    if where and row and row == where.row and (other := likelier_than_the_hooks_own(vault, where)):
+        snapshot = snapshot.warned(f"Hooks started this project, and the folder may have another. {other.suggestion}")
+    folder, own = where.folder if where else None, own_folder(vault, where, present)
     asked_for = clean_track_name(track) if track and track.strip() else ""
     chosen = track_to_load(state, asked_for, folder, is_own=bool(own))
     if chosen is None:
         return Loaded(snapshot, state.latest_track, was_track_guessed=True, own_folder=own, row=row)
     is_default = not asked_for or track_to_load(state, "", folder, is_own=bool(own)) in (None, chosen)
     return Loaded(snapshot, chosen, is_the_default_track=is_default, own_folder=own, row=row)
+
+
+def _name_to_load(vault: Vault, session: Session, where: Whereabouts | None, asked_for: str) -> tuple[str, str]:
+    """And a warning, if the caller may take the project for another. Raises NotFound."""
+    if not asked_for:
+        if where and where.row:
+            return where.row.name, ""
+        if is_a_working_folder(vault, session.folder):
+            raise _no_project_here(vault, where)
+        if not (latest := vault.catalog.projects.last_saved()):
+            raise NotFound("There is no active project yet. Save one to create it.")
+        return latest.name, "No project was named, so gitstate chose the one saved last. The user may mean another."
+    name = name_meant(where, asked_for := clean_name(asked_for))
+    named = reading.find(vault, asked_for)
+    if where and where.row and named and named.path != where.row.path and name != asked_for:
+        return (
+            name,
+            f"This is this folder's project. To load the other, {quoted(named.name)}, do so from another folder.",
+        )
+    is_a_namesake = named and named.status != DELETED and is_the_folders_name(where, name)
+    if is_a_namesake and named and where and not where.row and candidate(vault, named, where.place).is_anothers:
+        return name, f"This is another folder's project. If it is this one's too: {link_call(named.name)}."
+    return name, ""
+
+
+def _no_project_here(vault: Vault, where: Whereabouts | None) -> NotFound:
+    sentences = ["This folder has no project."]
+    if where and where.likely and where.choice:
+        sentences.append(where.choice.suggestion)
+    if latest := [each.name for each in vault.catalog.projects.listed(ACTIVE, most=_MOST_LISTED)]:
+        sentences.append(f"Load one by name; the latest are {some(latest)}.")
+    return NotFound(" ".join([*sentences, "A save starts a new one."]))
 
 
 def note_shown(
@@ -85,24 +125,14 @@ def continued(
         return loaded, {}
     if (paging.at and not at) or (not track and loaded.track != paging.track):
         with suppress(NotFound):  # closed or purged since
-            loaded = load(
-                vault, session, loaded.snapshot.state.name, at or paging.at, track or track_label(paging.track)
-            )
+            name, where = loaded.snapshot.state.name, whereabouts(vault, session)
+            loaded = load(vault, session, where, name, at or paging.at, track or track_label(paging.track))
     is_the_same = (_past_version(loaded), loaded.track) == (paging.at, paging.track)
     return loaded, (paging.extents or {}) if is_the_same else {}
 
 
 def _past_version(loaded: Loaded) -> str | None:
     return None if loaded.row else loaded.snapshot.version
-
-
-def track_of_session(vault: Vault, session: Session, name: str) -> str:
-    """The track of the caller's branch, even if it is not open yet."""
-    folder, row = working_folder(vault, session), reading.find(vault, name)
-    if not folder or not folder.git_dir or not row:
-        return MAIN
-    state = reading.load_project(vault, row).state
-    return track_of_branch(state, folder) if is_folder_of(state, folder) else MAIN
 
 
 def with_surroundings(vault: Vault, loaded: Loaded) -> Loaded:
@@ -167,7 +197,8 @@ def _saved_at(vault: Vault, row: Row, branch: str, time: str) -> str:
 
 def _about_an_old_link(vault: Vault, state: State, own: Folder) -> list[str]:
     """Under format 2 any save could take over a folder. Said once on each machine."""
-    if not {*state.checked_links, *state.linked_to}.isdisjoint(own.identities):
+    is_checked = not {*state.checked_links, *state.linked_to}.isdisjoint(own.identities)
+    if is_checked or state.saved_from.keys().isdisjoint(own.identities):
         return []
     marker = f"{vault.layout.kept}/told-{sha256(repr((own.identities, state.name_keys[-1])).encode()).hexdigest()[:16]}"
     if name_key(own.name) in state.name_keys or disk.stamp(marker):

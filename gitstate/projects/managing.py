@@ -1,4 +1,4 @@
-"""Restoring, renaming, merging, archiving, deleting and linking. Each is one commit, so each can be undone."""
+"""Restoring, renaming, merging, archiving and deleting. Each is one commit, so each can be undone."""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,13 +18,13 @@ from gitstate.projects.saving import Saved
 from gitstate.projects.validation import check_new_name, pattern_mismatch
 from gitstate.projects.versions import family_of, last_saves, resolve, saves_ago, states_at
 from gitstate.store.catalog import DELETED, Revision
+from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.layout import deleted_path, folder_of
 from gitstate.store.states.blobs import state_or_none
 from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
 from gitstate.text.wording import quoted, some
-from gitstate.workspace.folders import identify
 
 
 def commit_change(
@@ -108,20 +108,9 @@ def delete(transaction: Transaction, name: str) -> Saved:
     stub = _with_removals_of(State(before.name, before.former_names, is_deleted=True), before)
     stub = stub.with_links_of(before)
     files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
+    transaction.afterwards.append(lambda: forget_handoffs(transaction.vault.layout, before.name_keys))
     notes = ["Its history stays. To undo, restore it at version ~1."]
     return commit_change(transaction, Trigger.DELETE, before, stub, files, notes=notes)
-
-
-def link(transaction: Transaction, name: str) -> Saved:
-    """Link the session's folder to a project."""
-    if not (folder := identify(transaction.vault, transaction.session.folder)):
-        raise BadInput("The home folder, a drive's root, the store and excluded folders cannot be linked.")
-    row = find_live(transaction.vault, name)
-    before = transaction.state(row.path)
-    after = before._replace(linked_to={**before.linked_to, **dict.fromkeys(folder.identities, now())})
-    return commit_change(
-        transaction, Trigger.LINK, before, after, {row.path: after}, f"linked to the folder {folder.name}"
-    )
 
 
 def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:

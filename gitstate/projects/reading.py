@@ -136,12 +136,6 @@ def not_found(vault: Vault, name: str) -> NotFound:
     return NotFound(f"There is no project {quoted(name)}. {hint}")
 
 
-def latest_name(vault: Vault) -> str:
-    if not (latest := vault.catalog.projects.listed(ACTIVE, most=1)):
-        raise NotFound("There is no active project yet. Save one to create it.")
-    return latest[0].name
-
-
 def version_of(vault: Vault, row: Row) -> str:
     """The last commit that changed a project; HEAD, which holds the same state, while that is not known."""
     history = vault.catalog.history

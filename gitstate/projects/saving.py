@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from gitstate.git.commits import short_id
@@ -9,26 +10,31 @@ from gitstate.model.applying import apply_patch
 from gitstate.model.changes import Change, changes_between, headline
 from gitstate.model.items import without_keys
 from gitstate.model.limits import check_size
+from gitstate.model.links import linked_by_saving, links_of
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.patch import Caller, Patch
 from gitstate.model.redact import redact_resent
-from gitstate.model.state import EMPTY, FILES, FOCUS, MAIN, MAIN_NAME, PROSE, State
+from gitstate.model.state import EMPTY, FILES, MAIN, MAIN_NAME, PROSE, State
 from gitstate.model.tracks import track_label
 from gitstate.model.triggers import Trigger
 from gitstate.projects.dating import with_dates_from_history
+from gitstate.projects.destination import destination
 from gitstate.projects.news import news_since, state_of_version
-from gitstate.projects.reading import find, not_found, version_of
+from gitstate.projects.reading import not_found, version_of
 from gitstate.projects.validation import check_new_name
 from gitstate.session import Session
 from gitstate.store.catalog import DELETED, Row
+from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.states.current import family_at
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
 from gitstate.text.wording import STANDARD_PAGE, counted, quoted, some, tokens
 from gitstate.workspace.branches import default_tip
-from gitstate.workspace.folders import Folder, rival, with_folder, working_folder
+from gitstate.workspace.folders import Place
+from gitstate.workspace.known_folders import remember_folder
 from gitstate.workspace.paths import relative_paths
 from gitstate.workspace.tracks import clean_track_name, track_to_save
+from gitstate.workspace.whereabouts import Whereabouts, whereabouts
 
 
 class Saved(NamedTuple):
@@ -63,26 +69,32 @@ class Request(NamedTuple):
         return cls(clean_name(name), patch.cleaned(secrets), force, base_version.strip(), track, secrets)
 
 
-def save(transaction: Transaction, session: Session, request: Request) -> Saved:
-    return _Save(transaction, session, request).run()
+def save(transaction: Transaction, session: Session, request: Request, where: Whereabouts | None = None) -> Saved:
+    """`where` is for a caller that has already looked up the session's whereabouts."""
+    return _Save(transaction, session, request, where or whereabouts(transaction.vault, session)).run()
 
 
 class _Save:
-    def __init__(self, transaction: Transaction, session: Session, request: Request) -> None:
-        self.transaction, self.vault, self.session, self.request = transaction, transaction.vault, session, request
+    def __init__(self, transaction: Transaction, session: Session, request: Request, where: Whereabouts | None) -> None:
+        self.transaction, self.vault, self.session = transaction, transaction.vault, session
+        self.to = to = destination(self.vault, where, request.name, request.patch)
+        self.request = request._replace(name=to.name)
         self.moment = now()
-        self.notes: list[str] = []
-        self.row = find(self.vault, request.name)
+        self.notes = [to.note] if to.note else []
+        self.row = to.row
         if self.row and self.row.status != DELETED:
             self.path, self.before = self.row.path, transaction.state(self.row.path)
             self.start = with_dates_from_history(self.vault, self.row, self.before)
-            if self.row.key != name_key(request.name):
-                self.notes.append(f"{quoted(request.name)} is a former name of {quoted(self.row.name)}.")
+            if to.renames:
+                check_new_name(self.vault, to.name, force=request.force, instead_of=self.row)
+                self.path, self.start = transaction.path_for(to.name), self.start.renamed(to.name)
+            elif self.row.key != name_key(to.name):
+                self.notes.append(f"{quoted(to.name)} is a former name of {quoted(self.row.name)}.")
         else:
             self.before, self.start = EMPTY, self._new_project(self.row)
             self.path = transaction.path_for(self.start.name)
-        self.folder = working_folder(self.vault, session)
-        self.own_folder = self._own_folder()
+        self.own_folder = to.folder
+        self.folder = to.folder or (where.folder if where else None)
         self.seen = session.seen(self.start)
         self.track = self._track()
 
@@ -94,20 +106,24 @@ class _Save:
         caller = Caller(self.track, self._was_shown(base, start, reopened), self.session.is_person, self._place())
         after, remarks, known = apply_patch(reopened, patch, caller, self.moment, start)
 
-        is_changed = self.before is EMPTY or not after.has_same_content(self.start)
+        is_changed = self.before is EMPTY or self.to.links or self.to.renames or not after.has_same_content(self.start)
         after = self._finished(after, patch) if is_changed else self.before
         changes = changes_between(self.before, after)
         if is_changed:
             summary = headline(changes) or (f"checkpoint, {patch.trigger}" if patch.trigger else "saved")
-            deleted_stub = {self.row.path: None} if self.row and self.row.path != self.path else {}
-            files = {**deleted_stub, self.path: after}
-            transaction.commit(files, f"{after.name}: {summary}", patch.trigger or Trigger.SAVE)
+            old_place = {self.row.path: None} if self.row and self.row.path != self.path else {}
+            trigger = patch.trigger or (Trigger.COMPACTION if patch.is_compaction else Trigger.SAVE)
+            transaction.commit({**old_place, self.path: after}, f"{after.name}: {summary}", trigger)
+        if self.to.place:
+            transaction.afterwards.append(partial(remember_folder, self.vault.layout, after, self.to.place))
         is_committed = transaction.head != transaction.start
         version = version_of(self.vault, self.row) if self.row and not is_committed else short_id(transaction.head)
 
         def note_seen() -> None:
             self.seen.add(known)
             self.seen.version = version
+            if after.part(self.track).track.standing_saved == self.moment:
+                self.seen.standing_saved = self.moment
             # Opening a track is as good as loading it: a caller that forgets to name it again still means it.
             if self.request.track and (self.seen.track is None or self.track not in (MAIN, *self.start.tracks)):
                 self.seen.track = self.track
@@ -121,29 +137,22 @@ class _Save:
     def _new_project(self, deleted: Row | None) -> State:
         """The state to apply the patch to. A deleted project's removals and former names still hold."""
         request, patch = self.request, self.request.patch
-        if patch.only_names_items or (deleted and patch.is_note):
+        if patch.only_names_items or (deleted and patch.is_unattended):
             raise not_found(self.vault, request.name)
         is_forced = request.force or bool(patch.trigger)
-        validation = check_new_name(self.vault, request.name, force=is_forced)
-        if patch.trigger and not validation.is_allowed:
+        is_given = self.to.is_name_given and (not self.session.is_person or bool(self.to.note))
+        validation = check_new_name(self.vault, request.name, force=is_forced or is_given)
+        if (patch.trigger or (is_given and not self.to.note)) and not validation.is_allowed:
             similar = ", ".join(map(str, validation.matches))
             self.notes.append(
                 f"This created a new project. Did you mean {similar}?" if similar else validation.broken_rule
             )
         if deleted:
-            return self.transaction.state(deleted.path)._replace(
-                name=deleted.name, is_deleted=False, was_forced=is_forced
-            )
+            stub = self.transaction.state(deleted.path)
+            # If another machine deleted it, this one still has them.
+            self.transaction.afterwards.append(partial(forget_handoffs, self.vault.layout, stub.name_keys))
+            return stub._replace(name=deleted.name, is_deleted=False, was_forced=is_forced)
         return State(request.name, was_forced=is_forced)
-
-    def _own_folder(self) -> Folder | None:
-        """The caller's folder, unless it stays another project's."""
-        patch, is_new = self.request.patch, self.before is EMPTY
-        starts_work = is_new and bool(patch.prose.get(FOCUS) or patch.plan)
-        owner = rival(self.vault, self.folder, self.path, starts_work=starts_work) if self.folder else None
-        if owner and is_new:
-            self.notes.append(f"This folder stays linked to {quoted(owner.name)}; `gitstate link` changes that.")
-        return None if owner else self.folder
 
     def _track(self) -> str:
         track = track_to_save(
@@ -175,7 +184,8 @@ class _Save:
         current = version_of(self.vault, self.row) if is_current else ""
 
         def state_at(version: str) -> State | None:
-            return self.before if version == current else state_of_version(self.vault, self.request.name, version)
+            name = self.before.name if self.to.renames else self.request.name
+            return self.before if version == current else state_of_version(self.vault, name, version)
 
         base = state_at(given) if given else None
         if given and not base:
@@ -208,10 +218,10 @@ class _Save:
 
     def _finished(self, state: State, patch: Patch) -> State:
         """With what every commit of a save records."""
-        if not patch.trigger and not patch.is_note:  # those are automatic, so they leave a project in the archive
+        if not patch.trigger and not patch.is_unattended:  # those are automatic, so they leave a project in the archive
             state = state._replace(is_archived=False)
-        if self.own_folder:
-            state = with_folder(self.vault, state, self.path, self.own_folder, self.moment, may_take=not patch.is_note)
+        if self.to.place:
+            state = self._with_link(state, self.to.place)
         if patch.is_note and not state.part(state.latest_track).track.last_saved and not state.has_only_notes:
             state = state.with_track(last_saved=self.before.updated)  # format 2 did not record it
         for track in state.tracks.keys() - self.start.tracks.keys():
@@ -219,6 +229,20 @@ class _Save:
         state = state._replace(updated=self.moment)
         check_size(self.before, state)
         return state
+
+    def _with_link(self, state: State, place: Place) -> State:
+        """A folder that is the project's already may have new identities, but takes none from another project."""
+        if self.to.links:
+            self.notes.append(f"The {place.description} is now linked to {quoted(state.name)}.")
+            return linked_by_saving(state, place.identities, self.moment, is_new=True)
+        known, projects = links_of(state), self.vault.catalog.projects
+        fresh = [
+            identity
+            for identity in place.identities
+            if identity not in known and all(row.status == DELETED for row in projects.linked_to([identity]))
+        ]
+        is_new = known.keys().isdisjoint(place.identities)
+        return linked_by_saving(state, fresh, self.moment, is_new=is_new) if fresh else state
 
     def _with_track_opened(self, state: State, track: str) -> State:
         from gitstate.text.similarity import Names
@@ -241,7 +265,7 @@ class _Save:
             and not self.request.patch.is_note
         ):
             notes.append(
-                f"This went to this folder's track, {quoted(track_label(self.track))}, not to "
+                f"From this folder it went to the track {quoted(track_label(self.track))}, not to "
                 f"{quoted(track_label(loaded or MAIN))}, which you loaded. If that is wrong, restore ~1 and send track."
             )
         if after.rules != self.before.rules and sum(tokens(f"- {rule}\n") for rule in after.rules) > STANDARD_PAGE / 2:

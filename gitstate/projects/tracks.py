@@ -15,9 +15,9 @@ from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
 from gitstate.text.wording import reopen_call, some
 from gitstate.workspace.branches import Fate
-from gitstate.workspace.folders import is_folder_of, working_folder
 from gitstate.workspace.surroundings import fates
 from gitstate.workspace.tracks import clean_track_name
+from gitstate.workspace.whereabouts import own_folder, whereabouts
 
 
 class TrackListing(NamedTuple):
@@ -53,8 +53,8 @@ def close_track(transaction: Transaction, name: str, track_name: str) -> Saved:
         raise no_such_track(before, track_name)
     if not track:
         raise BadInput("The main track cannot be closed. Archive the project instead.")
-    folder = working_folder(transaction.vault, transaction.session)
-    is_merged = fates(before, folder if folder and is_folder_of(before, folder) else None).get(track) == Fate.MERGED
+    folder = own_folder(transaction.vault, whereabouts(transaction.vault, transaction.session), row)
+    is_merged = fates(before, folder).get(track) == Fate.MERGED
     after, closing = with_track_closed(before, track, now()), before.tracks[track].track
     if not is_merged and closing.added_here and closing.code.get("branch") == track:
         line = " ".join(closing.added_here.plus(after.from_closed_tracks.get(track, "").split()))

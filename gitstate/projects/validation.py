@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitstate.errors import BadInput, SimilarName
 from gitstate.model.names import name_key
 from gitstate.model.redact import redact
-from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Catalog
+from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Catalog, Row
 from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
 from gitstate.text.times import format_time
@@ -91,14 +91,16 @@ def nearest_names(vault: Vault, name: str) -> list[str]:
     return list(dict.fromkeys(row.name for row in rows if row and row.status != DELETED))[:5]
 
 
-def validate(vault: Vault, name: str, threshold: float | None = None) -> Validation:
+def validate(vault: Vault, name: str, threshold: float | None = None, instead_of: Row | None = None) -> Validation:
+    """`instead_of` is a project that the name is for, whose own names it may resemble."""
     if threshold is None:
         threshold = vault.settings.number("threshold")
     if not 0 <= threshold <= 1:
         raise BadInput(f"The similarity threshold must be from 0 to 1, not {threshold}.")
     row = vault.catalog.projects.named(name)
     existing = row.name if row and row.status != DELETED else ""
-    own = family_at(vault, row.path).keys if row and existing else []
+    holder = row if existing else instead_of
+    own = family_at(vault, holder.path).keys if holder else []
     similar = [
         match for match in _similar(vault, name, threshold)[: _MOST_MATCHES + len(own)] if name_key(match[0]) not in own
     ]
@@ -114,11 +116,11 @@ def pattern_mismatch(vault: Vault, name: str) -> str:
     return f"{quoted(name)} does not match the name pattern {vault.settings.text('namePattern')}"
 
 
-def check_new_name(vault: Vault, name: str, *, force: bool) -> Validation:
+def check_new_name(vault: Vault, name: str, *, force: bool, instead_of: Row | None = None) -> Validation:
     """Raises SimilarName unless forced, and BadInput for a name that would put a secret in history."""
     if redact(name) != name:
         raise BadInput("The project name looks like a secret. Choose another.")
-    validation = validate(vault, name)
+    validation = validate(vault, name, instead_of=instead_of)
     if not validation.is_allowed and not force:
         if fate := fate_of_deleted(vault, name):
             raise SimilarName(f"Not saved. {fate} Or use force to start afresh.")

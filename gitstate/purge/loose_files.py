@@ -29,7 +29,8 @@ _NOT_LOOSE = {
     *(_KEPT + name for name in ("claims", "damaged", "journal", "id", "purge-unfinished")),
 }
 _COPY = re.compile(rf"({re.escape(_KEPT)}(?:adopted|set-aside)/)(.*)(/[^/]*)")
-_OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/")
+_OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/", f"{_KEPT}folders/")
+_NOT_THE_USERS = ("time", "commits_since", "part", "session", "identity", "commit")
 
 
 class Scrubbed(NamedTuple):
@@ -55,8 +56,7 @@ def _without_text(scrubber: Scrubber, path: str, data: bytes) -> Scrubbed:
         with suppress(ValueError, AttributeError, BrokenState):
             note = json.loads(data)
             scrubbed = {
-                key: value if key in ("time", "commits_since") else map_values(value, scrubber.text)
-                for key, value in note.items()
+                key: value if key in _NOT_THE_USERS else map_values(value, scrubber.text) for key, value in note.items()
             }
             return Scrubbed(path, path, data if scrubbed == note else json.dumps(scrubbed).encode())
     if copy := _COPY.fullmatch(path):

@@ -29,7 +29,7 @@ _WHOLE_PARTS = (
     r"|restored [0-9a-f]{10}|recovered from earlier backups|back to the last good version"
 )
 _OPENINGS = (
-    "focus on |renamed from |merged with |linked to the folder |(?:opened|closed|on) track "
+    "focus on |renamed from |merged with |linked to the folder |unlinked from the folder |(?:opened|closed|on) track "
     rf"|checkpoint, (?:(?:{'|'.join(CHECKPOINT_TRIGGERS)})\b:? ?)?"
 )
 # What gitstate itself writes in a commit's message.

@@ -21,13 +21,15 @@ from gitstate.server.stdio import Lines, Output
 from gitstate.server.tools import INSTRUCTIONS, TOOLS, Tool
 from gitstate.store.layout import Layout
 from gitstate.text.wording import harmless, quoted
-from gitstate.workspace.calls import session_file, take_announcement
+from gitstate.workspace.calls import join_session, take_announcement
+from gitstate.workspace.folders import is_in_a_repository
 
 Context = ServerRequestContext[Any]
 
 _RESOURCES = "gitstate://projects/"
 _RESOURCE_NOT_FOUND = -32002
 _LAST_WITH_RESOURCE_NOT_FOUND = "2025-11-25"  # later revisions of the protocol count it as invalid parameters
+_DESKTOP = "claude-ai"  # as it names itself
 _MOST_COMPLETIONS = 100
 _RETRY_SECONDS = 20
 _PROMPTS = {
@@ -65,8 +67,11 @@ def _definition(name: str, tool: Tool) -> types.Tool:
 
 
 def _working_folder() -> str | None:
+    """A client that names no folder starts its servers anywhere, such as in System32."""
+    if named := os.environ.get("CLAUDE_PROJECT_DIR"):
+        return named
     with suppress(OSError):
-        return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+        return os.getcwd() if is_in_a_repository(os.getcwd()) else None
     return None
 
 
@@ -79,15 +84,22 @@ class Handlers:
         self._layout = Layout(store.home)
         # This goes stale at /clear, so it holds only until a hook says whose call is next.
         if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
-            store.session.share(session_file(self._layout, session), None)
+            join_session(self._layout, store.session, session)
+
+    def _note_client(self, context: Context) -> None:
+        session = self._store.session
+        if client := context.session.client_params:
+            session.client = client.client_info.name
+        if session.client == _DESKTOP:
+            session.folder = None
 
     def _note_caller(self, context: Context, params: types.CallToolRequestParams) -> None:
-        if client := context.session.client_params:
-            self._store.session.client = client.client_info.name
+        self._note_client(context)
         call_id = str((params.meta or {}).get("claudecode/toolUseId") or "")
         with suppress(OSError):
             if announced := take_announcement(self._layout, call_id, params.arguments or {}):
-                self._store.session.share(session_file(self._layout, announced[0]), announced[1])
+                name, self._store.session.present_folder = announced
+                join_session(self._layout, self._store.session, name)
 
     async def list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_definition(name, tool) for name, tool in TOOLS.items()])
@@ -135,7 +147,8 @@ class Handlers:
         prompts = [types.Prompt(name=name, description=text, arguments=[argument]) for name, text in _PROMPTS.items()]
         return types.ListPromptsResult(prompts=prompts)
 
-    async def get_prompt(self, _: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        self._note_client(context)
         if params.name not in _PROMPTS:
             raise MCPError(types.INVALID_PARAMS, f"There is no prompt {quoted(params.name)}.")
         name = (params.arguments or {}).get("project_name")
@@ -187,6 +200,7 @@ class Handlers:
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
+        self._note_client(context)
         has_own_code = context.protocol_version <= _LAST_WITH_RESOURCE_NOT_FOUND
         not_found, data = _RESOURCE_NOT_FOUND if has_own_code else types.INVALID_PARAMS, {"uri": params.uri}
         name = unquote(params.uri.removeprefix(_RESOURCES))

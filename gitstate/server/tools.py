@@ -39,6 +39,8 @@ def _list(store: Store, page: int = 1, archived: bool = False) -> str:
 
 
 def _manage(store: Store, action: str, project_name: str, target: str = "") -> str:
+    if action in ("link", "unlink"):
+        return replies.linked((store.link if action == "link" else store.unlink)(project_name))
     if action in ("archive", "unarchive"):
         return replies.saved((store.archive if action == "archive" else store.unarchive)(project_name))
     if not target:
@@ -76,7 +78,7 @@ TOOLS = {
         "Load a project's rules, focus, plan and decisions. Call it first in a new thread when the user "
         'says "continue" or refers to a project or earlier work.',
         {
-            "project_name": Parameter("string", "Default: this folder's project, else the latest"),
+            "project_name": Parameter("string", "Default: this folder's, or the latest"),
             "track": Parameter("string", "Default: this branch's, else the latest"),
             "at": Parameter("string", _VERSION),
             "max_tokens": Parameter("integer", "Default 4000"),
@@ -145,10 +147,12 @@ TOOLS = {
     ),
     "manage_project": Tool(
         "Manage a project",
-        "Change a project or close a track, when the user asks. Restore undoes each.",
+        "Change a project, close a track, or link this folder, when the user asks.",
         {
             "action": Parameter(
-                "string", required=True, choices=("rename", "merge", "archive", "unarchive", "close_track")
+                "string",
+                required=True,
+                choices=("rename", "merge", "archive", "unarchive", "close_track", "link", "unlink"),
             ),
             "project_name": _NAME,
             "target": Parameter("string", "The new name, the project to merge into, or the track"),

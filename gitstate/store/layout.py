@@ -16,6 +16,7 @@ class Layout:
         self.kept = f"{self.git_dir}/gitstate-kept"  # not disposable
         self.journal = f"{self.kept}/journal"
         self.notes = f"{self.kept}/notes"
+        self.handoffs = f"{self.kept}/handoffs"
         self.ready_marker = f"{self.kept}/id"
         self.catalog = f"{self.cache}/catalog.db"
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitstate import disk
-from gitstate.disk import is_within
+from gitstate.disk import with_parents
 from gitstate.errors import BadInput, StoreFailure
 from gitstate.store.layout import Layout
 
@@ -48,9 +48,10 @@ SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "autoSync": ("true", _switch, "push after saves and fetch before loads, once a remote is set"),
     "fetchInterval": ("30", _number(0, 86400), "seconds after a sync before a load fetches again"),
     "timeout": ("20", _number(1, 3600), "seconds of silence after which a remote counts as unreachable"),
-    "checkpointEvery": ("10", _number(0, 10000), "messages between the hooks' checkpoints; 0 for none"),
+    "checkpointEvery": ("10", _number(0, 10000), "messages or edits before a reminder to save; 0 for no reminders"),
+    "saveOnCompact": ("true", _switch, "ask a compaction for what is not saved yet, and save it"),
     "commitHandoff": ("false", _switch, "commit and sync the hooks' hand-off instead of keeping it on this machine"),
-    "exclude": ("", str, f"folders, separated by `{os.pathsep}`, where hooks and folder links do nothing"),
+    "exclude": ("", str, f"folders or globs, separated by `{os.pathsep}`, where hooks and folder links do nothing"),
 }
 
 
@@ -158,9 +159,24 @@ class Settings:
         return identity or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
 
     def excludes(self, folder: str) -> bool:
-        excluded = (os.path.expanduser(each) for each in self.text("exclude").split(os.pathsep) if each)
-        return any(is_within(_comparable(folder), _comparable(each)) for each in excluded)
+        """Whether the folder, one above it, or the repository that it is a worktree of is excluded."""
+        if not (excluded := [_comparable(each) for each in self.text("exclude").split(os.pathsep) if each]):
+            return False
+        from gitstate.git.checkouts import nearest_checkout
+        from gitstate.text.globs import glob_matches
+
+        paths = [folder, os.path.realpath(folder)]
+        if (checkout := nearest_checkout(with_parents(paths[1]))) and checkout.is_linked_worktree:
+            paths.append(os.path.join(checkout.main, os.path.relpath(paths[1], checkout.root)))
+        folders = {_with_slashes(each) for path in paths for each in with_parents(os.path.abspath(path))}
+        return any(glob == each or glob_matches(glob, each) for glob in excluded for each in folders)
 
 
-def _comparable(path: str) -> str:
-    return os.path.normcase(os.path.realpath(path))
+def _with_slashes(path: str) -> str:
+    return os.path.normcase(path).replace(os.sep, "/")
+
+
+def _comparable(glob: str) -> str:
+    return _with_slashes(
+        os.path.normpath(glob) if glob.startswith("**") else os.path.realpath(os.path.expanduser(glob))
+    )

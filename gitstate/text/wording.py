@@ -41,6 +41,12 @@ def reopen_call(items: Sequence[str]) -> str:
     return "reopen=" + harmless(json.dumps(list(items), ensure_ascii=False))
 
 
+def link_call(project_name: str) -> str:
+    """The call that makes a project the folder's."""
+    name = harmless(json.dumps(project_name, ensure_ascii=False))
+    return f'manage_project(action="link", project_name={name}), or `gitstate link`'
+
+
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -10,9 +10,11 @@ from gitstate.errors import GitstateError
 from gitstate.git.packing import compact, needs_compacting
 from gitstate.opening import Access, run
 from gitstate.session import Progress, Session
+from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.indexer import LET_OTHERS_IN, Need, advance
 from gitstate.store.layout import Layout
 from gitstate.store.problems import log_problem
+from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
 from gitstate.sync.engine import sync
 from gitstate.sync.exchange import Options
@@ -37,6 +39,8 @@ def _pack(vault: Vault, *, force: bool = False) -> None:
 
 def _index(vault: Vault, progress: Progress | None = None, *, force: bool = False) -> None:
     advance(vault, Need(search=True), progress)
+    for row in vault.catalog.projects.deleted():  # perhaps on another machine
+        forget_handoffs(vault.layout, family_at(vault, row.path).keys)
     has_more_to_merge = force or vault.catalog.items.is_merging_due()
     while has_more_to_merge:
         with vault.locked(), vault.catalog.file.changing():

@@ -25,6 +25,7 @@ from gitstate.views.briefing import version_and_ages
 from gitstate.views.briefing.pages import Page
 
 if TYPE_CHECKING:
+    from gitstate.projects.folder_status import FolderStatus
     from gitstate.projects.history import Difference, History, Version
     from gitstate.projects.loading import Loaded
     from gitstate.projects.reading import Listing
@@ -85,6 +86,10 @@ def saved(result: "Saved") -> str:
         *map(harmless, result.notes[:_MOST_NOTES]),
         f"…and {more} more notes like these." if more > 0 else "",
     )
+
+
+def linked(result: "Saved") -> str:
+    return _lines(*result.notes)
 
 
 def _listed(project: "Listed") -> str:
@@ -258,8 +263,17 @@ def synced(result: "Synced") -> str:
     )
 
 
-def status(result: "Status") -> str:
-    lines = [f"Store: {result.home}, {counted(result.projects, 'project')}"]
+def _this_folder(folder: "FolderStatus") -> list[str]:
+    if folder.project:
+        return [
+            f"This folder's project: {quoted(folder.project)}, because {folder.why}",
+            f"Its track: {quoted(folder.track)}, because {folder.why_this_track}",
+        ]
+    return [f"This folder has no project, because {folder.why}.", folder.suggestion]
+
+
+def status(result: "Status", folder: "FolderStatus") -> str:
+    lines = [*_this_folder(folder), f"Store: {result.home}, {counted(result.projects, 'project')}"]
     if result.remote:
         lines.append(f"Remote: {result.remote}, automatic sync {'on' if result.automatic else 'off'}")
         lines.append(f"Last sync: {age(result.last_sync) if result.last_sync else 'never'}")

@@ -7,10 +7,13 @@ from enum import StrEnum
 from gitstate import disk
 from gitstate.errors import GitstateError
 from gitstate.git import refs
-from gitstate.git.ancestry import is_ancestor
+from gitstate.git.ancestry import TooFar, is_ancestor
 from gitstate.git.objects import Objects
 from gitstate.model.state import Track
 from gitstate.workspace.folders import Folder
+
+# A session's start waits for each question about the working repository's history, so none reads more than this.
+MOST_COMMITS_WALKED = 300
 
 
 class Fate(StrEnum):
@@ -75,11 +78,11 @@ def fate_of(folder: Folder, name: str, track: Track) -> Fate:
     if tips and _was_only_moved(folder, name):
         return Fate.OPEN
     tip = tips[0] if tips else track.code.get("commit", "")
-    with suppress(GitstateError), closing(Objects(f"{folder.common_dir}/objects")) as objects:
+    with suppress(GitstateError, TooFar), closing(Objects(f"{folder.common_dir}/objects")) as objects:
 
         def holds_the_tip(commit: str) -> bool:
             are_known = all(re.fullmatch("[0-9a-f]{40}", oid) and objects.find(oid) for oid in (tip, commit))
-            return are_known and is_ancestor(objects, tip, commit)
+            return are_known and is_ancestor(objects, tip, commit, MOST_COMMITS_WALKED)
 
         # A branch that has no commits of its own yet is part of the default branch too.
         if any(map(holds_the_tip, _tips(folder, default_branch(folder)))) and not holds_the_tip(track.forked_at):

@@ -10,11 +10,17 @@ from zlib import crc32
 from gitstate import disk
 from gitstate.store.layout import Layout, file_name_part
 
+TYPE_CHECKING = False  # hooks cannot afford to import `typing`
+if TYPE_CHECKING:
+    from gitstate.session import Session
+
 _FORGOTTEN_AFTER = 30 * 86400
 
 
-def session_file(layout: Layout, session: str) -> str:
-    return f"{layout.cache}/session-{file_name_part(session)}.json"
+def join_session(layout: Layout, session: "Session", name: str) -> None:
+    """Make a caller one with Claude Code's session of this id."""
+    name = file_name_part(name)
+    session.share(name, f"{layout.cache}/session-{name}.json")
 
 
 def _checksum(arguments: object) -> str:
@@ -45,7 +51,7 @@ def take_announcement(layout: Layout, call_id: str, arguments: object) -> tuple[
 def forget_old_sessions(layout: Layout) -> None:
     """And the announcements of calls that the user refused."""
     paths = [f"{layout.cache}/{name}" for name in disk.names_in(layout.cache) if name.startswith("session-")]
-    for folder in (f"{layout.cache}/prompts", f"{layout.cache}/calls"):
+    for folder in (f"{layout.cache}/tallies", f"{layout.cache}/calls"):
         paths += [f"{folder}/{name}" for name in disk.names_in(folder)]
     for path in paths:
         if disk.time_in(disk.stamp(path)) < time.time() - _FORGOTTEN_AFTER:

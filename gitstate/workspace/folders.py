@@ -1,38 +1,37 @@
-"""Which project a working folder belongs to."""
+"""The folders around a path, and the places in them that a project can be linked to."""
 
 import os
-import re
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
 from gitstate import disk
-from gitstate.disk import is_within
-from gitstate.errors import GitstateError, NewerFormat
+from gitstate.disk import is_within, with_parents
+from gitstate.errors import GitstateError
 from gitstate.git import refs
-from gitstate.model.items import Items
-from gitstate.model.state import State
-from gitstate.session import Session
-from gitstate.store.catalog import Row
-from gitstate.store.settings import remembered
-from gitstate.store.states.current import read_stored
+from gitstate.git.checkouts import Checkout, nearest_checkout
+from gitstate.model.links import LOCAL, with_subfolder
 from gitstate.store.vault import Vault
-from gitstate.text.addresses import repository_identity
-
-_LOCAL = "local:"
+from gitstate.text.wording import quoted
+from gitstate.workspace.remotes import remotes_of
 
 
 class Folder(NamedTuple):
+    """A checkout of a repository, or a plain folder."""
+
     root: str
     name: str
-    # The remote's identity, if there is one, then this machine's own name for the folder.
-    identities: Sequence[str]
+    main: str  # the path that `local` stands for: the same in all of a repository's worktrees
+    local: str  # this machine's identity for it
+    origins: Sequence[str] = ()  # the identities of its `origin`
+    other_remotes: Sequence[str] = ()
     git_dir: str | None = None
     common_dir: str | None = None
+    is_linked_worktree: bool = False
 
     @property
-    def is_linked_worktree(self) -> bool:
-        return bool(self.git_dir) and os.path.isfile(f"{self.git_dir}/commondir")
+    def identities(self) -> list[str]:
+        return [*self.origins, self.local]
 
     def code(self) -> dict[str, str]:
         """The branch and commit that are checked out."""
@@ -51,126 +50,111 @@ class Folder(NamedTuple):
         return {"branch": branch.removeprefix("refs/heads/"), "commit": commit} if commit else {}
 
 
-def _pointer(path: str, base: str) -> str | None:
-    """The folder that one of git's pointer files names."""
-    content = os.fsdecode(disk.read(path) or b"")
-    return os.path.normpath(os.path.join(base, content.removeprefix("gitdir:").strip())) if content else None
+class Place(NamedTuple):
+    """What one link binds: a folder, or a subfolder of a repository, in all its clones or in one worktree."""
+
+    folder: Folder
+    subfolder: str = ""
+    worktree: str = ""  # the identity of the one worktree that it is in
+    # How it lies to the path that was asked about.
+    is_a_plain_parent: bool = False
+    is_a_submodule: bool = False  # as a subfolder of the repository around it
+    is_around_a_submodule: bool = False
+
+    @property
+    def path(self) -> str:
+        return os.path.normpath(os.path.join(self.folder.root, self.subfolder))
+
+    @property
+    def name(self) -> str:
+        """The name that callers know it by. A worktree and a submodule have none."""
+        if self.worktree or self.is_a_submodule:
+            return ""
+        return os.path.basename(self.subfolder) or self.folder.name
+
+    @property
+    def description(self) -> str:
+        """Such as `subfolder web of the repository shop`."""
+        whole = f"{'repository' if self.folder.git_dir else 'folder'} {quoted(self.folder.name)}"
+        if self.worktree:
+            whole = f"worktree {quoted(os.path.basename(self.folder.root))}"
+        return f"subfolder {quoted(self.subfolder)} of the {whole}" if self.subfolder else whole
+
+    @property
+    def identities(self) -> list[str]:
+        """The last is this machine's own."""
+        bases = [self.worktree] if self.worktree else self.folder.identities
+        return [with_subfolder(base, self.subfolder) for base in bases]
 
 
-def _is_too_broad(path: str, home: str) -> bool:
-    """The home folder, its parents and a drive's root never become a project."""
-    return path == os.path.dirname(path) or is_within(home, path)
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
 
 
-def _local_identity(vault: Vault, path: str) -> str:
-    store_id = disk.read(vault.layout.ready_marker) or b""
-    return _LOCAL + sha256(store_id + os.fsencode(os.path.normcase(path))).hexdigest()[:16]
+def _folders_above(path: str) -> list[str]:
+    """The path and its parents, without the home folder, its parents and a drive's root."""
+    home = _home()
+    return [folder for folder in with_parents(path)[:-1] if not is_within(home, folder)]
 
 
-def _remote_identity(vault: Vault, common_dir: str) -> str:
-    def compute() -> dict[str, str]:
-        from gitstate.git.config import read_config
-
-        try:
-            config = read_config(f"{common_dir}/config")
-        except GitstateError:
-            config = {}
-        urls = [value for key, value in config.items() if re.fullmatch(r"remote\..*\.url", key)]
-        return {"identity": repository_identity(config.get("remote.origin.url") or next(iter(urls), ""))}
-
-    name = f"folder-{sha256(os.fsencode(common_dir)).hexdigest()[:16]}"
-    return remembered(vault.layout, name, [f"{common_dir}/config"], compute)["identity"]
-
-
-def identify(vault: Vault, path: str | None) -> Folder | None:
-    """The repository around a path, else the linked folder around it, else the path. None where nothing is tracked.
-
-    The repository's remote is remembered in a cache file.
-    """
-    around = folders_around(vault, path)
-    if len(around) < 2:
-        return next(iter(around), None)
-    return next((folder for folder in around if linked_project(vault, folder)), around[0])
-
-
-def folders_around(vault: Vault, path: str | None) -> list[Folder]:
-    """The repository around a path; else the path and its parents, nearest first."""
+def is_a_working_folder(vault: Vault, path: str | None) -> bool:
+    """Whether being there says anything about the work. In the home folder or the store, it does not."""
     if not path:
+        return False
+    path = os.path.realpath(path)
+    return bool(_folders_above(path)) and not is_within(path, os.path.realpath(vault.layout.home))
+
+
+def is_in_a_repository(path: str) -> bool:
+    return nearest_checkout(_folders_above(os.path.realpath(path))) is not None
+
+
+def is_temporary(path: str) -> bool:
+    """A home folder may itself be in a temporary one, and then what it holds is not."""
+    named = filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP")))
+    home = _home()
+    return any(
+        is_within(path, folder) and not (is_within(home, folder) and is_within(path, home))
+        for folder in map(os.path.realpath, ("/tmp", "/var/tmp", "/var/folders", "/dev/shm", *named))
+    )
+
+
+def places_around(vault: Vault, path: str | None) -> list[Place]:
+    """Nearest first. There are none where nothing is tracked."""
+    if not path or not is_a_working_folder(vault, path) or vault.settings.excludes(path):
         return []
-    path, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
-    if _is_too_broad(path, home) or vault.settings.excludes(path):
-        return []
-    if is_within(path, os.path.realpath(vault.layout.home)):
-        return []
-    ancestors = [path]
-    while not _is_too_broad(parent := os.path.dirname(ancestors[-1]), home):
-        ancestors.append(parent)
-    for root in ancestors:
-        marker = f"{root}/.git"
-        if git_dir := marker if os.path.isfile(f"{marker}/HEAD") else _pointer(marker, root):
-            common_dir = os.path.realpath(_pointer(f"{git_dir}/commondir", git_dir) or git_dir)
-            main = os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else common_dir
-            identities = Items([_remote_identity(vault, common_dir), _local_identity(vault, main)])
-            name = os.path.basename(main).removesuffix(".git")
-            return [Folder(root, name, identities, git_dir, common_dir)]
-    return [Folder(root, os.path.basename(root), [_local_identity(vault, root)]) for root in ancestors]
+    path, store_id = os.path.realpath(path), disk.read(vault.layout.ready_marker) or b""
 
+    def local(path: str) -> str:
+        return LOCAL + sha256(store_id + os.fsencode(os.path.normcase(path))).hexdigest()[:16]
 
-def working_folder(vault: Vault, session: Session) -> Folder | None:
-    """Where the caller started, or the other worktree of that repository to which it has gone."""
-    start = identify(vault, session.folder)
-    if start and start.common_dir and session.present_folder not in (None, session.folder):
-        present = identify(vault, session.present_folder)
-        return present if present and present.common_dir == start.common_dir else start
-    return start
+    def in_checkout(checkout: Checkout) -> list[Place]:
+        folder = Folder(
+            checkout.root,
+            checkout.name,
+            checkout.main,
+            local(checkout.main),
+            *remotes_of(vault.layout, checkout.common_dir),
+            checkout.git_dir,
+            checkout.common_dir,
+            checkout.is_linked_worktree,
+        )
+        worktrees = [local(checkout.root), ""] if checkout.is_linked_worktree else [""]
+        subfolders = [each[len(checkout.root) + 1 :] for each in above if is_within(each, checkout.root)]
+        return [Place(folder, each.replace(os.sep, "/"), worktree) for each in subfolders for worktree in worktrees]
 
-
-def is_folder_of(state: State, folder: Folder) -> bool:
-    return not {*state.saved_from, *state.linked_to}.isdisjoint(folder.identities)
-
-
-def linked_project(vault: Vault, folder: Folder) -> Row | None:
-    projects = vault.catalog.projects
-    for identity in folder.identities:
-        if row := projects.owner_of(identity):
-            if identity == folder.identities[0]:
-                return row
-            # Only the path matches. If the project has a remote, the path now holds a clone of something else.
-            return row if all(link.startswith(_LOCAL) for link in projects.links(row.path)) else None
-    return None
-
-
-def folders_project(vault: Vault, session: Session) -> str | None:
-    """The name of the project that the caller's folder is linked to."""
-    folder = identify(vault, session.folder)
-    row = linked_project(vault, folder) if folder else None
-    return row.name if row else None
-
-
-def rival(vault: Vault, folder: Folder, path: str, *, starts_work: bool) -> Row | None:
-    """The other project that keeps a folder from which the one at `path` is saved.
-
-    A folder keeps its project. Only one that hooks named, and that holds nothing but their notes, gives way to a save
-    that `starts_work`: one that creates a project with a focus or a plan.
-    """
-    owner = linked_project(vault, folder)
-    if owner is None or owner.path == path:
-        return None
-    is_by_hand = vault.catalog.projects.links(owner.path)
-    if not starts_work or any(map(is_by_hand.get, folder.identities)):
-        return owner
-    try:
-        return None if read_stored(vault, owner.path, owner.blob).state.has_only_notes else owner
-    except NewerFormat:
-        return owner
-
-
-def with_folder(vault: Vault, state: State, path: str, folder: Folder, now: str, *, may_take: bool) -> State:
-    """The state, linked to the folder that it was saved from. Without `may_take`, no other project loses a link."""
-    owners = {identity: vault.catalog.projects.owner_of(identity) for identity in folder.identities}
-    fresh = {identity: now for identity, row in owners.items() if row is None or (row.path != path and may_take)}
-    if not fresh:
-        return state
-    is_first_link = not is_folder_of(state, folder)
-    checked = {**state.checked_links, folder.identities[0]: now} if is_first_link else state.checked_links
-    return state._replace(saved_from={**state.saved_from, **fresh}, checked_links=checked)
+    above = _folders_above(path)
+    if not (inner := nearest_checkout(above)):
+        folders = (Folder(each, os.path.basename(each), each, local(each)) for each in above)
+        return [Place(folder, is_a_plain_parent=folder.root != path) for folder in folders]
+    outer = None if inner.main == inner.root else nearest_checkout(above[above.index(inner.root) + 1 :])
+    if not outer or not inner.is_submodule_of(outer):
+        return in_checkout(inner)
+    # A library is a submodule of many repositories, so a link to it there is one of the repository around it.
+    inside = [place for place in in_checkout(outer) if is_within(place.path, inner.root)]
+    around = [place for place in in_checkout(outer) if not is_within(place.path, inner.root)]
+    return [
+        *(place._replace(is_a_submodule=place.path == inner.root) for place in inside),
+        *in_checkout(inner),
+        *(place._replace(is_around_a_submodule=True) for place in around),
+    ]

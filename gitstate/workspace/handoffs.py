@@ -1,44 +1,45 @@
-"""A session's last words. They can quote prompts and code, so they are kept outside history."""
+"""Which of the sessions' last words a briefing shows."""
 
-import json
-from hashlib import sha256
+from enum import Enum, auto
 
-from gitstate import disk
-from gitstate.errors import BadInput
 from gitstate.model.names import name_key
-from gitstate.model.redact import redact
-from gitstate.model.state import NAME
+from gitstate.model.state import State
+from gitstate.session import Session
+from gitstate.store.handoffs import REMARK, REPLY, UNSAVED, Handoff, handoffs_of
 from gitstate.store.layout import Layout
-from gitstate.text.times import minute, now
-from gitstate.text.wording import quoted, well_formed
-
-# By part: its heading, and how many characters are kept.
-_PARTS = {"summary": ("Summary at compaction", 2500), "reply": ("Last reply", 1000)}
+from gitstate.workspace.calls import join_session
 
 
-def _path(layout: Layout, key: str, track: str, part: str) -> str:
-    key += f"\0{name_key(track)}" if track else ""
-    return f"{layout.kept}/handoffs/{sha256(key.encode()).hexdigest()[:16]}-{part}.json"
+class Work(Enum):
+    """What a session has changed or saved, by the time of a reply."""
+
+    IN_THIS_TURN = auto()
+    EARLIER = auto()
+    NONE = auto()
+    NONE_AND_HEADLESS = auto()
 
 
-def keep_handoff(layout: Layout, name: str, track: str, part: str, text: str) -> None:
-    if part not in _PARTS:
-        raise BadInput(f"A hand-off's part is {' or '.join(_PARTS)}, not {quoted(part)}.")
-    # Redacted before it is trimmed: half a key no longer has the shape of one.
-    text, length = redact(well_formed(text)).strip(), _PARTS[part][1]
-    if len(text) > length:
-        text = f"{text[: length // 2]} […] {text[-length // 2 :]}"
-    disk.make_folder(f"{layout.kept}/handoffs")
-    content = json.dumps({NAME.key: name, "time": now(), "text": text}, ensure_ascii=False)
-    disk.replace(_path(layout, name_key(name), track, part), content.encode())
+def _is_superseded(layout: Layout, state: State, handoff: Handoff) -> bool:
+    """Whether another session has saved the summary or the plan since."""
+    saved = state.part(handoff.track).track.standing_saved
+    if saved <= handoff.time or not handoff.session:
+        return saved > handoff.time
+    join_session(layout, author := Session(""), handoff.session)
+    return saved > author.seen(state).standing_saved
 
 
-def read_handoff(layout: Layout, keys: list[str], track: str) -> str:
-    """A track's latest hand-off, under any of the project's names."""
-    parts = []
-    for part, (heading, _) in _PARTS.items():
-        kept = (disk.read_cache(_path(layout, key, track, part)) for key in keys)
-        if found := [(str(each["time"]), each["text"]) for each in kept if {"time", "text"} <= each.keys()]:
-            time, text = max(found, key=lambda entry: entry[0])
-            parts.append(f"{heading}, {minute(time)}: {text}")
-    return "\n\n".join(parts)
+def shown_handoffs(layout: Layout, state: State, track: str) -> list[Handoff]:
+    """The latest of each part that still stands: what is unsaved first, and then the newest."""
+    shown: dict[str, Handoff] = {}
+    for handoff in handoffs_of(layout, state.name_keys):
+        if name_key(handoff.track) != name_key(track) or handoff.part in shown:
+            continue
+        has_moved_on = any(later.has_worked and later.session != handoff.session for later in shown.values())
+        is_outdated = (handoff.part == REMARK and REPLY in shown) or (handoff.part != UNSAVED and has_moved_on)
+        if not is_outdated and not _is_superseded(layout, state, handoff._replace(track=track)):
+            shown[handoff.part] = handoff
+    return sorted(shown.values(), key=lambda handoff: handoff.part != UNSAVED)
+
+
+def read_handoff(layout: Layout, state: State, track: str) -> str:
+    return "\n\n".join(handoff.with_heading for handoff in shown_handoffs(layout, state, track))

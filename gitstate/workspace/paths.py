@@ -8,18 +8,20 @@ from gitstate.disk import is_within
 from gitstate.model.state import State
 from gitstate.session import Session
 from gitstate.store.vault import Vault
-from gitstate.workspace.folders import Folder, identify, is_folder_of
+from gitstate.workspace.folders import Folder, places_around
 
 
 def relative_paths(vault: Vault, session: Session, state: State, own: Folder | None, paths: Sequence[str]) -> list[str]:
     """`own` is the caller's folder, if that is the project's. A path outside the project's folders stays as it is."""
+    links = {*state.saved_from, *state.linked_to}
 
     @cache
     def root_around(parent: str) -> str | None:
-        folder = identify(vault, parent)
-        is_another_checkout = folder and own and own.common_dir and folder.common_dir == own.common_dir
-        if folder and (is_another_checkout or is_folder_of(state, folder)):
-            return folder.root
+        places = places_around(vault, parent)
+        if own and (same := [place for place in places if place.folder.local == own.local]):
+            return same[0].folder.root  # in this worktree or in another
+        if linked := [place for place in places if not links.isdisjoint(place.identities)]:
+            return linked[0].folder.root
         return own.root if own and is_within(parent, own.root) else None
 
     def relative(path: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from gitstate.errors import GitstateError
-from gitstate.git.ancestry import commits_between
+from gitstate.git.ancestry import TooFar, count_apart
 from gitstate.git.objects import Objects
 from gitstate.model.fields import Origin
 from gitstate.model.items import NOTHING
@@ -15,7 +15,7 @@ from gitstate.model.redact import redact
 from gitstate.model.state import State, Track
 from gitstate.store.layout import Layout
 from gitstate.text.wording import counted, one_line
-from gitstate.workspace.branches import Fate, fate_of
+from gitstate.workspace.branches import MOST_COMMITS_WALKED, Fate, fate_of
 from gitstate.workspace.folders import Folder
 from gitstate.workspace.handoffs import read_handoff
 from gitstate.workspace.tracks import track_of_branch
@@ -29,7 +29,7 @@ class Surroundings(NamedTuple):
 
 def surroundings(layout: Layout, state: State, track: str, own: Folder | None) -> Surroundings:
     """`own` is the caller's folder, if that is the project's."""
-    handoff = read_handoff(layout, state.name_keys, track)
+    handoff = read_handoff(layout, state, track)
     if not own:
         return Surroundings(handoff)
     paths = {file: os.path.join(own.root, os.path.expanduser(file)) for file in state.part(track).track.files}
@@ -86,8 +86,10 @@ def _distance(folder: Folder, then: str, now: str) -> str:
         with closing(Objects(f"{folder.common_dir}/objects")) as objects:
             if not re.fullmatch("[0-9a-f]{40}", then) or not objects.find(then):
                 return f"it was saved at commit {one_line(then)[:7]}, which this clone lacks"
-            ahead, behind = commits_between(objects, [then], now), commits_between(objects, [now], then)
+            ahead, behind = count_apart(objects, now, then, MOST_COMMITS_WALKED)
+    except TooFar:
+        return "a great many commits apart"
     except GitstateError:
         return "now at another commit"
     sides = ((ahead, "later"), (behind, "of then not checked out"))
-    return ", ".join(f"{counted(len(commits), 'commit')} {words}" for commits, words in sides if commits)
+    return ", ".join(f"{counted(count, 'commit')} {words}" for count, words in sides if count)

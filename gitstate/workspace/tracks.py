@@ -5,6 +5,7 @@ from gitstate.model.names import LONGEST_NAME, clean_name
 from gitstate.model.redact import redact
 from gitstate.model.state import MAIN, State
 from gitstate.model.tracks import find_track, find_track_as_typed, no_such_track
+from gitstate.text.wording import quoted
 from gitstate.workspace.branches import default_branch, former_names
 from gitstate.workspace.folders import Folder
 
@@ -37,15 +38,29 @@ def _named(state: State, name: str, folder: Folder | None) -> str | None:
 
 
 def track_to_load(state: State, asked_for: str, folder: Folder | None, *, is_own: bool) -> str | None:
-    """None if nothing says which: there is no repository to go by. Raises NotFound."""
+    """None if nothing says which: there is no folder, or the project's own is no repository. Raises NotFound."""
     of_the_branch = None
-    if folder and folder.git_dir:
+    if folder and (folder.git_dir or not is_own):
         of_the_branch = track_of_branch(state, folder) if is_own else MAIN
     if not asked_for or asked_for == of_the_branch:
         return of_the_branch
     if (found := _named(state, asked_for, folder)) is None:
         raise no_such_track(state, asked_for)
     return found
+
+
+def why_this_track(state: State, track: str | None, folder: Folder) -> str:
+    """`track` is the one to load in the project's own folder."""
+    branch = folder.code().get("branch", "HEAD")
+    if track is None:
+        return "there is no branch to go by, so it is the one last saved"
+    if track in state.tracks:
+        return "it is the checked-out branch's"
+    if track:
+        return "this is a linked worktree on a branch of its own; the first save opens it"
+    if branch == "HEAD":
+        return "no branch is checked out"
+    return f"the branch {quoted(branch)} has no track of its own"
 
 
 def track_to_save(

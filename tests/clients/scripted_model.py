@@ -1,6 +1,7 @@
 """Runs Claude Code against a scripted stand-in for the model's API. Meant for a loopback-only network namespace.
 
 python scripted_model.py CLAUDE PLAN_JSON prints, for each run in the plan, the requests that the model received.
+A run is its arguments and the model's replies. A reply is a text, or a tool's name and input.
 """
 
 import fcntl
@@ -11,9 +12,12 @@ import struct
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
+# In place of a reply: the next one reports that the context is full, which makes the client compact by itself.
+CONTEXT_IS_FULL = "(the context is full)"
 
 
 class Model(BaseHTTPRequestHandler):
@@ -30,13 +34,14 @@ class Model(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         self.server.requests.append(request)
-        reply = self.server.script.pop(0) if self.server.script else "Done."
+        reply, usage = self.server.reply_to(request), {"input_tokens": 10, "output_tokens": 1}
+        if reply == CONTEXT_IS_FULL:
+            reply, usage = self.server.reply_to(request), usage | {"input_tokens": 985_000}
         if isinstance(reply, str):
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
         else:
             block = {"type": "tool_use", "id": f"toolu_{os.urandom(4).hex()}", "name": reply[0], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(reply[1])}
-        usage = {"input_tokens": 10, "output_tokens": 1}
         message = {"id": f"msg_{os.urandom(4).hex()}", "type": "message", "role": "assistant", "content": []}
         for kind, fields in {
             "message_start": {"message": message | {"model": request["model"], "usage": usage}},
@@ -52,25 +57,33 @@ class Model(BaseHTTPRequestHandler):
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind} | fields)}\n\n".encode())
 
 
-def main(claude, plan):
+def start_loopback():
     with socket.socket() as control:
         fcntl.ioctl(control, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    environment = os.environ | {
-        "ANTHROPIC_API_KEY": "stand-in",
-        "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
-    received = []
-    for arguments, server.script in json.loads(plan):
-        server.requests = []
-        subprocess.run(
-            [claude, *arguments], env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True, timeout=60
-        )
-        received.append(server.requests)
-    print(json.dumps(received))
+
+
+@contextmanager
+def model(reply_to):
+    """Gives the variables that send the client to it, and the list of the requests that it receives."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
+        server.reply_to, server.requests = reply_to, []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        variables = {
+            "ANTHROPIC_API_KEY": "stand-in",
+            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        yield variables, server.requests
+        server.shutdown()
+
+
+def run(claude, arguments, replies):
+    with model(lambda _: replies.pop(0) if replies else "Done.") as (variables, requests):
+        command, environment = [claude, *arguments], os.environ | variables
+        subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True, timeout=60)
+        return requests
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    start_loopback()
+    print(json.dumps([run(sys.argv[1], *each) for each in json.loads(sys.argv[2])]))

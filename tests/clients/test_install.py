@@ -11,9 +11,11 @@ import pytest
 from gitstate import __version__
 from gitstate.clients import code, desktop
 from gitstate.errors import BadInput
+from gitstate.server.tools import TOOLS
 from tests.support import ROOT, Server, cli, committed, eventually, git
 
 BINS = os.pathsep.join([os.path.dirname(sys.executable), os.defpath])
+ASKED_FOR = ("restore_project_state", "manage_project", "sync_states")
 OLD = {"command": "python3", "args": ["/opt/claude-thread-continuity/server.py"]}
 
 
@@ -67,6 +69,26 @@ def test_code_install_keeps_other_settings(home):
     assert len(json.loads(settings.read_text())["hooks"]["Stop"]) == 2
     cli("uninstall", "code")
     assert json.loads(settings.read_text()) == mine and json.loads((home / ".claude.json").read_text()) == {}
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        {"allow": ["Bash(ls)", "mcp__gitstate__load_project_state"], "deny": ["mcp__gitstate__search_project_states"]},
+        {"ask": ["mcp__gitstate__load_project_state", "mcp__gitstate__search_*"], "defaultMode": "plan"},
+    ],
+)
+def test_install_says_what_it_grants_and_uninstall_takes_back_exactly_that(home, mine):
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(json.dumps({"permissions": mine}))
+    said = cli("install", "code")
+    granted = set(settings_in(home)["permissions"]["allow"]) - set(mine.get("allow", ()))
+    names = {rule.removeprefix("mcp__gitstate__") for rule in granted}
+    assert {name for name in TOOLS if name in said} == names
+    assert set(TOOLS) - names == {*ASKED_FOR, "load_project_state", "search_project_states"}
+    assert "Allowed" not in cli("install", "code") and "FAULT" not in cli("doctor")
+    assert "Took back" in cli("uninstall", "code")
+    assert settings_in(home) == {"permissions": mine} and os.listdir(home / ".claude") == ["settings.json"]
 
 
 def test_the_manifests_agree_with_the_package():

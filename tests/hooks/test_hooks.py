@@ -1,5 +1,3 @@
-import io
-import json
 import os
 import shutil
 import sys
@@ -8,47 +6,19 @@ from unittest.mock import patch
 
 import pytest
 
-from gitstate import Store, disk, hooks
+from gitstate import Store, disk
 from gitstate.errors import StoreFailure
+from gitstate.git.objects import Objects
 from gitstate.hooks import notes
+from gitstate.hooks.event import Event
+from gitstate.server.tools import TOOLS
 from gitstate.store.layout import Layout
-from tests.support import ROOT, SAMPLES, TOKEN, assert_healthy, bare, cli, commit_count, committed, git, work_repository
-
-EVENTS = SAMPLES / "claude-code-events"
-
-
-@pytest.fixture
-def project(home):
-    return work_repository(home / "code/shop", "git@example.com:me/shop.git")
-
-
-def event(sample, folder, **fields):
-    text = (EVENTS / f"{sample}.json").read_text().replace("/home/user/project", folder.as_posix())
-    return json.dumps(json.loads(text) | {"session_id": "one"} | fields)
-
-
-@pytest.fixture
-def fire(monkeypatch, capsys, project):
-    def run(sample, folder=project, arguments=(), **fields):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(event(sample, folder, **fields).encode())))
-        assert hooks.main(list(arguments)) == 0
-        output = capsys.readouterr().out
-        return output and json.loads(output)["hookSpecificOutput"]["additionalContext"]
-
-    return run
-
-
-@pytest.fixture
-def work(fire, project):
-    def turn(folder=project, file="app.py"):
-        fire("PostToolUse-Write", folder, tool_input={"file_path": str(folder / file)})
-        fire("Stop", folder)
-
-    return turn
+from tests.hooks.events import EVENTS, SAVE_TOOL, event
+from tests.support import ROOT, TOKEN, assert_healthy, bare, cli, commit_count, committed, git, work_repository
 
 
 def test_a_turn_is_one_commit_and_the_next_session_is_briefed(fire, project, states):
-    assert fire("SessionStart-startup") == "" and not states.exists()
+    assert fire("SessionStart-startup").endswith('project_name "shop".') and not states.exists()
     (project / "app.py").write_text("")
     fire("PostToolUse-Write")
     fire("PostToolUse-Edit")
@@ -103,19 +73,9 @@ def test_the_git_hook(project, states, monkeypatch):
     assert "From a terminal" in committed(states, "shop")["auto_save_context"]
 
 
-def test_every_tenth_message_checkpoints_and_reminds(fire, work, states, new_store, project):
+def test_the_hand_off_stays_outside_history_unless_asked(fire, work, states, store, new_store, project):
+    new_store(folder=project).save("shop", conversation_summary="On purpose")
     work()
-    assert [bool(fire("UserPromptSubmit")) for _ in range(10)] == [False] * 9 + [True]
-    assert committed(states, "shop")["auto_save_trigger"] == "message_count"
-    (store := new_store(folder=project)).configure("checkpointEvery", "2")
-    fire("UserPromptSubmit")
-    store.save("shop", technical_decisions=["saved by the model"])
-    assert fire("UserPromptSubmit") == "" and commit_count(states) == 4
-
-
-def test_the_hand_off_stays_outside_history_unless_asked(fire, work, states, store):
-    work()
-    store.save("shop", conversation_summary="On purpose")
     fire("PreCompact-auto")
     fire(
         "PostCompact-auto",
@@ -165,11 +125,11 @@ def test_unrelated_folders_of_one_name_never_share(work, home, store, tmp_path, 
     folders[2].mkdir(parents=True)
     for folder in folders:
         work(folder, f"{folder.parent.name}.py")
-    far = work_repository(tmp_path / "far/api", "git@example.com:far/api")
+    far = work_repository(home / "far/api", "git@example.com:far/api")
     (other := new_store(tmp_path / "other", folder=far)).record_activity([str(far / "far.py")])
     for each in (store, other):
         each.set_remote(str(bare(tmp_path / "origin.git")))
-    files = sorted(other.load(project.name).files_modified for project in other.projects().projects)
+    files = sorted(new_store(other.home).load(project.name).files_modified for project in other.projects().projects)
     assert files == [["a.py"], ["b.py"], ["c.py"], ["far.py"]]
     assert other.load().files_modified == ["far.py"]
 
@@ -186,17 +146,6 @@ def test_nothing_is_noted_in_an_excluded_folder(fire, project, states):
     cli("config", "exclude", project)
     fire("TaskCompleted")
     assert not list(states.glob(".git/gitstate-kept/notes/*"))
-
-
-def test_a_save_links_a_repository_but_does_not_take_it_from_a_project_in_use(work, project, new_store):
-    here = new_store(folder=project)
-    work()
-    here.save("first", current_focus="f")
-    assert "stays linked" in here.save("groceries", current_focus="g").notes[0]
-    assert here.folder_project() == "first"
-    cli("link", "shop", cwd=project)
-    here.save("first", current_focus="from the same folder")
-    assert here.load().name == "shop"
 
 
 def test_the_briefing_says_when_the_code_has_moved_on(fire, work, project, new_store):
@@ -267,13 +216,10 @@ def test_frequent_hooks_import_little(fire, work, project, sample, unwanted):
 
 def test_a_note_that_cannot_be_read_is_not_taken_for_an_empty_one(store):
     store.create()
-    notes.add(Layout(), "session", {"file": "a.py"})
+    notes.add(Layout(), Event({"session_id": "session"}), {"file": "a.py"})
     with patch.object(disk, "read", side_effect=OSError("input/output error")), pytest.raises(OSError):
         notes.pending(Layout(), "session")
-    assert list(notes.pending(Layout(), "session").values()) == [{"file": "a.py"}]
-
-
-SAVE_TOOL = "mcp__gitstate__save_project_state"
+    assert [note["file"] for note in notes.pending(Layout(), "session").values()] == ["a.py"]
 
 
 def test_the_server_knows_what_a_sessions_hook_showed(fire, project, new_store, new_server):
@@ -310,3 +256,54 @@ def test_a_lost_catalog_changes_no_briefing_and_is_not_waited_for(fire, project,
     assert fire("SessionStart-startup") == expected and not (states / ".git/gitstate/catalog.db").exists()
     (states / "shop/current_state.json").write_text("{")
     assert "## Focus\nLogin" in fire("SessionStart-startup")
+
+
+def test_hooks_can_be_turned_off_for_one_run(fire, work, states, monkeypatch):
+    monkeypatch.setenv("GITSTATE_HOOKS", "off")
+    work()
+    assert fire("SessionStart-startup") == fire("PreCompact-auto") == "" and not states.exists()
+
+
+@pytest.mark.parametrize("excluded", ["~/code/*", "~/c?de", "**/shop", "~/code/shop"])
+def test_exclude_takes_globs_and_covers_worktrees(fire, work, project, home, store, excluded):
+    git(project, "worktree", "add", "-q", "-b", "side", home / "tree")
+    cli("config", "exclude", excluded)
+    for folder in (project, home / "tree", work_repository(home / "kept/codes")):
+        work(folder)
+    assert [each.name for each in store.projects().projects] == ["codes"]
+    assert fire("SessionStart-startup", home / "tree") == ""
+    assert "the setting exclude covers it" in cli("status", cwd=home / "tree")
+
+
+def test_a_commit_gives_the_files_that_shell_commands_changed(fire, project, states):
+    (project / "src").mkdir()
+    for names in (["src/made.py", "gone.py"], [f"generated-{number}" for number in range(150)]):
+        for name in names:
+            (project / name).write_text(name)
+        git(project, "add", ".")
+        git(project, "commit", "-qm", "By a script")
+        fire("PostToolUse-Bash", tool_input={"command": "make release"})
+    fire("Stop")
+    assert sorted(committed(states, "shop")["files_modified"]) == ["gone.py", "src/made.py"]
+
+
+def test_no_briefing_walks_a_long_history(fire, project, home, new_store):
+    git(project, "worktree", "add", "-q", "-b", "side", home / "tree")
+    git(home / "tree", "commit", "-q", "--allow-empty", "-m", "Side")
+    for folder in (project, home / "tree"):
+        new_store(folder=folder).save("shop", current_focus=folder.name)
+    commit = "commit refs/heads/main\ncommitter User <user@example.invalid> now\ndata 0\n"
+    first = f"{commit}from {git(project, 'rev-parse', 'HEAD')}\n"
+    git(project, "fast-import", "--date-format=now", input=(first + commit * 3000).encode())
+    with patch.object(Objects, "find", autospec=True, side_effect=Objects.find) as find:
+        assert "a great many commits apart" in fire("SessionStart-startup")
+    assert len({call.args[1] for call in find.call_args_list}) < 1000
+
+
+def test_only_the_plugins_own_reading_and_saving_tools_are_approved(fire):
+    def answer(tool, *arguments):
+        return fire("Stop", arguments=arguments, hook_event_name="PreToolUse", tool_name=tool)
+
+    approved = [name for name in TOOLS if answer(f"mcp__plugin_gitstate_gitstate__{name}", "--plugin") == "allow"]
+    assert set(TOOLS) - set(approved) == {"restore_project_state", "manage_project", "sync_states"}
+    assert not answer("mcp__not_gitstate__save_project_state", "--plugin") and not answer(SAVE_TOOL, "--plugin")

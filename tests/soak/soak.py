@@ -66,7 +66,7 @@ def gitstate_processes(homes):
 class Machine:
     def __init__(self, folder, origin, oracle, done):
         self.folder, self.home, self.oracle, self.done = folder, folder / "store", oracle, done
-        self.variables = {"GITSTATE_HOME": str(self.home)}
+        self.variables = {"GITSTATE_HOME": str(self.home), "HOME": str(folder)}
         self.serving = set()
         with Store(self.home, background=False) as store:
             store.configure("fetchInterval", "2")

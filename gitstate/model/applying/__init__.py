@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitstate.model.applying import adding, lookalikes, origins, planning, removing
+from gitstate.model.applying import adding, lookalikes, origins, planning, removing, withholding
 from gitstate.model.applying.edit import Edit
 from gitstate.model.items import Items
 from gitstate.model.marks import with_days, without_stale_marks
@@ -20,6 +20,9 @@ class Applied(NamedTuple):
 def apply_patch(state: State, patch: Patch, caller: Caller, now: str, before: State | None = None) -> Applied:
     """`before` is the state before the patch's items were reopened, which needs history and so is done first."""
     edit = Edit(state, patch, caller, now)
+    if patch.is_compaction:
+        withholding.withhold_lookalikes(edit)
+        patch = edit.patch
     for field, text in patch.prose.items():
         if text:
             adding.replace(edit, field, text)

@@ -23,6 +23,8 @@ def note(edit: Edit, before: State) -> None:
         edit.state = edit.state.with_track(last_saved=edit.now)
         return
     edit.part = edit.part.with_values(origins).with_track(last_saved=edit.now)
+    if edit.part.track.standing_saved == edit.now:
+        edit.set_track(handoff="")  # a committed one is older than this, and its session commits it again as it ends
     if "branch" in place:
         edit.set_track(code={"branch": place["branch"], "commit": place["commit"]})
         _note_branches_left(edit, earlier, origins)

@@ -55,7 +55,7 @@ class _Removal:
         if self._record.of(state.part(self._track)).among([text]):  # a repeated call
             return True
         holders = {track: found for track, each in self._elsewhere.items() if (found := each.by_whole_text(text))}
-        if self._edit.patch.is_note:  # nobody would learn that another track has lost an action
+        if self._edit.patch.is_unattended:  # nobody would learn that another track has lost an action
             holders = {MAIN: holders[MAIN]} if MAIN in holders and not self._edit.had_own_work else {}
         if len(holders) == 1 or (MAIN in holders and not self._edit.had_own_work):
             track = next(iter(holders))
@@ -80,7 +80,7 @@ class _Removal:
         return Candidates(key for part in parts for key in self._record.of(part).recent)
 
     def _take_by_part(self, text: str, groups: list[Candidates], removed: Candidates) -> None:
-        ways = [Candidates.by_words] if self._edit.patch.is_note else [Candidates.by_fragment, Candidates.by_words]
+        ways = [*([] if self._edit.patch.is_unattended else [Candidates.by_fragment]), Candidates.by_words]
         for group in groups:
             for way in ways:
                 present, earlier = way(group, text), way(removed, text)

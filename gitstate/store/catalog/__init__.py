@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ACTIVE", "ARCHIVED", "DELETED", "Catalog", "CatalogFailure", "Family", "Revision", "Row"]
 
-_SCHEMA_VERSION = 3
+_SCHEMA_VERSION = 4
 
 
 class Catalog:

@@ -65,6 +65,13 @@ class Chores:
         self._db.run("DELETE FROM unlisted")
         self.add_every_project()
 
+    def handoffs_stamp(self) -> str:
+        """Their folder's, when its files were last looked at."""
+        return str(self._db.get("handoffs") or "")
+
+    def note_handoffs(self, stamp: str) -> None:
+        self._db.put("handoffs", stamp)
+
     def add_loose_commit(self, state_sizes: Iterable[int]) -> None:
         self._db.add_to("unpacked", _BYTES_A_COMMIT + sum(max(0, size - _BLOCK) for size in state_sizes))
 

@@ -1,15 +1,17 @@
 """The projects that HEAD has, with the hand edits seen so far, and their names and folders."""
 
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from gitstate.model.links import Link, links_of
 from gitstate.model.names import name_key
 from gitstate.model.state import State
 from gitstate.store.catalog.database import Database
 
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
-# Put before the time of a link made by hand, which then sorts after any link made by saving.
-_BY_HAND = "~"
-_IS_SET_APART = f"name GLOB '* ({'[0-9a-f]' * 6})'"
+_NAME_SET_APART = f"* ({'[0-9a-f]' * 6})"
+_IS_SET_APART = f"name GLOB '{_NAME_SET_APART}'"
 
 
 class Row(NamedTuple):
@@ -24,6 +26,11 @@ class Row(NamedTuple):
     conflicts: int
     stamp: str | None  # the working file's, if the row can be trusted for as long as that stays the same
     edited: bool  # the working file differs from HEAD's, or one of them is broken
+    has_only_notes: bool  # hooks made it, and nobody has saved to it
+
+    @property
+    def is_set_apart(self) -> bool:
+        return self.name.endswith(")") and fnmatchcase(self.name, _NAME_SET_APART)
 
 
 class Listed(NamedTuple):
@@ -50,15 +57,15 @@ class ProjectTable:
     SCHEMA = f"""
     CREATE TABLE projects (
         path TEXT PRIMARY KEY, key TEXT, name TEXT, blob TEXT, status TEXT, updated TEXT, focus TEXT, actions INT,
-        conflicts INT, stamp TEXT, edited INT
+        conflicts INT, stamp TEXT, edited INT, has_only_notes INT
     ) WITHOUT ROWID;
     CREATE INDEX projects_by_age ON projects (status, updated DESC, path);
     CREATE INDEX projects_set_apart ON projects (key) WHERE {_IS_SET_APART};
     -- `former` is 0 for today's name, and counts back from there.
     CREATE TABLE aliases (key TEXT, path TEXT, name TEXT, former INT, PRIMARY KEY (key, path)) WITHOUT ROWID;
     CREATE INDEX aliases_by_path ON aliases (path);
-    CREATE TABLE links (path TEXT, folder TEXT, weight TEXT, PRIMARY KEY (path, folder)) WITHOUT ROWID;
-    CREATE INDEX links_by_folder ON links (folder, weight);
+    CREATE TABLE links (path TEXT, folder TEXT, way TEXT, time TEXT, PRIMARY KEY (path, folder)) WITHOUT ROWID;
+    CREATE INDEX links_by_folder ON links (folder);
     """
 
     def __init__(self, database: Database) -> None:
@@ -89,11 +96,19 @@ class ProjectTable:
         """Latest first, archived ones included."""
         return [row for row in self.all() if row.status != DELETED]
 
+    def deleted(self) -> list[Row]:
+        return self._rows("WHERE status = ?", DELETED)
+
     def listed(self, status: str, skip: int = 0, most: int = -1) -> list[Listed]:
         """Latest first."""
         columns, order = "name, updated, focus, actions, conflicts", "updated DESC, path"
         query = f"SELECT {columns} FROM projects WHERE status = ? ORDER BY {order} LIMIT ? OFFSET ?"
         return list(map(Listed._make, self._db.all(query, status, most, skip)))
+
+    def last_saved(self) -> Row | None:
+        """The active project that was saved last. One that has only hooks' notes counts only if there is no other."""
+        latest = "WHERE status = ? AND has_only_notes <= ? ORDER BY updated DESC, path"
+        return self._first(latest, ACTIVE, False) or self._first(latest, ACTIVE, True)
 
     def edited(self) -> list[Row]:
         return self._rows("WHERE edited")
@@ -141,21 +156,18 @@ class ProjectTable:
         gone = "SELECT name FROM gone WHERE key NOT IN (SELECT key FROM aliases)"
         return self._db.column(f"SELECT name FROM {table} UNION {gone}")
 
-    def owner_of(self, folder: str) -> Row | None:
-        """The live project with the strongest link to a folder's identity."""
-        # A copy that a sync has set apart has the original's links, and must not take its folder.
-        order = f"weight >= '{_BY_HAND}' DESC, {_IS_SET_APART}, weight DESC, path"
-        return self._first(f"JOIN links USING (path) WHERE folder = ? AND status != 'deleted' ORDER BY {order}", folder)
+    def linked_to(self, identities: Sequence[str]) -> list[Row]:
+        """Those with a link, or the end of one, to any of these folders. Deleted ones are included."""
+        among = ",".join("?" * len(identities))
+        return self._rows(f"WHERE path IN (SELECT path FROM links WHERE folder IN ({among}))", *identities)
 
-    def was_deleted_from(self, folder: str) -> bool:
-        return bool(self._first("JOIN links USING (path) WHERE folder = ? AND status = 'deleted'", folder))
+    def linked_to_any_ending(self, ending: str) -> list[Row]:
+        return self._rows("WHERE path IN (SELECT path FROM links WHERE substr(folder, ?) = ?)", -len(ending), ending)
 
-    def links(self, path: str) -> dict[str, bool]:
-        """By the identity of each of a project's folders, whether it was linked by hand."""
-        return {folder: weight.startswith(_BY_HAND) for folder, weight in self._weights(path).items()}
-
-    def _weights(self, path: str) -> dict[str, str]:
-        return dict(self._db.all("SELECT folder, weight FROM links WHERE path = ?", path))
+    def links(self, path: str) -> dict[str, Link]:
+        """By the identity of each of a project's folders."""
+        rows = self._db.all("SELECT folder, way, time FROM links WHERE path = ?", path)
+        return {folder: (way, time) for folder, way, time in rows}
 
     def set_head(self, commit: str | None) -> None:
         self._db.put("head", commit)
@@ -163,11 +175,10 @@ class ProjectTable:
     def put(self, row: Row, state: State) -> list[str]:
         """Returns the keys that the project had before and has now."""
         old_status = self._db.value("SELECT status FROM projects WHERE path = ?", row.path)
-        self._db.run("REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
+        self._db.run("REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
         if old_status != row.status:
             self._db.names_changed()
-        by_hand = {folder: _BY_HAND + time for folder, time in state.linked_to.items()}
-        self._set_links(row.path, {**state.saved_from, **by_hand})
+        self._set_links(row.path, links_of(state))
         return [*self._set_names(row.path, state.names), row.key]
 
     def remove(self, path: str) -> list[str]:
@@ -189,8 +200,8 @@ class ProjectTable:
             self._db.names_changed()
         return [key for key, _, former in old if not former]
 
-    def _set_links(self, path: str, weights: dict[str, str]) -> None:
-        if weights != self._weights(path):
+    def _set_links(self, path: str, links: dict[str, Link]) -> None:
+        if links != self.links(path):
             self._db.run("DELETE FROM links WHERE path = ?", path)
-            for folder, weight in weights.items():
-                self._db.run("INSERT INTO links VALUES (?, ?, ?)", path, folder, weight)
+            for folder, link in links.items():
+                self._db.run("INSERT INTO links VALUES (?, ?, ?, ?)", path, folder, *link)

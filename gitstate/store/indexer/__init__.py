@@ -18,6 +18,7 @@ from gitstate.store.indexer.history import (
     for_a_while,
     index_commits,
     list_items,
+    notice_handoffs,
     unindexed,
     update_backups,
     update_search,
@@ -66,6 +67,8 @@ def advance(vault: Vault, need: Need = HEAD_ONLY, progress: Progress | None = No
             notice_folder_of(vault, name)
     if need.edited:
         notice_edits(vault, {need.edited.path: need.edited.stamp})
+    if need.search:
+        notice_handoffs(vault)
     if need.search or (need.history and not vault.catalog.history.is_complete()):
         is_work_left |= not _catch_up(vault, need.most_commits, progress)
     if need.dates and not vault.read_only and not vault.catalog.has_listed_all_items():

@@ -6,14 +6,16 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple, TypeVar
 
+from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, own_changes, read_commit
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
-from gitstate.model.state import EMPTY, State
+from gitstate.model.state import EMPTY, HANDOFF, Item, State
 from gitstate.store.catalog import Catalog, Revision
 from gitstate.store.catalog.history import Gone
+from gitstate.store.handoffs import handoffs_of, written_since
 from gitstate.store.layout import folder_of
 from gitstate.store.states.backups import refresh_backups
 from gitstate.store.states.blobs import placed_at, state_or_none
@@ -131,5 +133,20 @@ def update_search(vault: Vault, seconds: float) -> None:
     catalog = vault.catalog
     list_items(vault, seconds)
     for key in for_a_while(catalog.chores.take_search_entries(), seconds):
-        states = (stored_or_empty(vault, row.path, row.blob).redacted for row in catalog.projects.with_key(key))
-        catalog.items.place(key, {item for state in states for item in state.searchable_items()})
+        items: set[Item] = set()
+        for row in catalog.projects.with_key(key):
+            state = stored_or_empty(vault, row.path, row.blob).redacted
+            handoffs = [] if state.is_deleted else handoffs_of(vault.layout, state.name_keys)
+            items |= state.searchable_items() | {Item(HANDOFF.key, each.with_heading, each.track) for each in handoffs}
+        catalog.items.place(key, items)
+
+
+def notice_handoffs(vault: Vault) -> None:
+    """They are written without the lock, and no commit says so. This takes the lock if there are new ones."""
+    catalog, stamp = vault.catalog, disk.stamp(vault.layout.handoffs)
+    if stamp != (last := catalog.chores.handoffs_stamp()):
+        with vault.locked(), catalog.file.changing():
+            for name in {each.project_name for each in written_since(vault.layout, disk.time_in(last) - 1)}:
+                if row := catalog.projects.named(name):
+                    catalog.chores.add_project(row.key)
+            catalog.chores.note_handoffs(stamp)

@@ -157,6 +157,7 @@ def record_project(vault: Vault, path: str, blob: str | None) -> None:
             sum(len(part.conflicts) for part in state.parts().values()),
             None if stored.problem or stored.copy_of or _is_too_fresh(stamp) else stamp,
             stored.working_file is not None or stored.state != stored.committed or bool(stored.problem),
+            state.is_the_hooks_own,
         )
         keys = catalog.projects.put(row, state)
     for key in dict.fromkeys(keys):

@@ -5,6 +5,7 @@ before it is sure to match, so the time is linear in the text.
 """
 
 from gitstate.text.secrets.labels import labelled_secrets
+from gitstate.text.secrets.private import private_texts
 from gitstate.text.secrets.shapes import shaped_secrets
 from gitstate.text.secrets.values import Secret, pattern
 from gitstate.text.secrets.vendors import vendor_secrets
@@ -20,7 +21,12 @@ def find_secrets(text: str) -> list[Secret]:
     # `str.lower` can change the length of other alphabets, and positions must hold in both forms.
     lowered = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
     # Of two that start together, the earlier finder names the kind.
-    found = [*vendor_secrets(text), *shaped_secrets(text, lowered), *labelled_secrets(text, lowered)]
+    found = [
+        *private_texts(lowered),
+        *vendor_secrets(text),
+        *shaped_secrets(text, lowered),
+        *labelled_secrets(text, lowered),
+    ]
     joined: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if not text[secret.start : secret.end].strip(_BLANK):

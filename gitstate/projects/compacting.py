@@ -1,0 +1,70 @@
+"""Saving what a compaction's summary holds: its block to the project, and the rest as the hand-off."""
+
+import json
+from typing import Any, NamedTuple
+
+from gitstate.errors import BadInput
+from gitstate.model.compaction import block_of, misfits_in, patch_of, split_summary
+from gitstate.model.items import NOTHING
+from gitstate.model.patch import Unsaved
+from gitstate.model.state import EMPTY
+from gitstate.projects.folder_status import name_for_hooks
+from gitstate.projects.handing_off import fit_to_keep
+from gitstate.projects.reading import find
+from gitstate.projects.saving import Request, Saved, save
+from gitstate.store.handoffs import SUMMARY, UNSAVED, Handoff, write_handoff
+from gitstate.store.write.transaction import Transaction
+from gitstate.text.times import now
+from gitstate.workspace.tracks import track_of_branch
+from gitstate.workspace.whereabouts import whereabouts
+
+
+class Compaction(NamedTuple):
+    """Checked and redacted, so that it can wait in a file while the store is busy."""
+
+    time: str
+    summary: str
+    block: dict[str, Any]
+    unsaved: list[str]
+
+    @classmethod
+    def read(cls, output: str) -> "Compaction":
+        """From all that the summariser wrote."""
+        summary, block = split_summary(output)
+        unsaved = []
+        try:
+            patch, left_out = patch_of(block).cleaned([]), misfits_in(block)
+        except BadInput as error:
+            patch, left_out, unsaved = patch_of({}), block, [str(error)]
+        unsaved += [fit_to_keep(UNSAVED, json.dumps(left_out, ensure_ascii=False))] if left_out else []
+        return cls(now(), fit_to_keep(SUMMARY, summary), block_of(patch), unsaved)
+
+
+def save_compaction(transaction: Transaction, compaction: Compaction) -> Saved | None:
+    """To the project of the session's folder. Returns None if there was nothing to save, or nowhere."""
+    vault, session = transaction.vault, transaction.session
+    patch = patch_of(compaction.block if vault.settings.is_on("saveOnCompact") else {})
+    has_work = bool(patch.texts()) and not patch.only_names_items
+    where = whereabouts(vault, session)
+    if not where or not (where.row or has_work) or not (name := name_for_hooks(vault, where, has_work_to_keep=True)):
+        return None
+    state = transaction.state(row.path) if (row := find(vault, name)) else EMPTY
+    track = track_of_branch(state, where.folder)
+    if state.part(track).track.focus_origin.get("time", "") > compaction.time:  # it has waited, and is outdated
+        patch = patch._replace(prose=NOTHING)
+    saved, unsaved = None, list(compaction.unsaved)
+    try:
+        saved = save(transaction, session, Request.cleaned(name, patch, force=True), where) if patch.texts() else None
+    except BadInput as error:  # such as a state that would grow too large
+        unsaved += [str(error), json.dumps(compaction.block, ensure_ascii=False)]
+    if saved:
+        unsaved += [note for note in saved.notes if isinstance(note, Unsaved)]
+        track = state.track_named(saved.track) or track
+
+    def keep_the_rest() -> None:
+        for part, text in ((SUMMARY, compaction.summary), (UNSAVED, fit_to_keep(UNSAVED, "\n".join(unsaved)))):
+            if text:
+                write_handoff(vault.layout, Handoff(name, part, compaction.time, text, track, session.name, True))
+
+    transaction.afterwards.append(keep_the_rest)
+    return saved

@@ -1,0 +1,76 @@
+"""Which project and track the caller's folder has, and why."""
+
+from typing import NamedTuple
+
+from gitstate.model.links import UNLINKED
+from gitstate.model.tracks import track_label
+from gitstate.projects.naming import free_name
+from gitstate.session import Session
+from gitstate.store.catalog import ACTIVE, DELETED
+from gitstate.store.states.current import stored_or_empty
+from gitstate.store.vault import Vault
+from gitstate.text.wording import quoted
+from gitstate.workspace.choice import Reason
+from gitstate.workspace.folders import is_a_working_folder, is_temporary
+from gitstate.workspace.tracks import track_to_load, why_this_track
+from gitstate.workspace.whereabouts import Whereabouts, whereabouts
+
+
+class FolderStatus(NamedTuple):
+    project: str = ""
+    why: str = ""  # it has that project, or none
+    track: str = ""
+    why_this_track: str = ""
+    last_saved: str = ""  # that track
+    # For a folder with no project.
+    likely_project: str = ""
+    suggestion: str = ""
+    free_name: str = ""  # for a new one; empty where hooks start none
+
+
+def folder_status(vault: Vault, session: Session) -> FolderStatus:
+    if not (where := whereabouts(vault, session)):
+        if is_a_working_folder(vault, session.folder):
+            return FolderStatus(why="the setting exclude covers it")
+        return FolderStatus(why="the home folder, its parents and the store never have one")
+    if where.row and where.choice:
+        state = stored_or_empty(vault, where.row.path, where.row.blob).state
+        track = track_to_load(state, "", where.folder, is_own=True)
+        why = f"{where.choice.reason.value} (the {where.place.description})"
+        why_track, track = why_this_track(state, track, where.folder), state.latest_track if track is None else track
+        return FolderStatus(where.row.name, why, track_label(track), why_track, state.part(track).track.last_saved)
+    obstacle = why_hooks_start_none(vault, where)
+    name = "" if obstacle else free_name(vault, where.folder)
+    if where.likely and where.choice:
+        why, likely = "the evidence is not enough", where.likely.name
+        return FolderStatus(why=why, likely_project=likely, suggestion=where.choice.suggestion, free_name=name)
+    return FolderStatus(why=obstacle or "nothing has been saved from it", free_name=name)
+
+
+def why_hooks_start_none(vault: Vault, where: Whereabouts) -> str:
+    """Empty if they may start a project in this folder, which has none."""
+    projects, identities = vault.catalog.projects, where.place.identities
+    if is_temporary(where.folder.main):
+        return "it is a temporary folder"
+    for row in projects.linked_to(identities[:1]):
+        if row.status == DELETED and projects.links(row.path)[identities[0]][0] != UNLINKED:
+            return f"its project {quoted(row.name)} was deleted"
+    return ""
+
+
+def name_for_hooks(vault: Vault, where: Whereabouts, *, has_work_to_keep: bool = False) -> str:
+    """The project that hooks write to, which may be a new one. Empty if there is none.
+
+    Where another is likely and may have moved here, notes would only make a second project. A compaction's work must
+    be kept somewhere all the same.
+    """
+    if where.row:
+        return where.row.name
+    if why_hooks_start_none(vault, where):
+        return ""
+    if where.likely and where.choice:
+        if where.choice.reason is Reason.NAMESAKE and where.likely.status == ACTIVE:
+            return where.likely.name
+        if not has_work_to_keep and not where.choice.candidate.has_other_checkout:
+            return ""
+    return free_name(vault, where.folder)
