@@ -75,6 +75,10 @@ def _handle(layout: Layout, event: Event) -> str:
         from gitstate.hooks.turns import handle
 
         return handle(layout, event, tally, settings)
+    if kind == COMMIT:  # a long turn's milestones do not wait for its end, by when another branch may be checked out
+        from gitstate.hooks.committing import commit_notes
+
+        commit_notes(layout, event.session)
     every = int(settings.number("checkpointEvery"))
     is_checkpoint_due = kind == PROMPT and every > 0 and layout.is_ready() and tally.count(PROMPT) % every == 0
     # A subagent's work counts, but it is not the one to save.

@@ -12,12 +12,15 @@ from tests.benchmarks.growth import growth
 from tests.benchmarks.harness import install_peer
 from tests.benchmarks.history import history
 from tests.benchmarks.processes import processes, resuming
+from tests.benchmarks.repositories import repositories
 from tests.benchmarks.sync import sync
 from tests.benchmarks.tools import tools
 from tests.support import ROOT, clean_environment
 
 # Each gets a scratch folder of its own.
-SECTIONS = {section.__name__: section for section in (tools, resuming, processes, disk, sync, growth, history)}
+SECTIONS = {
+    section.__name__: section for section in (tools, resuming, processes, repositories, disk, sync, growth, history)
+}
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"No section {', '.join(unknown)}. The sections are {', '.join(SECTIONS)}.")

@@ -25,6 +25,7 @@ from tests.benchmarks.harness import (
 from tests.support import eventually, upkeep_is_idle, work_repository
 
 PROCESS_ROUNDS = 10
+LIMITS = {"per-edit hook": 2.5, "per-prompt hook": 4, "Stop hook, with a commit": 8}
 
 
 class Terminal:
@@ -178,7 +179,7 @@ def processes(folder):
             times = interleaved(
                 PROCESS_ROUNDS, ours=job, floor=lambda _: (partial(run_process, [sys.executable, "-c", "pass"]), "")
             )
-            table.add(measure, projects, times["ours"], times["floor"], 4 if measure.startswith("per-") else None)
+            table.add(measure, projects, times["ours"], times["floor"], LIMITS.get(measure))
             eventually(partial(upkeep_is_idle, terminal.home))
         for measure, job in terminal.long_jobs().items():
             table.add(f"{measure}, once", projects, taken := terminal.once(job), taken, unit="s")

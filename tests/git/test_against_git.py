@@ -1,14 +1,16 @@
 """The parts of git that are written here, with the `git` program as the oracle."""
 
 import random
+import time
 
 import pytest
 
+from gitstate.errors import DamagedStore
 from gitstate.git import trees
 from gitstate.git.ancestry import commits_between, is_ancestor, merge_bases
-from gitstate.git.commits import add_commit
+from gitstate.git.commits import add_commit, read_commit
 from gitstate.git.index import Index
-from gitstate.git.objects import BLOB, Objects
+from gitstate.git.objects import BLOB, COMMIT, Objects
 from tests.support import git
 
 # Names whose order differs between a tree and the index, or with and without a folder's slash.
@@ -55,3 +57,20 @@ def test_ancestry_whatever_the_clocks_say(objects, home, skew):
             assert is_ancestor(objects, one, other) == (one in reach[other])
             assert set().union(*(reach[base] for base in merge_bases(objects, [one], [other]))) == common
             assert {commit.id for commit in commits_between(objects, [one], other)} == reach[other] - common
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="sets the time zone")
+@pytest.mark.parametrize("zone", ["UTC", "NST3:30", "NPT-5:45"])
+def test_commits_are_written_and_read_as_git_does(objects, home, monkeypatch, zone):
+    monkeypatch.setenv("TZ", zone)
+    time.tzset()
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_DATE", f"{10**9} {time.strftime('%z', time.localtime(10**9))}")
+    tree, author, message = git(home, "write-tree"), "User <user@example.invalid>", "标题\n\nparent of none\n"
+    first = git(home, "commit-tree", tree, input=b"First\n")
+    made = git(home, "commit-tree", tree, "-p", first, input=message.encode())
+    assert add_commit(objects, tree, [first], author, message, 10**9) == made
+    signed = objects.read(made).replace(b"\n\n", b"\ngpgsig -----BEGIN\n \n parent x\n -----END\n\n", 1)
+    assert read_commit(objects, objects.add(COMMIT, signed))[1:] == (tree, (first,), author, 10**9, 10**9, message)
+    with pytest.raises(DamagedStore):
+        read_commit(objects, tree)
