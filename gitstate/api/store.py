@@ -18,7 +18,7 @@ from gitstate.opening import Access
 from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
 from gitstate.projects.loading import Loaded, continued, load, note_shown, with_surroundings
-from gitstate.projects.naming import name_meant
+from gitstate.projects.naming import check_is_meant, name_meant
 from gitstate.projects.reading import Listing, Project
 from gitstate.projects.versions import add_tag, need_for
 from gitstate.session import Progress, Session
@@ -347,44 +347,53 @@ class Store:
 
     # Managing
 
+    def _manage(self, name: str, change: Callable[["Transaction"], "Saved"], need: Need | None = None) -> "Saved":
+        def checked(transaction: "Transaction") -> "Saved":
+            check_is_meant(transaction.vault, whereabouts(transaction.vault, self.session), name)
+            return change(transaction)
+
+        return self._write(checked, need or Need(projects=[name]))
+
     def restore(self, project_name: str, at: str) -> "Saved":
         """Make an earlier version the current one, as a new commit."""
         from gitstate.projects.managing import restore
 
-        return self._write(partial(restore, name=project_name, at=at), need_for(project_name, at))
+        return self._manage(project_name, partial(restore, name=project_name, at=at), need_for(project_name, at))
 
     def rename(self, project_name: str, new_name: str) -> "Saved":
         from gitstate.projects.managing import rename
 
-        return self._write(partial(rename, old=project_name, new=new_name), Need(projects=[project_name, new_name]))
+        return self._manage(
+            project_name, partial(rename, old=project_name, new=new_name), Need(projects=[project_name, new_name])
+        )
 
     def merge(self, source: str, target: str) -> "Saved":
         """Move everything in `source` into `target`, whose former name it becomes."""
         from gitstate.projects.managing import merge
 
-        return self._write(partial(merge, source=source, target=target), Need(projects=[source, target]))
+        return self._manage(source, partial(merge, source=source, target=target), Need(projects=[source, target]))
 
     def archive(self, project_name: str) -> "Saved":
         from gitstate.projects.managing import set_archived
 
-        return self._write(partial(set_archived, name=project_name, archived=True), Need(projects=[project_name]))
+        return self._manage(project_name, partial(set_archived, name=project_name, archived=True))
 
     def unarchive(self, project_name: str) -> "Saved":
         from gitstate.projects.managing import set_archived
 
-        return self._write(partial(set_archived, name=project_name, archived=False), Need(projects=[project_name]))
+        return self._manage(project_name, partial(set_archived, name=project_name, archived=False))
 
     def delete(self, project_name: str) -> "Saved":
         """Remove a project from the present. Its history stays; `purge` erases that."""
         from gitstate.projects.managing import delete
 
-        return self._write(partial(delete, name=project_name), Need(projects=[project_name]))
+        return self._manage(project_name, partial(delete, name=project_name))
 
     def close_track(self, project_name: str, track: str) -> "Saved":
         """Move a track's plan and backlog to the main track's backlog."""
         from gitstate.projects.tracks import close_track
 
-        return self._write(partial(close_track, name=project_name, track_name=track), Need(projects=[project_name]))
+        return self._manage(project_name, partial(close_track, name=project_name, track_name=track))
 
     def settings(self) -> dict[str, str]:
         return self._runner.run(lambda vault: {name: vault.settings.unchecked(name) for name in SETTINGS})

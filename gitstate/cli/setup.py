@@ -7,6 +7,7 @@ from importlib import import_module
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
 from gitstate.cli.output import Outcome
+from gitstate.errors import BadInput
 from gitstate.store.layout import Layout
 from gitstate.store.settings import SETTINGS, setting_name
 
@@ -58,11 +59,21 @@ def uninstall(_: Store, options: Options) -> Outcome:
     return Outcome("\n".join(messages), {"messages": messages})
 
 
+def _exclusions(present: str, given: str, *, without: bool) -> str:
+    given = given if given.startswith("**") else os.path.abspath(os.path.expanduser(given))
+    others = [each for each in present.split(os.pathsep) if each not in ("", given)]
+    if without and given not in present.split(os.pathsep):
+        raise BadInput(f"{given} is not in the list of excluded folders. `gitstate config exclude` shows it.")
+    return os.pathsep.join(others if without else [*others, given])
+
+
 @command(
     "config",
     Argument("setting", nargs="?", metavar="SETTING"),
     Argument("value", nargs="?", metavar="VALUE", help="its new value; for exclude, a folder or a quoted glob to add"),
-    Argument("--unset", action="store_true", help="return the setting to its default"),
+    Argument(
+        "--unset", action="store_true", help="return the setting to its default; with a folder, stop excluding that one"
+    ),
 )
 def config(store: Store, options: Options) -> Outcome:
     """Show or change settings.
@@ -75,12 +86,11 @@ def config(store: Store, options: Options) -> Outcome:
             "\n".join(f"{name} = {value}\n    {SETTINGS[name][2]}" for name, value in values.items()), values
         )
     name, value = setting_name(options.setting), options.value
+    is_unset = options.unset
     if name == "exclude" and value:
-        added = value if value.startswith("**") else os.path.abspath(os.path.expanduser(value))
-        folders = [*store.settings()[name].split(os.pathsep), added]
-        value = os.pathsep.join(dict.fromkeys(filter(None, folders)))
-    if options.unset or value is not None:
-        store.configure(name, None if options.unset else value)
+        value, is_unset = _exclusions(store.settings()[name], value, without=is_unset), False
+    if is_unset or value is not None:
+        store.configure(name, None if is_unset else value)
     value = store.settings()[name]
     return Outcome(value, {name: value})
 

@@ -68,8 +68,8 @@ def _name_to_use(store: Store) -> str:
     folder = store.folder_status()
     to_use = f"save with project_name {quoted(folder.free_name)}."
     if folder.suggestion:
-        otherwise = f" If not, {to_use}" if folder.free_name else ""
-        return f"gitstate: this folder has no project. {folder.suggestion} Then load it.{otherwise}"
+        otherwise = f" If it is a new one, {to_use}" if folder.free_name else ""
+        return f"gitstate: this folder has no project. {folder.suggestion}{otherwise}"
     return f"gitstate: this folder has no saved state yet. When there is some, {to_use}" if folder.free_name else ""
 
 

@@ -12,7 +12,7 @@ from gitstate.git.commits import add_commit, read_commit, tree_of
 from gitstate.git.objects import BLOB, Objects
 from gitstate.git.trees import Entry
 from gitstate.merging.outdated import as_meant
-from gitstate.model.links import LOCAL
+from gitstate.model.links import remotes_among
 from gitstate.model.merge import combine, merge_states, with_removals_of_stub
 from gitstate.model.names import folder_for, is_contained, is_portable, name_for, name_key
 from gitstate.model.state import EMPTY, State
@@ -302,9 +302,9 @@ def _has_only_notes(base: list[State], side: list[State]) -> bool:
 def _are_namesakes(ours: list[State], theirs: list[State]) -> bool:
     """Two projects that were named after different repositories with one name."""
 
-    def remotes_of(state: State) -> list[str]:
-        links = [link for link in state.saved_from if not link.startswith(LOCAL)]
-        return links if state.was_forced or any(link.endswith(f"/{_key(state)}") for link in links) else []
+    def remotes_of(state: State) -> set[str]:
+        links = remotes_among(state.saved_from)
+        return links if state.was_forced or any(link.endswith(f"/{_key(state)}") for link in links) else set()
 
     remotes = [{link for state in side for link in remotes_of(state)} for side in (ours, theirs)]
     return all(remotes) and remotes[0].isdisjoint(remotes[1])

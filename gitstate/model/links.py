@@ -4,10 +4,10 @@ A link names a folder by an identity: `host/path` of a remote, or `local:` and a
 subfolder of a repository, `//` and its path follow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gitstate.model.items import without_keys
-from gitstate.model.state import State
+from gitstate.model.state import LINKS, State
 
 LOCAL = "local:"
 BY_SAVING, BY_HAND, UNLINKED = "saving", "hand", "unlinked"
@@ -24,6 +24,10 @@ def split_identity(identity: str) -> tuple[str, str]:
     """The repository's identity, and the subfolder."""
     base, _, subfolder = identity.partition("//")
     return base, subfolder
+
+
+def remotes_among(identities: Iterable[str]) -> set[str]:
+    return {identity for identity in identities if not identity.startswith(LOCAL)}
 
 
 def links_of(state: State) -> dict[str, Link]:
@@ -49,11 +53,11 @@ def linked_by_hand(state: State, identities: Sequence[str], now: str) -> State:
     )
 
 
+def without_links(state: State, identities: Iterable[str]) -> State:
+    unwanted = list(identities)
+    return state.with_values({field: without_keys(field.of(state), unwanted) for field in LINKS})
+
+
 def unlinked(state: State, identities: Sequence[str], now: str) -> State:
     """It is recorded, so that no evidence links the folder again."""
-    return state._replace(
-        saved_from=without_keys(state.saved_from, identities),
-        checked_links=without_keys(state.checked_links, identities),
-        linked_to=without_keys(state.linked_to, identities),
-        unlinked={**state.unlinked, **dict.fromkeys(identities, now)},
-    )
+    return without_links(state, identities)._replace(unlinked={**state.unlinked, **dict.fromkeys(identities, now)})

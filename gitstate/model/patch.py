@@ -81,8 +81,8 @@ class Patch(NamedTuple):
 
     @property
     def sets_work(self) -> bool:
-        """Whether it says what is being done, or what comes next."""
-        return bool(self.prose.get(FOCUS) or self.plan or self.added.get(ACTIONS))
+        """Whether it says what is being done, or gives the whole plan."""
+        return bool(self.prose.get(FOCUS) or self.plan)
 
     @property
     def only_names_items(self) -> bool:

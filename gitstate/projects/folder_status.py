@@ -43,8 +43,14 @@ def folder_status(vault: Vault, session: Session) -> FolderStatus:
     name = "" if obstacle else free_name(vault, where.folder)
     if where.likely and where.choice:
         why, likely = "the evidence is not enough", where.likely.name
-        return FolderStatus(why=why, likely_project=likely, suggestion=where.choice.suggestion, free_name=name)
-    return FolderStatus(why=obstacle or "nothing has been saved from it", free_name=name)
+        until_then = "" if name_for_hooks(vault, where) else " Until it has one, hooks note nothing here."
+        return FolderStatus(
+            why=why, likely_project=likely, suggestion=where.choice.suggestion + until_then, free_name=name
+        )
+    projects, identities = vault.catalog.projects, where.place.identities
+    links = (projects.links(row.path).get(each) for row in projects.linked_to(identities) for each in identities)
+    why = "it was unlinked" if any(link and link[0] == UNLINKED for link in links) else "nothing has been saved from it"
+    return FolderStatus(why=obstacle or why, free_name=name)
 
 
 def why_hooks_start_none(vault: Vault, where: Whereabouts) -> str:
@@ -71,6 +77,8 @@ def name_for_hooks(vault: Vault, where: Whereabouts, *, has_work_to_keep: bool =
     if where.likely and where.choice:
         if where.choice.reason is Reason.NAMESAKE and where.likely.status == ACTIVE:
             return where.likely.name
-        if not has_work_to_keep and not where.choice.candidate.has_other_checkout:
+        likely = where.choice.candidate
+        is_elsewhere = likely.has_other_checkout or (likely.is_anothers and where.choice.reason is Reason.ONLY_NAME)
+        if not has_work_to_keep and not is_elsewhere:
             return ""
     return free_name(vault, where.folder)

@@ -8,26 +8,27 @@ from typing import NamedTuple
 from gitstate import disk
 from gitstate.errors import NotFound
 from gitstate.git.commits import short_id
+from gitstate.model.links import remotes_among
 from gitstate.model.names import clean_name, name_key
 from gitstate.model.state import MAIN, Item, State
 from gitstate.model.tracks import track_label
 from gitstate.projects import reading
-from gitstate.projects.naming import is_the_folders_name, name_meant
+from gitstate.projects.naming import anothers_namesake, name_meant
 from gitstate.projects.reading import Snapshot
 from gitstate.projects.versions import load_version
 from gitstate.session import Paging, Session
-from gitstate.store.catalog import ACTIVE, DELETED, Row
+from gitstate.store.catalog import ACTIVE, Row
 from gitstate.store.states.blobs import state_or_none
 from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
 from gitstate.text.times import parse_time
 from gitstate.text.wording import link_call, quoted, some
 from gitstate.workspace.branches import default_branch, has_branch
-from gitstate.workspace.evidence import candidate
+from gitstate.workspace.doubts import doubt_about
 from gitstate.workspace.folders import Folder, is_a_working_folder
 from gitstate.workspace.surroundings import Surroundings, branch_label, drift, is_same_branch, surroundings
 from gitstate.workspace.tracks import clean_track_name, track_to_load
-from gitstate.workspace.whereabouts import Whereabouts, likelier_than_the_hooks_own, own_folder, whereabouts
+from gitstate.workspace.whereabouts import Whereabouts, own_folder, whereabouts
 
 _VERSIONS_IN_A_SECOND = 50
 _MOST_LISTED = 5
@@ -58,8 +59,8 @@ def load(
         if row.key != name_key(name):
             snapshot = snapshot.warned(f"{quoted(name)} is a former name of this project.")
     state, snapshot = snapshot.state, snapshot.warned(about_the_name)
-    if where and row and row == where.row and (other := likelier_than_the_hooks_own(vault, where)):
-        snapshot = snapshot.warned(f"Hooks started this project, and the folder may have another. {other.suggestion}")
+    if where and row and row == where.row:
+        snapshot = snapshot.warned(doubt_about(vault, where))
     folder, own = where.folder if where else None, own_folder(vault, where, present)
     asked_for = clean_track_name(track) if track and track.strip() else ""
     chosen = track_to_load(state, asked_for, folder, is_own=bool(own))
@@ -86,14 +87,13 @@ def _name_to_load(vault: Vault, session: Session, where: Whereabouts | None, ask
             name,
             f"This is this folder's project. To load the other, {quoted(named.name)}, do so from another folder.",
         )
-    is_a_namesake = named and named.status != DELETED and is_the_folders_name(where, name)
-    if is_a_namesake and named and where and not where.row and candidate(vault, named, where.place).is_anothers:
-        return name, f"This is another folder's project. If it is this one's too: {link_call(named.name)}."
+    if other := anothers_namesake(vault, where, name):
+        return name, f"This is another folder's project. If it is this one's too: {link_call(other.name)}."
     return name, ""
 
 
 def _no_project_here(vault: Vault, where: Whereabouts | None) -> NotFound:
-    sentences = ["This folder has no project."]
+    sentences = ["This folder has no project." if where else "This folder is excluded, so it has no project."]
     if where and where.likely and where.choice:
         sentences.append(where.choice.suggestion)
     if latest := [each.name for each in vault.catalog.projects.listed(ACTIVE, most=_MOST_LISTED)]:
@@ -143,6 +143,9 @@ def with_surroundings(vault: Vault, loaded: Loaded) -> Loaded:
     warnings = []
     for other in vault.catalog.projects.set_apart():
         if name_key(other.name.rpartition(" (")[0]) == row.key and other.status == ACTIVE:
+            theirs, ours = (remotes_among(vault.catalog.projects.links(each.path)) for each in (other, row))
+            if theirs and ours and theirs.isdisjoint(ours):  # another repository's, which only had the same name
+                continue
             warnings.append(
                 f"A sync could not merge {quoted(other.name)} with this project, and it may hold later saves. "
                 "If they are from a machine with an older gitstate, upgrading it merges them; or use manage_project."

@@ -6,6 +6,7 @@ from gitstate.errors import BadInput, NotFound
 from gitstate.git.commits import short_id
 from gitstate.model.changes import changes_between, commit_subject
 from gitstate.model.edits import with_removals_recorded
+from gitstate.model.links import links_of, without_links
 from gitstate.model.marks import all_items
 from gitstate.model.merge import combine, merge_states
 from gitstate.model.names import clean_name, name_key
@@ -151,6 +152,7 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
         after = _with_removals_of(own.with_links_of(before), before)
     if not separated:
         after = with_removals_recorded(before, after, now())
+    after = without_links(after, (each for state in separated for each in links_of(state) if each not in links_of(own)))
     freed = {key for state in separated for key in state.name_keys}
     after = after.with_names(family.name, (old for old in before.former_names if name_key(old) not in freed))
 

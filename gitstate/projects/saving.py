@@ -31,7 +31,7 @@ from gitstate.text.times import now
 from gitstate.text.wording import STANDARD_PAGE, counted, quoted, some, tokens
 from gitstate.workspace.branches import default_tip
 from gitstate.workspace.folders import Place
-from gitstate.workspace.known_folders import remember_folder
+from gitstate.workspace.known_folders import remember_aside, remember_folder
 from gitstate.workspace.paths import relative_paths
 from gitstate.workspace.tracks import clean_track_name, track_to_save
 from gitstate.workspace.whereabouts import Whereabouts, whereabouts
@@ -77,7 +77,9 @@ def save(transaction: Transaction, session: Session, request: Request, where: Wh
 class _Save:
     def __init__(self, transaction: Transaction, session: Session, request: Request, where: Whereabouts | None) -> None:
         self.transaction, self.vault, self.session = transaction, transaction.vault, session
-        self.to = to = destination(self.vault, where, request.name, request.patch)
+        self.to = to = destination(
+            self.vault, where, request.name, request.patch, is_exact=request.force or session.is_person
+        )
         self.request = request._replace(name=to.name)
         self.moment = now()
         self.notes = [to.note] if to.note else []
@@ -116,6 +118,8 @@ class _Save:
             transaction.commit({**old_place, self.path: after}, f"{after.name}: {summary}", trigger)
         if self.to.place:
             transaction.afterwards.append(partial(remember_folder, self.vault.layout, after, self.to.place))
+        elif self.to.started_from:
+            transaction.afterwards.append(partial(remember_aside, self.vault.layout, after.name, self.to.started_from))
         is_committed = transaction.head != transaction.start
         version = version_of(self.vault, self.row) if self.row and not is_committed else short_id(transaction.head)
 

@@ -38,7 +38,9 @@ class Candidate(NamedTuple):
 
     @property
     def is_anothers(self) -> bool:
-        return self.was_unlinked or self.has_other_remote or self.has_other_checkout
+        """Whether it takes a link by hand to make it this folder's."""
+        is_other_code = self.has_other_links and self.has_commit is False
+        return self.was_unlinked or self.has_other_remote or self.has_other_checkout or is_other_code
 
 
 class Reason(Enum):
@@ -55,6 +57,7 @@ class Reason(Enum):
     ONLY_PATH = "it was saved from this path, but from commits that this repository lacks"
     NAMESAKE = "it has this folder's name, and no folder yet"
     ONLY_NAME = "it was saved from a folder with this name"
+    ASIDE = "a save from this folder started it"
 
 
 _CERTAIN = (Reason.BY_HAND, Reason.ORIGIN, Reason.PATH, Reason.FORK, Reason.COMMIT)
@@ -72,7 +75,7 @@ class Choice(NamedTuple):
     def suggestion(self) -> str:
         """For a choice that is only likely."""
         name = self.candidate.project
-        return f"It may be {quoted(name)}: {self.reason.value}. If so, link it: {link_call(name)}."
+        return f"It may be {quoted(name)}: {self.reason.value}. If so, load it, and link it: {link_call(name)}."
 
 
 def choose(candidates: Iterable[Candidate]) -> Choice | None:
@@ -127,7 +130,7 @@ def _likely_reason(candidate: Candidate) -> Reason | None:
         return Reason.ONLY_COMMIT
     if candidate.shares_a_remote:
         return Reason.ONLY_REMOTE
-    if candidate.is_anothers:
+    if candidate.has_other_remote or candidate.has_other_checkout:
         return None
     if candidate.has_path:
         return Reason.ONLY_PATH

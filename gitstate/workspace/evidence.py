@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 
+from gitstate import disk
 from gitstate.errors import GitstateError
 from gitstate.git.objects import Objects
 from gitstate.model.links import BY_HAND, LOCAL, UNLINKED, split_identity, with_subfolder
@@ -89,21 +90,29 @@ def _with_other_signs(vault: Vault, row: Row, place: Place, links: dict[str, str
     names = [each.name for each in other_folders] + [base.rpartition("/")[2] for base in bases]
     if not place.subfolder and (is_for_this_part or not others):
         names += state.names
-    commits = [part.track.code.get("commit", "") for part in state.parts().values()]
+    tracks = [part.track for part in state.parts().values()]
+    commits = [
+        each.get("commit", "") for track in tracks for each in (track.code, track.focus_origin, track.plan_origin)
+    ]
     commits += [each.commit for each in known.values() if each]
     has_commit = _holds_any(folder, commits) if is_for_this_part else None
-    # Format 2 did not record which links are this machine's, so only the commit tells two repositories apart.
-    has_old_links = len(other_remotes) < len(others) and not state.checked_links and not state.linked_to
+    as_linked = known.get(place.identities[-1])
+    if has_commit is None and as_linked and not as_linked.origin and _is_a_clone(folder):
+        has_commit = False  # it had no commits when it was linked, and git clones only into an empty folder
     return found._replace(
-        has_lost_origin=_has_lost_origin(folder, known.get(place.identities[-1]), other_remotes),
+        has_lost_origin=_has_lost_origin(folder, as_linked, other_remotes),
         has_name=(is_for_this_part or not others) and name_key(folder.name) in map(name_key, names),
         shares_a_remote=any(base in folder.other_remotes for base in bases),
         has_commit=has_commit,
         has_other_links=bool(others),
         has_other_remote=bool(other_remotes),
-        has_other_checkout=any(os.path.isdir(each.path) for each in other_folders)
-        or (has_old_links and has_commit is False),
+        has_other_checkout=any(os.path.isdir(each.path) for each in other_folders),
     )
+
+
+def _is_a_clone(folder: Folder) -> bool:
+    first_move = (disk.read(f"{folder.common_dir}/logs/HEAD") or b"").partition(b"\n")[0] if folder.git_dir else b""
+    return b"\tclone: " in first_move
 
 
 def _has_lost_origin(folder: Folder, as_linked: KnownFolder | None, other_remotes: list[str]) -> bool:

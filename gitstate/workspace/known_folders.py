@@ -9,6 +9,8 @@ from gitstate.model.state import State
 from gitstate.store.layout import Layout
 from gitstate.workspace.folders import Place
 
+_ASIDE = "aside"  # in place of a link's time
+
 
 class KnownFolder(NamedTuple):
     project_name: str  # a purge of the project finds the file by this
@@ -44,6 +46,16 @@ def known_folders(layout: Layout) -> list[KnownFolder]:
     files = [f"{_folder(layout)}/{name}" for name in disk.names_in(_folder(layout))]
     files.sort(key=lambda file: disk.time_in(disk.stamp(file)), reverse=True)
     return list(filter(None, map(_read, files)))
+
+
+def last_aside(layout: Layout, place: Place) -> str:
+    """The project that a save from this place started last, although the place had another."""
+    return str(disk.read_cache(_file(layout, place.identities[-1], _ASIDE)).get("project_name", ""))
+
+
+def remember_aside(layout: Layout, project_name: str, place: Place) -> None:
+    disk.make_folder(_folder(layout))
+    disk.write_cache(_file(layout, place.identities[-1], _ASIDE), {"project_name": project_name})
 
 
 def remember_folder(layout: Layout, state: State, place: Place) -> None:

@@ -7,7 +7,7 @@ from gitstate.model.links import UNLINKED, split_identity
 from gitstate.session import Session
 from gitstate.store.catalog import Row
 from gitstate.store.vault import Vault
-from gitstate.workspace.choice import Choice, Reason, choose
+from gitstate.workspace.choice import Choice, choose
 from gitstate.workspace.evidence import linked_candidates, related_candidates
 from gitstate.workspace.folders import Folder, Place, places_around
 
@@ -52,14 +52,6 @@ def _chosen_among(vault: Vault, places: list[Place]) -> Whereabouts | None:
         return Whereabouts(places, places[choice.candidate.distance], choice, row, None)
     whole = next(place for place in places if not place.worktree and (place.is_a_submodule or not place.subfolder))
     return Whereabouts(places, whole, choice, None, row)
-
-
-def likelier_than_the_hooks_own(vault: Vault, where: Whereabouts) -> Choice | None:
-    """Hooks may have started the folder's project while another was likely. That is said until someone saves."""
-    if not where.row or not where.row.has_only_notes or (where.choice and where.choice.reason is Reason.BY_HAND):
-        return None
-    own = where.row.name
-    return choose(each for each in related_candidates(vault, where.places) if each.project != own)
 
 
 def own_folder(vault: Vault, where: Whereabouts | None, row: Row | None) -> Folder | None:

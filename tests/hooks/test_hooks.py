@@ -58,10 +58,8 @@ def test_milestones(fire, project, states, new_store):
         fire("PostToolUse-TodoWrite", tool_input=todo, tool_response={"oldTodos": todo["todos"] * _})
         fire("Stop")
     state = committed(states, "shop")
-    [checkpoint] = state["checkpoints"]
-    assert (
-        "Done: write tests" in checkpoint and f"Commit {git(project, 'rev-parse', 'HEAD')[:7]}: Add login" in checkpoint
-    )
+    commit, task = state["checkpoints"]
+    assert f"Commit {git(project, 'rev-parse', 'HEAD')[:7]}: Add login" in commit and "Done: write tests" in task
     assert state["next_actions"] == ["Ship"]
 
 

@@ -58,7 +58,7 @@ def test_an_aside_ties_nothing(home, at, edit, store, states):
 def test_a_save_links_a_project_that_has_no_folder_only_by_setting_its_work(home, at, store):
     store.save("Thesis", current_focus="From Desktop")
     here = at(repository(home / "tex"))
-    assert not here.save("Thesis", facts=["Due in May"]).notes and not here.folder_project()
+    assert not here.save("Thesis", facts=["Due in May"], added_actions=["Print"]).notes and not here.folder_project()
     assert 'The repository "tex" is now linked to "Thesis".' in here.save("Thesis", current_focus="From Desktop").notes
     assert here.folder_project() == "Thesis"
 
@@ -81,6 +81,7 @@ def test_two_machines_that_each_save_their_own_api_keep_both(home, machine, orig
         store.save("api", current_focus=store.home)
     converge(*stores)
     assert [store.load().current_focus for store in stores] == [store.home for store in stores]
+    assert not any("Warning" in store.resume() for store in stores)
 
 
 def test_the_name_that_a_session_is_told_is_never_refused(home, at, store):
@@ -293,3 +294,68 @@ def test_no_submodule_bare_folder_or_agents_worktree_names_a_project(home, edit,
     edit(agents / ".claude/worktrees/agent-a1b2")
     edit(home / "layout/main")
     assert names(store) == ["agents", "layout", "outer"]
+
+
+def test_undoing_a_merge_gives_each_folder_its_project_back(home, at, shop, store):
+    at(blog := repository(home / "blog")).save("blog", current_focus="Posts")
+    for name in ("storefront", "blog"):
+        store.merge("blog", "storefront")
+        assert at(blog).folder_project() == "storefront"
+        store.restore(name, "~1")
+        assert (at(blog).folder_project(), at(shop).folder_project()) == ("blog", "storefront")
+
+
+def test_a_repository_that_lacks_a_projects_commits_does_not_get_it_by_its_name(home, at):
+    at(repository(home / "acme/api")).save("api", rules=["Acme's"])
+    (home / "acme").rename(home / "archive")
+    (here := at(repository(home / "bolt/api"))).save("api", current_focus="Bolt")
+    assert (here.load().name, here.load().rules) == ("api (bolt)", [])
+    assert at(home / "archive/api").folder_project() == "api"
+    with pytest.raises(BadInput, match="another folder's project"):
+        here.restore("api", "~1")
+
+
+def test_a_plain_folder_keeps_its_project_as_a_repository_but_a_clone_does_not_inherit_it(home, at, shop):
+    for name in ("novel", "download"):
+        at(home / name).save(f"the {name}")
+        shutil.rmtree(home / name)
+    git(home, "clone", "-q", shop, "download")
+    assert [at(each).folder_project() for each in (repository(home / "novel"), home / "download")] == [
+        "the novel",
+        None,
+    ]
+
+
+def test_a_new_project_is_linked_to_the_package_or_the_repository_whose_name_it_has(home, at):
+    mono, below = repository(home / "code/mono"), repository(home / "code/two")
+    for name in ("web", "jobs"):
+        at(mono / name / "src").save(name, current_focus=name)
+    at(home / "code").save("two", current_focus="From above")
+    folders = (mono / "web", mono / "jobs", mono, below, home / "code")
+    assert [at(each).folder_project() for each in folders] == ["web", "jobs", None, "two", None]
+
+
+def test_a_models_slip_of_a_name_loses_nothing(home, at, edit, shop):
+    git(shop, "worktree", "add", "-q", home / "storefront-refunds")
+    assert at(shop).save("store-front", facts=["f"]).name == "storefront"
+    assert at(home / "storefront-refunds").save("storefront-refunds", current_focus="Refunds").name == "storefront"
+    edit(webapp := repository(home / "webapp"))
+    at(webapp).save("customer-portal", current_focus="The real work")
+    assert 'It may be "customer-portal"' in at(webapp).resume()
+
+
+def test_two_machines_that_name_one_repository_differently_are_told(home, machine, origin):
+    stores = [machine(name, origin, folder=repository(home / name / "app", "git@example.com:me/app")) for name in "ab"]
+    for store, name in zip(stores, ("storefront", "billing"), strict=True):
+        store.save(name, current_focus=name)
+    converge(*stores)
+    assert all('"storefront" is linked to this repository too' in store.resume() for store in stores)
+    stores[0].link("billing")
+    assert "storefront" not in stores[0].resume()
+
+
+def test_one_exclusion_is_taken_out_and_the_others_stay(home):
+    for name in "ab":
+        cli("config", "exclude", home / name)
+    assert cli("config", "exclude", "~/a", "--unset").strip() == str(home / "b")
+    assert "not in the list" in cli("config", "exclude", "~/a", "--unset", code=1)
