@@ -7,25 +7,24 @@ from typing import Any
 
 from gitstate.model.json_values import as_items
 from gitstate.model.patch import Patch
-from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FOCUS, ISSUES, RECORDS
+from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FOCUS, ISSUES, RECORDS, RULES
 from gitstate.text.wording import quoted
 
 _KINDS = {kind.adding_argument: kind for kind in (DECISIONS, FACTS, ISSUES, ACTIONS)}
+# A summariser may slip into the save tool's other keys. It makes no rule and replaces no plan, but its text is kept.
+_KINDS |= {RULES.key: DECISIONS, ACTIONS.key: ACTIONS}
 _LISTS = (*_KINDS, *(record.key for record in RECORDS))
 _OPEN, _CLOSE = "<gitstate>", "</gitstate>"
-_PLACEHOLDERS = ("", "…", "...")
+_PLACEHOLDERS = ("…", "...", "none", "n/a", "-")
 
 # After a manual compaction the thread is shown this too, so it must read as being for the summary alone.
-_REQUEST = """For the compaction summary only: end it, inside the summary tags, with one block of valid JSON.
+_REQUEST = """gitstate saves this summary's news to {project}. For the summary only: end it with a block of valid JSON,
 <gitstate>{{"current_focus": "…", "technical_decisions": ["…"], "added_actions": ["…"], "completed_actions": ["…"]}}\
 </gitstate>
-The block is saved to {project}, for a later thread that will not see this summary. Give the present focus. \
-Then give only what gitstate's briefing and the save_project_state calls in this thread do not hold yet: each decision \
-or standing constraint with its reason, the steps still to do in order, and those of gitstate's actions and issues \
-that are now done, in gitstate's exact words. These lists are allowed too: "facts", "open_issues", and \
-"retired_decisions" (gitstate's items that no longer hold, in its exact words). Write one self-contained sentence \
-per item, and leave out empty lists. Put nothing in the block that is about another project, or secret, or that the \
-user marked as private; where the rest of the summary repeats such text, keep the user's private tags around it."""
+for a thread that will not see the rest. Beside the focus, give only what gitstate does not hold yet, a self-contained \
+sentence each: decisions and constraints with reasons, and steps to do, the very next first. "facts", "open_issues" \
+and "retired_decisions" are allowed too. Name what is completed or retired in gitstate's exact words. Leave out \
+secrets, other projects and what the user marked private; elsewhere in the summary, keep such marks."""
 
 
 def request_for_a_block(project_name: str) -> str:
@@ -72,11 +71,13 @@ def patch_of(block: Mapping[str, Any]) -> Patch:
 
     def texts(key: str) -> list[str]:
         value = block.get(key) if _fits(key, block.get(key)) else None
-        return [text for text in as_items(value) if text not in _PLACEHOLDERS]
+        return [text for text in as_items(value) if text.lower() not in _PLACEHOLDERS]
 
     return Patch(
         prose={FOCUS: "".join(texts(FOCUS.key))},
-        added={kind: texts(key) for key, kind in _KINDS.items()},
+        added={
+            kind: [text for key in _KINDS if _KINDS[key] is kind for text in texts(key)] for kind in _KINDS.values()
+        },
         removed={record: texts(record.key) for record in RECORDS},
         is_compaction=True,
     )

@@ -103,6 +103,9 @@ class Caller(NamedTuple):
 class Unsaved(str):
     """A note that says that part of a patch was not applied."""
 
+    # For an addition: its text, and the present item that it resembles.
+    item = twin = ""
+
 
 class Unmatched(Unsaved):
     """A note that says that a text to remove or to reopen matched no single item."""

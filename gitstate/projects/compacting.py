@@ -7,12 +7,13 @@ from gitstate.errors import BadInput
 from gitstate.model.compaction import block_of, misfits_in, patch_of, split_summary
 from gitstate.model.items import NOTHING
 from gitstate.model.patch import Unsaved
+from gitstate.model.removals import digest
 from gitstate.model.state import EMPTY
 from gitstate.projects.folder_status import name_for_hooks
 from gitstate.projects.handing_off import fit_to_keep
 from gitstate.projects.reading import find
 from gitstate.projects.saving import Request, Saved, save
-from gitstate.store.handoffs import SUMMARY, UNSAVED, Handoff, write_handoff
+from gitstate.store.handoffs import MOST_UNSAVED, SUMMARY, UNSAVED, Handoff, write_handoff
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
 from gitstate.workspace.tracks import track_of_branch
@@ -52,19 +53,26 @@ def save_compaction(transaction: Transaction, compaction: Compaction) -> Saved |
     track = track_of_branch(state, where.folder)
     if state.part(track).track.focus_origin.get("time", "") > compaction.time:  # it has waited, and is outdated
         patch = patch._replace(prose=NOTHING)
-    saved, unsaved = None, list(compaction.unsaved)
+    saved, unsaved = None, list(map(Unsaved, compaction.unsaved))
     try:
         saved = save(transaction, session, Request.cleaned(name, patch, force=True), where) if patch.texts() else None
     except BadInput as error:  # such as a state that would grow too large
-        unsaved += [str(error), json.dumps(compaction.block, ensure_ascii=False)]
+        unsaved += [Unsaved(error), Unsaved(json.dumps(compaction.block, ensure_ascii=False))]
     if saved:
-        unsaved += [note for note in saved.notes if isinstance(note, Unsaved)]
+        unsaved += [note for note in saved.notes if isinstance(note, Unsaved)][:MOST_UNSAVED]
         track = state.track_named(saved.track) or track
 
     def keep_the_rest() -> None:
-        for part, text in ((SUMMARY, compaction.summary), (UNSAVED, fit_to_keep(UNSAVED, "\n".join(unsaved)))):
-            if text:
-                write_handoff(vault.layout, Handoff(name, part, compaction.time, text, track, session.name, True))
+        # It is as new as its own save, unless it has waited while another was made.
+        time = compaction.time if state.part(track).track.standing_saved > compaction.time else now()
+        kept = Handoff(name, SUMMARY, time, compaction.summary, track, session.name, has_worked=True)
+        if kept.text:
+            write_handoff(vault.layout, kept)
+        for note in unsaved:
+            item, twin = (text and digest(text) for text in (note.item, note.twin))
+            write_handoff(
+                vault.layout, kept._replace(part=UNSAVED, text=fit_to_keep(UNSAVED, note), item=item, twin=twin)
+            )
 
     transaction.afterwards.append(keep_the_rest)
     return saved

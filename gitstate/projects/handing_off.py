@@ -41,9 +41,10 @@ def hand_off(
         shown = shown_handoffs(vault.layout, state, track)
         if is_a_pleasantry(text) or (work is Work.NONE_AND_HEADLESS and shown):
             return state, track
-        if len(text) <= _LONGEST_REMARK and any(each.part == REPLY for each in shown):
+        last = next((each for each in shown if each.part == REPLY), None)
+        if last and (len(text) <= _LONGEST_REMARK or (last.has_worked and work is Work.NONE)):
             part = REMARK
     if text:
         has_worked = work in (Work.IN_THIS_TURN, Work.EARLIER)
-        write_handoff(vault.layout, Handoff(row.name, part, now(), text, track, session.name, has_worked))
+        write_handoff(vault.layout, Handoff(row.name, part, now(), text, track, session.name, has_worked=has_worked))
     return state, track

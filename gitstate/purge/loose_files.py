@@ -30,7 +30,7 @@ _NOT_LOOSE = {
 }
 _COPY = re.compile(rf"({re.escape(_KEPT)}(?:adopted|set-aside)/)(.*)(/[^/]*)")
 _OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/", f"{_KEPT}folders/")
-_NOT_THE_USERS = ("time", "commits_since", "part", "session", "identity", "commit")
+_NOT_THE_USERS = ("time", "commits_since", "part", "session", "identity", "commit", "item", "twin")
 
 
 class Scrubbed(NamedTuple):

@@ -16,9 +16,10 @@ _HEADINGS = {
     UNSAVED: "Unsaved at compaction",
     SUMMARY: "Summary at compaction",
     REPLY: "Last reply",
-    REMARK: "A later remark",
+    REMARK: "A later reply",
 }
-_KEPT_SESSIONS = 5  # of each track
+# Of each track. A session has one of each part, but any number of unsaved items.
+_KEPT, MOST_UNSAVED = 5, 30
 
 
 class Handoff(NamedTuple):
@@ -30,6 +31,9 @@ class Handoff(NamedTuple):
     text: str
     track: str = MAIN
     session: str = ""
+    # For an addition that a compaction did not save: the digests of its text, and of the item that it resembles.
+    item: str = ""
+    twin: str = ""
     has_worked: bool = False  # whether the session had changed or saved anything
 
     @property
@@ -74,14 +78,15 @@ def written_since(layout: Layout, seconds: float) -> list[Handoff]:
 def write_handoff(layout: Layout, handoff: Handoff) -> None:
     key, track = name_key(handoff.project_name), name_key(handoff.track)
     disk.make_folder(layout.handoffs)
-    path = f"{layout.handoffs}/{_hash(key)}-{handoff.part}-{_hash(f'{handoff.session} {track}')}.json"
+    own, kept = (handoff.text, MOST_UNSAVED) if handoff.part == UNSAVED else (handoff.session, _KEPT)
+    path = f"{layout.handoffs}/{_hash(key)}-{handoff.part}-{_hash(f'{own} {track}')}.json"
     disk.replace(path, json.dumps(handoff._asdict(), ensure_ascii=False).encode())
     alike = [
         (other.time, other_path)
         for other_path, other in _of_project(layout, [key]).items()
         if (other.part, name_key(other.track)) == (handoff.part, track)
     ]
-    for _, old_path in sorted(alike)[:-_KEPT_SESSIONS]:
+    for _, old_path in sorted(alike)[:-kept]:
         disk.remove(old_path)
 
 

@@ -7,9 +7,9 @@ from gitstate.text.terms import pattern
 # Claude Code asks for nine numbered sections. The next thread needs these four most, in this order.
 _NEEDED = ("next step", "current work", "pending tasks", "errors")
 _OTHERS = ("problem solving", "primary request", "key technical concepts", "files and code")
-_PROMPTS = "all user messages"
+_PROMPTS = "user messages"
 _HEADING = (
-    r"(?im)^ {0,3}(?:#+ *|\*\*|\d+\. *){0,3}(?:optional )?"
+    r"(?im)^ {0,3}(?:#+ *|\*\*|\d+\. *){0,3}(?:optional |all )?"
     rf"({'|'.join((*_NEEDED, *_OTHERS, _PROMPTS))})(?:s| and \w+| sections)?(?:\**:|\** *$)"
 )
 _SHORTEST_SECTION = 80
@@ -38,10 +38,21 @@ def without_its_middle(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length // 2]} […] {text[-length // 2 :]}"
 
 
+def _headings(summary: str) -> list[re.Match[str]]:
+    """A quoted message may hold a numbered list of its own, so the numbers must rise."""
+    found, last = [], 0
+    for heading in pattern(_HEADING).finditer(summary):
+        number = int(digits[0][:3]) if (digits := re.findall(r"\d+", heading[0])) else 0
+        if number > last or not last:
+            found.append(heading)
+            last = number
+    return found
+
+
 def trimmed_summary(summary: str, length: int) -> str:
     """The sections that are needed most come first, and share the room. The user's own messages are left out."""
     sections: dict[str, str] = {}
-    headings = list(pattern(_HEADING).finditer(summary))
+    headings = _headings(summary)
     for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(summary)], strict=False):
         title = heading[1].lower()
         sections[title] = f"{sections.get(title, '')}\n{summary[heading.start() : end].strip()}".strip()

@@ -38,13 +38,13 @@ def test_the_block_is_asked_for_and_saved(fire, compact, shop, states):
             "technical_decisions": ["Sessions are cookies, not JWTs"],
             "facts": "端口是 8080",
             "open_issues": ["Safari drops the cookie"],
-            "added_actions": ["Add a logout button"],
+            "added_actions": ["Add logout", "Deploy"],
             "completed_actions": ["Write login tests"],
             "retired_decisions": ["Sessions are JWTs"],
         }
     )
     state = shop.load()
-    assert (state.current_focus, state.next_actions) == ("Logout", ["Ship the login form", "Add a logout button"])
+    assert (state.current_focus, state.next_actions) == ("Logout", ["Add logout", "Ship the login form", "Deploy"])
     assert state.technical_decisions == ["Use pnpm instead of npm", "Sessions are cookies, not JWTs"]
     assert (state.facts, state.open_issues) == (["端口是 8080"], ["Safari drops the cookie"])
     assert "Trigger: compaction" in git(states, "log", "-1")
@@ -64,9 +64,9 @@ def test_what_it_cannot_settle_stays_in_the_hand_off(compact, shop):
         {
             "technical_decisions": ["Use npm instead of pnpm", "use pnpm instead of npm."],
             "added_actions": ["Add the login tests"],
-            "completed_actions": ["Ship"],
+            "completed_actions": ["Ship", "Set up CI"],
             "retired_decisions": ["touch vendor"],
-            "rules": ["Always rebase"],
+            "notes": ["Always rebase"],
             "facts": [{"port": 8080}],
         }
     )
@@ -75,6 +75,28 @@ def test_what_it_cannot_settle_stays_in_the_hand_off(compact, shop):
     unsaved = shop.briefing().partition("Unsaved at compaction")[2].partition("Summary at")[0]
     for text in ("Use npm instead of pnpm", "Add the login tests", '"Ship"', "touch vendor", "Always rebase", "8080"):
         assert text in unsaved
+    assert "Set up CI" not in unsaved
+
+
+def test_unsaved_items_add_up_until_each_is_settled(compact, shop):
+    compact({"technical_decisions": ["Use npm instead of pnpm"]})
+    compact({"added_actions": ["Add the login tests"], "facts": ["Sessions are signed JWTs", "None"]})
+    texts = ("Use npm instead of pnpm", "Add the login tests", "Sessions are signed JWTs")
+
+    def unsaved():
+        return [text for text in texts if f'"{text}", which resembles' in shop.briefing()]
+
+    assert unsaved() == list(texts) and not shop.load().facts
+    shop.save("shop", facts=[texts[2]], completed_actions=["Write the login tests"])
+    assert unsaved() == [texts[0]]
+
+
+def test_a_block_makes_no_rule_and_replaces_no_plan_but_keeps_their_text(compact, shop):
+    compact(
+        {"retired_decisions": ["Never touch vendor/"], "rules": ["Never touch vendor/lib"], "next_actions": ["Deploy"]}
+    )
+    state = shop.load()
+    assert not state.rules and "Never touch vendor/lib" in state.technical_decisions and len(state.next_actions) == 3
 
 
 @pytest.mark.parametrize(
@@ -83,7 +105,7 @@ def test_what_it_cannot_settle_stays_in_the_hand_off(compact, shop):
         summary({"current_focus": "Draft"}, "First") + summary({"current_focus": "Logout"}),
         '<summary>The thread so far.</summary>\n<gitstate>\n```json\n{"current_focus": "Logout"}\n```\n</gitstate>',
         summary({"current_focus": "Logout", "added_actions": ["…"], "facts": None}),
-        summary({"current_focus": "Logout", "facts": ["It ends with a <gitstate> block"]}, "An open <private> tag."),
+        summary({"current_focus": "Logout", "facts": ["It ends with a <gitstate> block"]}, "An open <private> mark."),
     ],
 )
 def test_the_last_block_counts_however_it_is_wrapped(fire, shop, output):

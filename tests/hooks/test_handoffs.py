@@ -48,6 +48,12 @@ def test_a_short_reply_stands_beside_the_last_and_a_working_turn_replaces_both(f
     assert "Created app.py." in (briefing := shop.briefing()) and CAUSE not in briefing and "hyvä" not in briefing
 
 
+def test_a_session_that_only_asks_a_question_leaves_a_working_ones_reply(fire, work, shop):
+    work()
+    fire("Stop", session_id="two", last_assistant_message="Text in <private> tags is left out. " + "Decorators. " * 30)
+    assert "Created app.py." in shop.briefing() and "Decorators." in shop.briefing()
+
+
 def test_a_headless_run_displaces_it_only_if_it_changed_something(fire, work, shop, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
     fire("Stop", session_id="two", last_assistant_message="The repository has these files. " * 10)
@@ -65,6 +71,7 @@ def test_a_long_summary_keeps_what_the_next_thread_needs(heading):
     kept = trimmed_summary("\n\n".join(sections), 2500)
     assert [number for number in range(1, 10) if f"Start of {number}." in kept] == [4, 7, 8, 9]
     assert sections[-1].strip() in kept.partition("Current Work")[0] and len(kept) < 2600
+    sections[5] = sections[5].replace("Start of 6.", "\n1. Current work: Start of 6.")
     short = trimmed_summary("\n".join(section[:70] for section in sections), 2500)
     assert [number for number in range(1, 10) if f"Start of {number}." not in short] == [6]
 
@@ -75,7 +82,7 @@ def test_it_is_shown_until_another_session_saves_the_summary_or_the_plan(fire, s
     fire("Stop", hook_event_name="PreToolUse", tool_name=SAVE_TOOL, tool_input=call)
     new_server(cwd=project).call("save_project_state", **call)
     shop.save("shop", facts=["A fact"])
-    assert CAUSE in shop.briefing()
+    assert CAUSE in shop.briefing() and "wins where they differ" in shop.briefing()
     shop.save("shop", **later)
     assert "Hand-off" not in shop.briefing()
 

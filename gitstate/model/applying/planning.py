@@ -17,6 +17,8 @@ def arrange(edit: Edit, sent: Items) -> None:
     shown = {action for action in unsent if edit.was_shown(ACTIONS, action)} if sent else set()
     if edit.plan:
         _replace(edit, sent, shown)
+    elif edit.patch.is_compaction and edit.part.track.focus != edit.before.part(edit.caller.track).track.focus:
+        _replace(edit, sent[:1], ())  # the thread was cut off in mid-work, and this is its very next step
     if edit.patch.shelved:
         _replace(edit, (), edit.patch.shelved)
     if sent and not edit.caller.is_person and (unseen := unsent.without(shown)):

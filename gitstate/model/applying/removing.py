@@ -10,7 +10,9 @@ from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.patch import Unmatched
 from gitstate.model.removals import digest, fragment_key, removal_key
 from gitstate.model.state import COMPLETED, KINDS, MAIN, RETIRED, RULES, State
+from gitstate.text.likeness import resemblance
 from gitstate.text.wording import quoted
+from gitstate.text.words import key_words
 
 _KEPT_REMOVED_HERE = 20
 
@@ -91,7 +93,12 @@ class _Removal:
                     self._refuse(several_matches(text, present, earlier))
                 if present or earlier:
                     return
-        self._refuse(self._why_nothing_matches(text))
+        # A summary also lists work that was never in the plan.
+        held = [*self._present.items, *self._edit.state.held_items()]
+        if not self._edit.patch.is_compaction or any(
+            key_words(text) <= key_words(each) or resemblance(text, each) for each in held
+        ):
+            self._refuse(self._why_nothing_matches(text))
 
     def _take(self, item: str, text: str, *, is_own: bool) -> None:
         edit = self._edit

@@ -6,7 +6,7 @@ from gitstate.model.applying import removing
 from gitstate.model.applying.edit import Edit
 from gitstate.model.fields import Kind
 from gitstate.model.patch import Unsaved
-from gitstate.model.state import ACTIONS, ISSUES, LADDER, RECORDS
+from gitstate.model.state import ACTIONS, LADDER, RECORDS
 from gitstate.text.likeness import WordIndex, rewords
 from gitstate.text.spelling import canonical
 from gitstate.text.wording import quoted
@@ -29,13 +29,14 @@ def withhold_lookalikes(edit: Edit) -> None:
             if canonical(text) in spellings or not (twin := twin_of(text)):
                 added[kind].append(text)
             else:
-                note = f"The {kind.noun} {quoted(text, 600)} was not saved: it resembles {quoted(twin, 120)}."
-                edit.notes.append(Unsaved(note))
+                note = Unsaved(f"The {kind.noun} {quoted(text, 1000)}, which resembles {quoted(twin, 120)}.")
+                note.item, note.twin = text, twin
+                edit.notes.append(note)
     edit.patch = edit.patch._replace(added=added)
 
 
 def _finder(kind: Kind, present: Sequence[str]) -> Callable[[str], str]:
     if kind is ACTIONS:
         return lambda text: next((old for old in present[:_MOST_ACTIONS_COMPARED] if rewords(text, old)), "")
-    index = WordIndex(present if kind in (*LADDER, ISSUES) else ())
+    index = WordIndex(present)
     return lambda text: next((present[position] for position in index.resembling(text)), "")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from gitstate.text.secrets.values import Secret, pattern
 
 _KIND = "private text"
-# A tag that stands alone in backticks is only being talked about.
-_TAG = r"</?private>(?!`)|(?<!`)</?private>"
+# A tag that stands alone in backticks, or that is called a tag, is only being talked about.
+_TAG = r"(?!<private> tags?\b(?!.{0,500}</private>))(?:</?private>(?!`)|(?<!`)</?private>)"
 
 
 def private_texts(lowered: str) -> Iterator[Secret]:
