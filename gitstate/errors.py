@@ -40,5 +40,9 @@ class DamagedStore(StoreFailure):
         super().__init__(f"The store is damaged: {what}. Run `gitstate doctor --repair`.")
 
 
+class NoMeaning(GitstateError):
+    """Search by meaning lacks its libraries, its model or its vectors."""
+
+
 class SyncFailure(GitstateError):
     """The remote could not be reached, or refused. Local saves are unaffected."""

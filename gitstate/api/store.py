@@ -32,6 +32,7 @@ from gitstate.text.wording import quoted
 from gitstate.views.briefing import DEFAULT_TOKENS, briefing
 from gitstate.workspace.folders import is_a_working_folder, places_around
 from gitstate.workspace.handoffs import Work, read_handoff
+from gitstate.workspace.surroundings import Surroundings, fates
 from gitstate.workspace.whereabouts import whereabouts
 
 if TYPE_CHECKING:
@@ -280,6 +281,24 @@ class Store:
             lambda vault: page(vault, loaded, *warnings) if (loaded := loaded_here(vault)) else None
         )
 
+    def recall(self, prompt: str) -> str:
+        """The items of the working folder's project that a prompt closely matches, if they have not been shown."""
+        from gitstate.projects.recalling import recalled
+
+        def work(vault: Vault) -> str:
+            if not (where := whereabouts(vault, self.session)) or not where.row:
+                return ""
+            loaded = load(vault, self.session, where, None, None, None)
+            state = loaded.snapshot.state
+            if not (items := recalled(state, loaded.track, self.session.seen(state), prompt)):
+                return ""
+            from gitstate.views.recall import recall_text
+
+            note_shown(self.session, loaded, items)
+            return recall_text(loaded._replace(local=Surroundings(fates=fates(state, loaded.own_folder))), items)
+
+        return self._runner.run(work)
+
     def summary(self, project_name: str, *, track: str | None = None) -> str:
         """A project in a few lines."""
         from gitstate.views.replies import summary
@@ -337,9 +356,12 @@ class Store:
         check_query(query)
         need = Need(projects=[project_name], search=True)
         _checked(page)
-        return self._runner.run_over_all(
+        results = self._runner.run_over_all(
             lambda vault: search(vault, query, self._meant(vault, project_name), page), need
         )
+        if results.lacks_vectors:
+            self._runner.request_upkeep()
+        return results
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
         """Name a version. Returns its id."""
@@ -399,11 +421,14 @@ class Store:
         return self._runner.run(lambda vault: {name: vault.settings.unchecked(name) for name in SETTINGS})
 
     def configure(self, setting: str, value: str | None) -> None:
-        """Change a setting, or with None return it to its default."""
+        """Change a setting, or with None return it to its default. Turning `meaning` on downloads its model."""
+        from gitstate.projects.configuring import configure
+
         name = setting_name(setting)
         if value is not None:
             check_setting(name, value)
-        self._runner.run(lambda vault: vault.configure({f"gitstate.{name}": value}), access=Access.CREATE)
+        if self._runner.run(partial(configure, name=name, value=value), access=Access.CREATE):
+            self._runner.request_upkeep()
 
     # The working folder
 

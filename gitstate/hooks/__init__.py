@@ -1,6 +1,6 @@
 """`gitstate hook`: one Claude Code event on standard input. It never blocks or fails the user's work.
 
-Edits and prompts only leave a note, without importing the store; other events commit the notes.
+An edit only leaves a note, without importing the store; other events commit the notes.
 """
 
 import json
@@ -12,6 +12,7 @@ from gitstate.hooks.event import Event
 from gitstate.hooks.tally import COMMIT, EDIT, PROMPT, SAVE, Tally
 from gitstate.hooks.tool_use import note_for
 from gitstate.store.layout import Layout
+from gitstate.store.settings import Settings
 
 _STORE_EVENTS = ("SessionStart", "Stop", "PreCompact", "PostCompact", "SessionEnd", "GitCommit")
 _PLUGINS_TOOLS = "mcp__plugin_gitstate_gitstate__"
@@ -56,8 +57,6 @@ def _approve_if_ours(event: Event) -> None:
 
 
 def _handle(layout: Layout, event: Event) -> str:
-    from gitstate.store.settings import Settings
-
     settings = Settings(layout)
     if settings.excludes(event.folder):
         return ""
@@ -79,6 +78,25 @@ def _handle(layout: Layout, event: Event) -> str:
         from gitstate.hooks.committing import commit_notes
 
         commit_notes(layout, event.session)
+    texts = [
+        _recall(layout, event, settings) if kind == PROMPT else "",
+        _reminder(layout, event, settings, tally, kind),
+    ]
+    return "\n".join(filter(None, texts))
+
+
+def _recall(layout: Layout, event: Event, settings: Settings) -> str:
+    prompt = event.text("prompt")
+    could_match = len(prompt.split(None, 2)) > 1 or not prompt.isascii()  # one word never does
+    if not could_match or not layout.is_ready() or not settings.is_on("recall"):
+        return ""
+    from gitstate.hooks.stores import open_store
+
+    with open_store(event.folder, event.present_folder, event.session) as store:
+        return store.recall(prompt)
+
+
+def _reminder(layout: Layout, event: Event, settings: Settings, tally: Tally, kind: str) -> str:
     every = int(settings.number("checkpointEvery"))
     is_checkpoint_due = kind == PROMPT and every > 0 and layout.is_ready() and tally.count(PROMPT) % every == 0
     # A subagent's work counts, but it is not the one to save.

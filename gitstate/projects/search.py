@@ -1,14 +1,23 @@
-"""Searching every project and its past. The ranking is the catalog's."""
+"""Searching every project and its past."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from gitstate.errors import BadInput
+from gitstate.errors import BadInput, NoMeaning
+from gitstate.model.state import LADDER
+from gitstate.projects.ranking import Ranking
 from gitstate.projects.versions import family_of
-from gitstate.store.catalog.search import Hit
+from gitstate.store.catalog.search import Hit, Search
 from gitstate.store.vault import Vault
+from gitstate.text.likeness import nearest, resemblance
+
+if TYPE_CHECKING:
+    from gitstate.meaning.nearness import Nearness
 
 PAGE_OF_RESULTS = 10
 LONGEST_QUERY = 2000
+_KNOWLEDGE = [kind.key for kind in LADDER]
 
 
 class Results(NamedTuple):
@@ -17,6 +26,9 @@ class Results(NamedTuple):
     page: int
     has_more: bool
     is_complete: bool
+    is_weak: bool = False  # no item has much of what was asked for
+    note: str = ""  # why search by meaning, which is on, did not cover everything
+    lacks_vectors: bool = False
 
 
 def check_query(query: str) -> None:
@@ -28,5 +40,50 @@ def check_query(query: str) -> None:
 
 def search(vault: Vault, query: str, name: str | None, page: int) -> Results:
     is_complete, end = not vault.catalog.is_behind(), page * PAGE_OF_RESULTS
-    hits = vault.catalog.search.best(query, family_of(vault, name).keys if name else [], end + 1)
-    return Results(query, hits[end - PAGE_OF_RESULTS : end], page, len(hits) > end, is_complete)
+    keys = family_of(vault, name).keys if name else []
+    nearness, note = _nearness(vault, query, keys)
+    with vault.catalog.file.reading():
+        index = vault.catalog.search(keys)
+        ranking = Ranking(index, query, nearness)
+        found = list(islice(_distinct(index, ranking), end + 1))
+        hits = [_with_replacement(index, *each) for each in found[end - PAGE_OF_RESULTS : end]]
+    lacks_vectors = bool(nearness and nearness.missing)
+    return Results(query, hits, page, len(found) > end, is_complete, ranking.is_weak, note, lacks_vectors)
+
+
+def _nearness(vault: Vault, query: str, keys: list[str]) -> tuple["Nearness | None", str]:
+    if not vault.settings.is_on("meaning"):
+        return None, ""
+    try:
+        from gitstate.meaning import nearness_to
+
+        nearness = nearness_to(vault, query, keys)
+    except NoMeaning as error:
+        return None, f"This search went by words alone. {error}"
+    missing = f"{nearness.missing:,} items have no vector yet, and were searched by words alone; upkeep makes them."
+    return nearness, missing if nearness.missing else ""
+
+
+def _distinct(index: Search, numbers: Iterable[int]) -> Iterator[tuple[int, Hit]]:
+    """A decision that is a rule now, or an action that is in the backlog, has not left."""
+    present = set()
+    for number in numbers:
+        if (hit := index.hit(number)) and hit.is_current:
+            present.add((hit.project, hit.text))
+        if hit and (hit.is_current or (hit.project, hit.text) not in present):
+            yield number, hit
+
+
+def _with_replacement(index: Search, number: int, hit: Hit) -> Hit:
+    """No save says what replaces what, so this goes by likeness, and by when the items came and went."""
+    if hit.is_current or hit.field not in _KNOWLEDGE:
+        return hit
+
+    def most_alike(texts: list[str]) -> str:
+        likeness = {text: score for text in texts if (score := resemblance(hit.text, text))}
+        return max(likeness, key=likeness.__getitem__, default="")
+
+    at_once = index.added_as_it_left(number, _KNOWLEDGE)
+    if alike := most_alike(at_once) or most_alike(index.added_nearby(number, _KNOWLEDGE)):
+        return hit._replace(replaced_by=alike)
+    return hit._replace(added_then=tuple(nearest(hit.text, at_once, 1) or at_once[:2]))

@@ -26,7 +26,7 @@ _KEPT = ".git/gitstate-kept/"
 _NOT_LOOSE = {
     *(f".git/{name}" for name in ("objects", "refs", "packed-refs", "logs", "index", "HEAD", "shallow", *GIT_SCRATCH)),
     *(f".git/{name}" for name in ("config", "description", "hooks", "info", "worktrees", "modules", "gitstate")),
-    *(_KEPT + name for name in ("claims", "damaged", "journal", "id", "purge-unfinished")),
+    *(_KEPT + name for name in ("claims", "damaged", "journal", "id", "purge-unfinished", "model.json")),
 }
 _COPY = re.compile(rf"({re.escape(_KEPT)}(?:adopted|set-aside)/)(.*)(/[^/]*)")
 _OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/", f"{_KEPT}folders/")

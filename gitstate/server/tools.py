@@ -129,7 +129,8 @@ TOOLS = {
     ),
     "search_project_states": Tool(
         "Search projects",
-        'Search every project and its past, and what a briefing left out. Answers "why did we drop JWT?"',
+        'Search every project and its past, and what a briefing left out. Answers "why did we drop JWT?" '
+        "It matches words, so add synonyms and likely names: extra words do no harm.",
         {
             "query": Parameter("string", required=True),
             "project_name": Parameter("string", "Only this one"),

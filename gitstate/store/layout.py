@@ -18,6 +18,8 @@ class Layout:
         self.notes = f"{self.kept}/notes"
         self.handoffs = f"{self.kept}/handoffs"
         self.ready_marker = f"{self.kept}/id"
+        self.model_record = f"{self.kept}/model.json"
+        self.vectors = f"{self.cache}/vectors.db"
         self.catalog = f"{self.cache}/catalog.db"
 
     def file(self, path: str) -> str:
@@ -28,7 +30,7 @@ class Layout:
         return os.access(self.ready_marker, os.F_OK)
 
     def lock(self, purpose: str) -> disk.Lock:
-        """`store` guards every write. `sync`, `indexing`, `packing` and `upkeep` each keep a job to one process."""
+        """`store` guards every write. The others, such as `sync` and `packing`, each keep a job to one process."""
         return disk.Lock(f"{self.cache}/lock" if purpose == "store" else f"{self.cache}/{purpose}.lock")
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gitstate.git.config import Config
 
 
-def _switch(text: str) -> bool:
+def is_on(text: str) -> bool:
     if text.lower() not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
         raise ValueError("true or false")
     return text.lower() in ("true", "yes", "on", "1")
@@ -39,18 +39,31 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _not_empty(text: str) -> str:
+    if not text.strip():
+        raise ValueError("a name or a folder")
+    return text
+
+
 # name: default, check, meaning
 SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "threshold": ("0.7", _number(0, 1), "similarity from which a new name is blocked"),
     "namePattern": ("", _pattern, "regular expression that the whole of a new name must match"),
     "ignoreWords": ("", str, "words, separated by commas, that name similarity ignores"),
     "machine": ("", str, "this machine's name in history (default: its host name)"),
-    "autoSync": ("true", _switch, "push after saves and fetch before loads, once a remote is set"),
+    "autoSync": ("true", is_on, "push after saves and fetch before loads, once a remote is set"),
     "fetchInterval": ("30", _number(0, 86400), "seconds after a sync before a load fetches again"),
     "timeout": ("20", _number(1, 3600), "seconds of silence after which a remote counts as unreachable"),
     "checkpointEvery": ("10", _number(0, 10000), "messages or edits before a reminder to save; 0 for no reminders"),
-    "saveOnCompact": ("true", _switch, "ask a compaction for what is not saved yet, and save it"),
-    "commitHandoff": ("false", _switch, "commit and sync the hooks' hand-off instead of keeping it on this machine"),
+    "saveOnCompact": ("true", is_on, "ask a compaction for what is not saved yet, and save it"),
+    "recall": ("true", is_on, "add the saved items that a prompt closely matches to it, in Claude Code"),
+    "meaning": ("false", is_on, "search by meaning too; it needs the extra gitstate[meaning], and downloads a model"),
+    "meaningModel": (
+        "Xenova/all-MiniLM-L6-v2",
+        _not_empty,
+        "that model: its name on the Hugging Face hub, or a folder",
+    ),
+    "commitHandoff": ("false", is_on, "commit and sync the hooks' hand-off instead of keeping it on this machine"),
     "exclude": ("", str, f"folders or globs, separated by `{os.pathsep}`, where hooks and folder links do nothing"),
 }
 
@@ -121,7 +134,7 @@ class Settings:
         return float(self.text(name))
 
     def is_on(self, name: str) -> bool:
-        return _switch(self.text(name))
+        return is_on(self.text(name))
 
     @property
     def has_remote(self) -> bool:

@@ -1,11 +1,12 @@
 """Whether two items look alike. That never makes them one: a rewording and a reversal look the same here."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain
 
+from gitstate.text.relevance import Relevance, for_its_length
 from gitstate.text.words import holders_by_word, is_negated, key_words, stems, words_in_order
 
 # Any action can start with one of these, so they do not tell two actions apart.
@@ -64,7 +65,7 @@ def nearest(text: str, items: Sequence[str], most: int = 3) -> list[str]:
 
 
 class WordIndex:
-    """Texts, by the words that they hold. A text is known by its position."""
+    """Texts, by the words that they hold. A text is known by its position. It is an `Index` for `relevance`."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.holders = holders_by_word(texts)
@@ -74,6 +75,27 @@ class WordIndex:
         most = max(_FEWEST_WITH_A_STOCK_WORD, min(len(texts) // 10, _MOST_WITHOUT_BEING_STOCK))
         self._stock_words = {word for word, holders in self.holders.items() if len(holders) > most}
         self._stock_counts = Counter(chain.from_iterable(map(self.holders.__getitem__, self._stock_words)))
+
+    @property
+    def size(self) -> int:
+        return len(self.lengths)
+
+    def holding(self, stems: Sequence[str]) -> Collection[int]:
+        return {position for stem in stems for position in self.holders.get(stem, ())}
+
+    def stems_from(self, start: str) -> list[str]:
+        return self._stems[bisect_left(self._stems, start) : bisect_left(self._stems, f"{start}\U0010ffff")]
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        return sorted(self.holders)
+
+    def bearing(self, relevance: Relevance) -> dict[int, float]:
+        """By position, each text's score for its length."""
+        usual_length = sum(self.lengths) / (self.size or 1)
+        return {
+            each: for_its_length(score, self.lengths[each], usual_length) for each, score in relevance.scores.items()
+        }
 
     def resembling(self, text: str, after: int = -1) -> list[int]:
         """Of the texts after a position. The most alike first, and the latest among equals."""

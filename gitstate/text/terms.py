@@ -16,7 +16,12 @@ STOP_WORDS = frozenset(
     its me my no not of on or our should so that the their them then there they this to us was we were what when where
     which who whom why will with would you your 为什 什么 我们 怎么 哪个 なぜ""".split()  # noqa: SIM905
 )
-_MOST_QUERY_TERMS = 24
+# Thai, Lao, Burmese and Khmer are written without spaces too.
+_UNSPACED_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+# `\w` leaves out the vowel signs of these scripts and of India's.
+_WORD = f"(?:[^\\W_]|[\u0900-\u0963\u0971-\u0dff{_UNSPACED_ALPHABETS}])+"
+# Accents, but not the breve of the Russian й; Hebrew points; Arabic vowel signs and the stroke that stretches a word.
+_MARKS = "[\u0300-\u0305\u0307-\u036f\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u0670]|(?<![иИ])\u0306"
 _ONLY_LETTERS_AND_DIGITS = "".join(char if char.isalnum() else " " for char in map(chr, range(128)))
 
 
@@ -27,10 +32,10 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents or Hebrew points."""
+    """Lower case, without accents or vowel points."""
     if text.isascii():
         return text.lower()
-    bare = pattern("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u05c7]").sub("", unicodedata.normalize("NFKD", text))
+    bare = pattern(_MARKS).sub("", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", bare.casefold()).replace("ø", "o").replace("ł", "l").replace("đ", "d")
 
 
@@ -44,10 +49,10 @@ def split_words(text: str) -> list[str]:
         folded = pattern(r"(?<=[a-z])#(?![a-z0-9])").sub("sharp", folded.replace("++", "plusplus "))
     if folded.isascii():
         return folded.translate(_ONLY_LETTERS_AND_DIGITS).split()
-    words: list[str] = pattern(r"[^\W_]+").findall(folded)
-    if max(folded) < FIRST_IDEOGRAPH:
+    words: list[str] = pattern(_WORD).findall(folded)
+    if max(folded) < _UNSPACED_ALPHABETS[0]:
         return words
-    split_where_the_script_changes = pattern(f"([{_BELOW_IDEOGRAPHS}]+)").split
+    split_where_the_script_changes = pattern(f"([{_UNSPACED_ALPHABETS}]+|[^{_BELOW_IDEOGRAPHS}]+)").split
     return [run for word in words for run in split_where_the_script_changes(word) if run]
 
 
@@ -55,26 +60,10 @@ def is_ideographic(word: str) -> bool:
     return word >= FIRST_IDEOGRAPH
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it is a run of a script in which words cannot be told apart, so that pairs of letters stand for them."""
+    return word >= _UNSPACED_ALPHABETS[0] and (is_ideographic(word) or bool(re.match(f"[{_UNSPACED_ALPHABETS}]", word)))
+
+
 def pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
-
-
-def index_terms(text: str) -> str:
-    """What a text can be found by. A run of ideographs gives each character and each pair."""
-    terms = split_words(text)
-    if (spaced := split_camel_case(text)) != text:
-        terms += split_words(spaced)
-    if not text.isascii():
-        terms = [term for word in terms for term in ([*word, *pairs(word)] if is_ideographic(word) else [word])]
-    return " ".join(dict.fromkeys(terms))
-
-
-def query_terms(query: str) -> list[list[str]]:
-    """The key words of a query. Each is a list of terms that must occur together, such as those of `auth.py`."""
-    groups: list[list[str]] = []
-    for chunk in query.split():
-        words = split_words(pattern(r"['’](s|t|d|ll|re|ve)\b").sub("", chunk))
-        groups.append([word for word in words if not is_ideographic(word)])
-        groups += [[pair] for word in words if is_ideographic(word) for pair in pairs(word) or [word]]
-    distinct = [list(group) for group in dict.fromkeys(map(tuple, groups)) if group]
-    return ([group for group in distinct if not STOP_WORDS.issuperset(group)] or distinct)[:_MOST_QUERY_TERMS]

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from gitstate.text.terms import STOP_WORDS, is_ideographic, pairs, pattern, split_camel_case, split_words
+from gitstate.text.terms import STOP_WORDS, is_ideographic, is_unspaced, pairs, pattern, split_camel_case, split_words
 
 if TYPE_CHECKING:
     from Stemmer import Stemmer
@@ -19,6 +19,17 @@ _HUMP = "[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)[a-z])"  # quicker than trying to split 
 # `+` and `#` stay, because C++ and C# are words.
 _WITHOUT_PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" else 32 for byte in range(256))
 _STOP_PIECES = {form.encode() for word in STOP_WORDS for form in (word, word.title(), word.upper())}
+_SCRIPTS = (
+    ("\u0370", "\u03ff", "greek"),
+    ("\u0400", "\u04ff", "russian"),
+    ("\u0530", "\u058f", "armenian"),
+    ("\u0600", "\u06ff", "arabic"),
+    ("\u0900", "\u097f", "hindi"),
+    ("\u0b80", "\u0bff", "tamil"),
+)
+_ARABIC_ARTICLE = "^(?:[وف]?[بك]?ال|[وف]?لل)(?=...)"
+_CONTRACTION = r"['’](?:s|t|d|ll|re|ve)\b"
+_ONLY_ENGLISH = frozenset("the and with that this from what why how which when who does did are should".split())  # noqa: SIM905
 _FILLERS = ("a", "an", "the", "了", "的")
 _NUMBER_WORDS = frozenset(
     """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
@@ -40,18 +51,24 @@ _NEGATION = (
 
 
 @cache
-def _stemmer(language: str) -> "Stemmer":
+def stemmer(language: str) -> "Stemmer":
+    """A stemmer keeps state while it works, but holds the interpreter's lock throughout, so threads can share it."""
     from Stemmer import Stemmer
 
     return Stemmer(language, 0)
 
 
 def stems(words: Sequence[str]) -> list[str]:
-    # A stemmer keeps state while it works, but holds the interpreter's lock throughout, so threads can share it.
-    found: list[str] = _stemmer("english").stemWords(words)
-    if not "".join(found).isascii():
-        found = [_stemmer("russian").stemWord(word) if "\u0400" <= word < "\u0500" else word for word in found]
-    return found
+    """Each in the language that its script suggests."""
+    found: list[str] = stemmer("english").stemWords(words)
+    return found if "".join(found).isascii() else [word if word.isascii() else _by_its_script(word) for word in found]
+
+
+def _by_its_script(word: str) -> str:
+    language = next((name for first, last, name in _SCRIPTS if first <= word[0] <= last), "")
+    if language == "arabic":  # the stemmer takes the article for a sign of a noun, and then cuts other endings
+        word = pattern(_ARABIC_ARTICLE).sub("", word)
+    return (stemmer(language).stemWord(word) or word) if language else word
 
 
 @lru_cache(16384)
@@ -67,15 +84,37 @@ def words_in_order(text: str) -> Sequence[str]:
     return stems(found)
 
 
-def _written_words(text: str) -> set[str]:
-    """The words that carry meaning, in the forms written. A run of ideographs gives each pair of neighbours."""
-    text = text[:_MOST_CHARACTERS]
-    words = set(split_words(text))
+def _all_words(text: str) -> list[str]:
+    """In the forms written, with the parts of names like `getUser`. An unspaced run gives each pair of neighbours."""
+    words = split_words(text)
     if not text[1:].islower() and pattern(_HUMP).search(text):
-        words.update(split_words(split_camel_case(text)))
-    if not text.isascii() and (runs := set(filter(is_ideographic, words))):
-        words = (words - runs).union(*(pairs(run) or [run] for run in runs))
-    return words - STOP_WORDS
+        words += split_words(split_camel_case(text))
+    if not text.isascii():
+        words = [part for word in words for part in (is_unspaced(word) and pairs(word)) or [word]]
+    return words
+
+
+def _written_words(text: str) -> set[str]:
+    """Those that carry meaning."""
+    return set(_all_words(text[:_MOST_CHARACTERS])) - STOP_WORDS
+
+
+def index_terms(text: str) -> str:
+    """All that a search can find a text by. One ideograph can be a word."""
+    ideographs = () if text.isascii() else (char for word in split_words(text) if is_ideographic(word) for char in word)
+    return " ".join(dict.fromkeys([*stems(list(dict.fromkeys(_all_words(text)))), *ideographs]))
+
+
+def query_words(query: str) -> dict[str, str]:
+    """By stem, the words that carry meaning; if none does, all of them."""
+    words = _all_words(pattern(_CONTRACTION).sub("", query[:_MOST_CHARACTERS]))
+    words = [word for word in words if word not in STOP_WORDS] or words
+    return dict(zip(stems(words), words, strict=True))
+
+
+def is_english(text: str) -> bool:
+    """Whether it has a common word that other languages lack."""
+    return not _ONLY_ENGLISH.isdisjoint(text.lower().split())
 
 
 @lru_cache(16384)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from gitstate import disk
-from gitstate.errors import GitstateError
+from gitstate.errors import GitstateError, NoMeaning
 from gitstate.git.packing import compact, needs_compacting
+from gitstate.meaning import make_vectors
 from gitstate.opening import Access, run
 from gitstate.session import Progress, Session
 from gitstate.store.handoffs import forget_handoffs
@@ -48,9 +49,16 @@ def _index(vault: Vault, progress: Progress | None = None, *, force: bool = Fals
         time.sleep(LET_OTHERS_IN)
 
 
+def _make_vectors(vault: Vault, progress: Progress | None = None, *, force: bool = False) -> None:
+    if vault.settings.is_on("meaning"):
+        with suppress(NoMeaning):  # each search says why, and so does `doctor`
+            make_vectors(vault, progress, force=force)
+
+
 def tidy_up(vault: Vault, progress: Progress) -> None:
     _index(vault, progress, force=True)
     _pack(vault, force=True)
+    _make_vectors(vault, progress, force=True)
 
 
 def _sync_if_due(vault: Vault) -> bool:
@@ -93,3 +101,5 @@ def serve_requests(layout: Layout) -> None:
                     last_tidied = time.monotonic()
                 if come_back or os.path.exists(request_path(layout)):
                     time.sleep(_PAUSE)
+    with closing(vault):  # this can take minutes, so another worker may start meanwhile, and sync
+        attempt(_make_vectors)

@@ -18,9 +18,10 @@ from gitstate.model.state import (
 )
 from gitstate.model.tracks import track_label
 from gitstate.model.triggers import Trigger
-from gitstate.text.terms import fold, query_terms
+from gitstate.text.terms import fold
 from gitstate.text.times import age, minute
 from gitstate.text.wording import counted, harmless, one_line, quoted, some
+from gitstate.text.words import query_words
 from gitstate.views.briefing import version_and_ages
 from gitstate.views.briefing.pages import Page
 
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
     from gitstate.sync.status import Status
 
 _INCOMPLETE = "History is still being indexed in the background, so this answer is incomplete."
+_TRY_SYNONYMS = "It may be saved in other words: search again with synonyms and likely names added."
+_EXCERPT = 240
 _LONGEST_LIST = 8000
 _MOST_NOTES = 20
 
@@ -215,18 +218,28 @@ def difference(result: "Difference") -> str:
 
 
 def _excerpt(text: str, query: str) -> str:
-    if len(text) <= 240:
-        return one_line(text, 240)
-    folded = fold(text)
-    places = [place for terms in query_terms(query) if (place := folded.find(terms[0][:6])) >= 0]
-    start = max(0, min(places, default=0) - 60)
-    return ("…" if start else "") + one_line(text[start:], 240)
+    """Of a long text, the stretch that has most of the query's words."""
+    if len(text) <= _EXCERPT:
+        return one_line(text, _EXCERPT)
+    folded, words = fold(text), [stem[:6] for stem in query_words(query)]
+    starts = sorted({0, *(max(0, place - 60) for word in words if (place := folded.find(word)) >= 0)})
+    start = max(starts, key=lambda start: sum(word in folded[start : start + _EXCERPT] for word in words))
+    start = min(start, len(text) - _EXCERPT)
+    return ("…" if start else "") + one_line(text[start:], _EXCERPT)
 
 
 def _hit(hit: "Hit", query: str) -> str:
+    if hit.field == NAME.key:
+        return f"- [{one_line(hit.project)}] a project" + (
+            "" if hit.text == hit.project else f", once {quoted(hit.text)}"
+        )
     facts = [f"added {hit.added[:10]}"] if hit.added else []
     if not hit.is_current:
         facts.append(f"left {hit.left[:10] or 'by an uncommitted edit'}, load at {hit.version}")
+    if hit.replaced_by:
+        facts.append(f"replaced by {quoted(hit.replaced_by)}")
+    elif hit.added_then:
+        facts.append(f"the same save added {some(hit.added_then, width=120)}")
     kind = ("" if hit.is_current else "past ") + _noun(hit.field, hit.track)
     line = f"- [{one_line(hit.project)}] {kind}: {_excerpt(hit.text, query)}"
     return f"{line} ({'; '.join(facts)})" if facts else line
@@ -234,10 +247,13 @@ def _hit(hit: "Hit", query: str) -> str:
 
 def results(result: "Results") -> str:
     nothing = "Nothing more" if result.page > 1 else "Nothing"
+    weak = "These match only part of the query. " if result.hits else ""
     return _lines(
         *([_hit(hit, result.query) for hit in result.hits] or [f"{nothing} matches {quoted(result.query)}."]),
         _next_page(result.page, result.has_more),
+        f"{weak}{_TRY_SYNONYMS}" if result.is_weak and result.page == 1 else "",
         "" if result.is_complete else _INCOMPLETE,
+        result.note,
     )
 
 

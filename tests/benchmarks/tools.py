@@ -5,7 +5,7 @@ import re
 from contextlib import ExitStack
 from functools import partial
 
-from gitstate.text.terms import query_terms
+from gitstate.text.terms import STOP_WORDS
 from tests.benchmarks.harness import (
     ROUNDS,
     Matrix,
@@ -35,9 +35,7 @@ def tool_jobs(work, server, projects):
 
     def search(number):
         words = " ".join(work.states[name(number)]["technical_decisions"]).split()
-        word = next(
-            word for word in words[number % 40 :] + words if word in PLAIN_WORDS and query_terms(f"x {word}")[1:]
-        )
+        word = next(word for word in words[number % 40 :] + words if word in PLAIN_WORDS and word not in STOP_WORDS)
         return call("search_project_states", word[:4], query=word)
 
     return {

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ACTIVE", "ARCHIVED", "DELETED", "Catalog", "CatalogFailure", "Family", "Revision", "Row"]
 
-_SCHEMA_VERSION = 4
+_SCHEMA_VERSION = 5
 
 
 class Catalog:
@@ -31,11 +31,10 @@ class Catalog:
         self.items = ItemTable(database)
         self.chores = Chores(database)
 
-    @property
-    def search(self) -> "Search":
+    def search(self, keys: list[str]) -> "Search":
         from gitstate.store.catalog.search import Search
 
-        return Search(self.file, self.projects, self.history)
+        return Search(self.file, self.projects, self.history, keys)
 
     @classmethod
     def open(cls, path: str, shallow: Collection[str]) -> "Catalog | None":

@@ -3,13 +3,13 @@
 from hashlib import blake2b
 
 from gitstate.git.commits import Commit, short_id
-from gitstate.model.state import BACKLOG, KINDS, Item
+from gitstate.model.state import BACKLOG, FILES, KINDS, Item
 from gitstate.store.catalog.database import Database
-from gitstate.text.terms import index_terms
+from gitstate.text.words import index_terms
 
 UNPLACED, CURRENT, PAST = 0, 1, 2
 INDEXES = {CURRENT: "current_terms", PAST: "past_terms"}
-_FULL_TEXT = "fts5 (terms, content='', detail=none, columnsize=0, tokenize='porter ascii')"
+_FULL_TEXT = "fts5 (terms, content='', detail=none, columnsize=0, tokenize='ascii')"
 _MOST_UNMERGED = 1000
 _PAGES_A_STEP = 100
 # An item that is not in the history indexed so far gets a negative, provisional id. The others then depend on history
@@ -31,12 +31,16 @@ class ItemTable:
     SCHEMA = f"""
     CREATE TABLE items (
         id INTEGER PRIMARY KEY, key TEXT, digest INT, field TEXT, text TEXT, track TEXT,
-        place INT DEFAULT {UNPLACED}, added INT, left_at INT, left_rank INT, last_seen BLOB
+        place INT DEFAULT {UNPLACED}, added INT, left_at INT, left_rank INT, last_seen BLOB,
+        -- The ids of what the commit that it left in added.
+        first_successor INT, last_successor INT
     );
     CREATE UNIQUE INDEX items_by_digest ON items (digest);
     CREATE INDEX items_open ON items (key) WHERE place < {PAST};
     CREATE VIRTUAL TABLE current_terms USING {_FULL_TEXT};
     CREATE VIRTUAL TABLE past_terms USING {_FULL_TEXT};
+    CREATE VIRTUAL TABLE current_terms_list USING fts5vocab (current_terms, row);
+    CREATE VIRTUAL TABLE past_terms_list USING fts5vocab (past_terms, row);
     """
 
     def __init__(self, database: Database) -> None:
@@ -62,6 +66,9 @@ class ItemTable:
         self._move(number, key, text, CURRENT, UNPLACED)
         self._db.run("DELETE FROM items WHERE id = ?", number)
 
+    def next_id(self) -> int:
+        return int(self._db.value(_NEXT_ID))
+
     def note_added(self, key: str, item: Item, commit: Commit) -> None:
         number = self._id_of(key, item)
         if number is None:
@@ -72,15 +79,17 @@ class ItemTable:
             self._forget_provisional(number, key, item.text)
             self._move(self._insert(_NEXT_ID, key, item, commit.time), key, item.text, UNPLACED, CURRENT)
 
-    def note_left(self, key: str, item: Item, commit: Commit, rank: int) -> None:
+    def note_left(self, key: str, item: Item, commit: Commit, rank: int, added: range) -> None:
         """The latest removal counts. A merge only repeats what one side did, so it counts only if none is noted."""
         replaces_ranks_below = 1 if len(commit.parents) > 1 else rank
         self._db.run(
-            "UPDATE items SET left_at = ?, left_rank = ?, last_seen = ? "
+            "UPDATE items SET left_at = ?, left_rank = ?, last_seen = ?, first_successor = ?, last_successor = ? "
             "WHERE digest = ? AND coalesce(left_rank, 0) < ?",
             commit.time,
             rank,
             bytes.fromhex(short_id(commit.parents[0])),
+            added.start,
+            added.stop - 1,
             item_digest(key, item),
             replaces_ranks_below,
         )
@@ -130,6 +139,23 @@ class ItemTable:
         for text, version in rows:
             found.setdefault(text, version.hex())
         return found
+
+    def last(self) -> tuple[int, int | None]:
+        """The id and the digest of the item that history brought last."""
+        return (number := self.next_id() - 1), self.digest_of(number)
+
+    def digest_of(self, number: int) -> int | None:
+        digest: int | None = self._db.value("SELECT digest FROM items WHERE id = ?", number)
+        return digest
+
+    def digests_after(self, number: int) -> list[int]:
+        """Of the items worth a vector: the provisional ones, then the later ones from the latest back."""
+        query = f"SELECT digest FROM items WHERE id {{}} ? AND field != '{FILES.key}' ORDER BY id DESC"
+        return self._db.column(query.format("<"), 0) + self._db.column(query.format(">"), number)
+
+    def texts(self, digests: list[int]) -> list[tuple[int, str, str]]:
+        """Each after its digest and its project's key."""
+        return self._db.all(f"SELECT digest, key, text FROM items WHERE digest IN ({','.join(map(str, digests))})")
 
     def is_merging_due(self) -> bool:
         """Each write adds a piece to a full-text index, and a search looks in every piece."""

@@ -1,24 +1,21 @@
-"""Ranking the items that match a query."""
+"""Looking items up by their words, for a search. `projects.ranking` puts them in order."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
-from math import log
+import json
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from gitstate.git.commits import short_id
 from gitstate.model.state import MAIN, Item
 from gitstate.store.catalog.database import Database
 from gitstate.store.catalog.history import HistoryTable
-from gitstate.store.catalog.items import CURRENT, INDEXES, item_digest, project_term
+from gitstate.store.catalog.items import CURRENT, INDEXES, PAST, item_digest, project_term
 from gitstate.store.catalog.projects import ProjectTable
-from gitstate.text.terms import query_terms
 from gitstate.text.times import format_time
 
-# Each word brings only its newest matches, this many more than were asked for, so that a search costs the same however
-# long history grows.
-_LOOKAHEAD = 39
-_SHARE_OF_BEST = 0.45
+# An item's number in a search is its id, plus this if it is current. Among equals, the highest number is then the best.
+_CURRENT_OFFSET = 1 << 29
+_MOST_SUCCESSORS = 10
 
 
 class Hit(NamedTuple):
@@ -30,99 +27,85 @@ class Hit(NamedTuple):
     left: str
     version: str  # of a past item: one that still holds it
     track: str = MAIN
+    # For a retired rule, decision or fact: the item like it that took its place; else what the same save added.
+    replaced_by: str = ""
+    added_then: tuple[str, ...] = ()
 
 
-def _phrase(term: str) -> str:
-    return f'"{term}"'  # terms hold only letters and digits, so none is ever syntax
+class Found(NamedTuple):
+    """What ranking needs to know of an item."""
+
+    number: int
+    digest: int
+    field: str
+    text: str
+    is_current: bool
 
 
-def _without_moves(hits: Iterator[Hit]) -> Iterator[Hit]:
-    """A decision that is a rule now, or an action that is in the backlog, has not left."""
-    present = set()
-    for hit in hits:
-        if hit.is_current:
-            present.add((hit.project, hit.text))
-        if hit.is_current or (hit.project, hit.text) not in present:
-            yield hit
+def _id_of(number: int) -> int:
+    return number - _CURRENT_OFFSET if number > _CURRENT_OFFSET // 2 else number
+
+
+def _any_of(terms: Iterable[str]) -> str:
+    return " OR ".join(f'"{term}"' for term in terms)  # terms hold no quotes, so none is ever syntax
 
 
 class Search:
-    def __init__(self, database: Database, projects: ProjectTable, history: HistoryTable) -> None:
+    """Of all projects' items, or of those with one of the `keys`. It is an `Index` for `text.relevance`."""
+
+    def __init__(self, database: Database, projects: ProjectTable, history: HistoryTable, keys: list[str]) -> None:
         self._db, self._projects, self._history = database, projects, history
+        self._scope = _any_of(map(project_term, keys))
 
-    def best(self, query: str, keys: list[str], most: int) -> list[Hit]:
-        """Present items first, then past ones. With `keys`, only those of that project."""
-        with self._db.reading():
-            scores = self._scores(query_terms(query), keys, most + _LOOKAHEAD)
-            return list(islice(_without_moves(filter(None, map(self._hit, self._ranked(query, scores)))), most))
+    @cached_property
+    def size(self) -> int:
+        if self._scope:
+            query = "SELECT count(*) FROM {0} WHERE {0} MATCH ?"
+            return sum(self._db.value(query.format(table), self._scope) for table in INDEXES.values())
+        highest, lowest = (self._db.value(f"SELECT {end}(id) FROM items") or 0 for end in ("max", "min"))
+        return int(max(highest, 0) - min(lowest, 0))
 
-    def _scores(self, words: list[list[str]], keys: list[str], window: int) -> list[dict[int, float]]:
-        """For the present, then the past: by item, the summed rarity of the query's words that it holds."""
-        scope = f" AND ({' OR '.join(_phrase(project_term(key)) for key in keys)})" if keys else ""
-        newest = self._db.value("SELECT max(id) FROM items") or 0
-        total = max(newest, 100)
+    def holding(self, stems: Sequence[str]) -> Collection[int]:
+        expression = f"({_any_of(stems)}) AND ({self._scope})" if self._scope else _any_of(stems)
+        # One text for all of a word's matches is several times quicker to hand over than a row for each.
+        query = "SELECT json_group_array(rowid + ?) FROM {0} WHERE {0} MATCH ?"
+        current = self._db.value(query.format(INDEXES[CURRENT]), _CURRENT_OFFSET, expression)
+        past = self._db.value(query.format(INDEXES[PAST]), 0, expression)
+        return [*json.loads(current), *json.loads(past)]
 
-        def matching(terms: list[str]) -> list[list[int]]:
-            expression = " AND ".join(map(_phrase, terms)) + scope
-            query = "SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rowid DESC LIMIT ?"
-            return [self._db.column(query.format(table), expression, window) for table in INDEXES.values()]
+    def stems_from(self, start: str) -> list[str]:
+        query = " UNION ".join(
+            f"SELECT term FROM {each}_list WHERE term >= ?1 AND term < ?2" for each in INDEXES.values()
+        )
+        return self._db.column(query, start, f"{start}\U0010ffff")
 
-        def estimated_count(ids: list[int]) -> float:
-            """A full window gives the word's density among recent items, and from that its count."""
-            return len(ids) if len(ids) < window else window * max(1, total / max(1, newest - ids[-1]))
+    def _found(self, column: str, values: Iterable[int]) -> list[Found]:
+        number = f"id + {_CURRENT_OFFSET} * (place = {CURRENT})"
+        query = f"SELECT {number}, digest, field, text, place = {CURRENT} FROM items WHERE place AND {column} IN "
+        return list(
+            map(Found._make, self._db.all(f"{query} (SELECT value FROM json_each(?))", json.dumps(list(values))))
+        )
 
-        scores: list[dict[int, float]] = [defaultdict(float) for _ in INDEXES]
-        found: list[tuple[float, list[str]]] = []
-        is_capped = False
-        for terms in words:
-            windows = matching(terms)
-            if count := sum(map(estimated_count, windows)):
-                weight = log(1 + total / count)
-                found.append((weight, terms))
-                is_capped |= max(map(len, windows)) == window
-                for of_place, ids in zip(scores, windows, strict=True):
-                    for number in ids:
-                        of_place[number] += weight
-        if is_capped and len(found) > 1:
-            # An old item with several of the words lies outside the common ones' windows. So also look for the two
-            # rarest words together, and for all of them.
-            found.sort(key=lambda word: -word[0])
-            for size in sorted({2, len(found)}):
-                together = sum(weight for weight, _ in found[:size])
-                windows = matching([term for _, terms in found[:size] for term in terms])
-                if not any(windows):
-                    break
-                for of_place, ids in zip(scores, windows, strict=True):
-                    for number in ids:
-                        of_place[number] = max(of_place[number], together)
-        return scores
+    def by_number(self, numbers: Iterable[int]) -> list[Found]:
+        return self._found("id", map(_id_of, numbers))
 
-    def _ranked(self, query: str, scores: list[dict[int, float]]) -> Iterator[int]:
-        """Lazily, so that the past's items are not read if the present's fill the page."""
-        cutoff = max(max(of_place.values(), default=0) for of_place in scores) * _SHARE_OF_BEST
-        for of_place in scores:
-            numbers = ",".join(str(number) for number, score in of_place.items() if score >= cutoff)
-            rows = self._db.all(
-                f"SELECT id, instr(lower(text), ?) > 0, coalesce(added, 1e12) FROM items WHERE id IN ({numbers})",
-                query.strip().lower(),
-            )
-            ranks = [(has_phrase, round(of_place[number], 6), added, number) for number, has_phrase, added in rows]
-            yield from (rank[-1] for rank in sorted(ranks, reverse=True))
+    def by_digest(self, digests: Iterable[int]) -> list[Found]:
+        return self._found("digest", digests)
 
-    def _hit(self, number: int) -> Hit | None:
+    def hit(self, number: int) -> Hit | None:
         """An item is indexed once for each name that its project had. All but one of those give None."""
         [(key, field, text, track, place, added, left, last_seen, name, path, has_former_names)] = self._db.all(
             "SELECT items.key, field, text, track, place, added, left_at, last_seen, projects.name, path, "
             "EXISTS (SELECT 1 FROM aliases WHERE path = projects.path AND former) "
             "FROM items LEFT JOIN aliases USING (key) LEFT JOIN projects USING (path) WHERE id = ? "
             "ORDER BY former, status = 'deleted' LIMIT 1",
-            number,
+            _id_of(number),
         )
         if has_former_names and (family := self._projects.family(path)):
             digests = ",".join(str(item_digest(each, Item(field, text, track))) for each in {key, *family.keys})
             order = "place, left_rank DESC, key"
             twins = self._db.all(f"SELECT id, added FROM items WHERE digest IN ({digests}) ORDER BY {order}")
-            if twins[0][0] != number:
+            if twins[0][0] != _id_of(number):
                 return None
             added = min((time for _, time in twins if time is not None), default=None)
         if not name:
@@ -132,3 +115,21 @@ class Search:
             return Hit(name, field, text, True, added, "", "", track)
         version = short_id(last_seen.hex() if last_seen else self._projects.head())
         return Hit(name, field, text, False, added, "" if left is None else format_time(left), version, track)
+
+    def added_as_it_left(self, number: int, fields: Sequence[str]) -> list[str]:
+        """The texts that a past item's last save added."""
+        return self._neighbours(number, fields, "BETWEEN old.first_successor AND old.last_successor")
+
+    def added_nearby(self, number: int, fields: Sequence[str]) -> list[str]:
+        """The current texts that were added next after a past item left, and last before."""
+        current = f"AND new.place < {PAST}"
+        later = self._neighbours(number, fields, f"> old.last_successor {current} ORDER BY new.id")
+        earlier = f"BETWEEN old.id AND old.first_successor - 1 {current} ORDER BY new.id DESC"
+        return later + self._neighbours(number, fields, earlier)
+
+    def _neighbours(self, number: int, fields: Sequence[str], ids: str) -> list[str]:
+        query = (
+            "SELECT new.text FROM items AS old, items AS new WHERE old.id = ? AND new.key = old.key "
+            f"AND new.text != old.text AND new.field IN ({','.join('?' * len(fields))}) AND new.id {ids} LIMIT ?"
+        )
+        return self._db.column(query, _id_of(number), *fields, _MOST_SUCCESSORS)

@@ -12,7 +12,7 @@ from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, own_changes, read_commit
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
-from gitstate.model.state import EMPTY, HANDOFF, Item, State
+from gitstate.model.state import EMPTY, HANDOFF, NAME, TRACKS_KEY, Item, State
 from gitstate.store.catalog import Catalog, Revision
 from gitstate.store.catalog.history import Gone
 from gitstate.store.handoffs import handoffs_of, written_since
@@ -122,10 +122,12 @@ def list_items(vault: Vault, seconds: float) -> None:
             commit = read_commit(objects, revision.commit)
             had = (state_or_none(objects, revision.old) or EMPTY).searchable_items()
             has = (state_or_none(objects, revision.new) or EMPTY).searchable_items()
+            first_new = catalog.items.next_id()
             for item in sorted(has - had):
                 catalog.items.note_added(key, item, commit)
+            added = range(first_new, catalog.items.next_id())
             for item in had - has:
-                catalog.items.note_left(key, item, commit, revision.rank)
+                catalog.items.note_left(key, item, commit, revision.rank, added)
 
 
 def update_search(vault: Vault, seconds: float) -> None:
@@ -138,7 +140,12 @@ def update_search(vault: Vault, seconds: float) -> None:
             state = stored_or_empty(vault, row.path, row.blob).redacted
             handoffs = [] if state.is_deleted else handoffs_of(vault.layout, state.name_keys)
             items |= state.searchable_items() | {Item(HANDOFF.key, each.with_heading, each.track) for each in handoffs}
+            items |= set() if state.is_deleted else _names_of(state)
         catalog.items.place(key, items)
+
+
+def _names_of(state: State) -> set[Item]:
+    return {*(Item(NAME.key, name) for name in state.names), *(Item(TRACKS_KEY, name) for name in state.tracks)}
 
 
 def notice_handoffs(vault: Vault) -> None:

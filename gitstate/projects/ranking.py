@@ -1,0 +1,69 @@
+"""Putting the items that match a query in order: one list of the present and the past."""
+
+from collections.abc import Iterator
+from heapq import nlargest
+from typing import TYPE_CHECKING
+
+from gitstate.store.catalog.search import Found, Search
+from gitstate.text.closeness import closeness
+from gitstate.text.relevance import Relevance, for_its_length
+
+if TYPE_CHECKING:
+    from gitstate.meaning.nearness import Nearness
+
+# Every item that has a word of the query is scored. This many of the best are then read, and ranked more finely.
+_READ = 50
+_WEIGHT_OF_CLOSENESS = 0.4
+_SHARE_OF_THE_PAST = 0.95
+# Of a fused score, where the best item has all of the query's words.
+_WEIGHT_OF_WORDS = 0.4
+# The best result is weak if it has less than this share of what the query asks for, and is no nearer in meaning.
+_ENOUGH_WORDS, _NEAR_ENOUGH = 0.5, 0.5
+
+
+class Ranking:
+    def __init__(self, index: Search, query: str, nearness: "Nearness | None") -> None:
+        relevance = Relevance(index, query, completes=True)
+        self._rough = list(zip(relevance.scores.values(), relevance.scores, strict=True))
+        best = nlargest(_READ, self._rough)
+        self._coverage = best[0][0] / relevance.best_possible if best else 0
+        self.is_weak = self._coverage < _ENOUGH_WORDS
+
+        found = index.by_number(number for _, number in best)
+        if nearness and (nearness.is_reliable or not found):
+            found = list({*found, *index.by_digest(nearness.nearest(_READ))})
+            self.is_weak &= nearness.best < _NEAR_ENOUGH
+            scores = self._fused(found, _by_words(found, relevance, query), nearness)
+        else:
+            scores = _by_words(found, relevance, query)
+        shares = (1 if each.is_current else _SHARE_OF_THE_PAST for each in found)
+        ranks = [
+            (round(score * share, 6), each.number) for each, score, share in zip(found, scores, shares, strict=True)
+        ]
+        self._first = [number for _, number in sorted(ranks, reverse=True)]
+
+    def _fused(self, found: list[Found], by_words: list[float], nearness: "Nearness") -> list[float]:
+        """An item without a vector, such as one in a language that the model lacks, is as near as its words say."""
+        weight, best = _WEIGHT_OF_WORDS * self._coverage**0.5, max(by_words, default=0) or 1
+        fused = []
+        for each, score in zip(found, by_words, strict=True):
+            near = nearness.of(each.digest)
+            if near is None:
+                near = score / best * max(nearness.best, _NEAR_ENOUGH) * self._coverage**0.5
+            fused.append(weight * score / best + (1 - _WEIGHT_OF_WORDS / 2) * max(near, 0))
+        return fused
+
+    def __iter__(self) -> Iterator[int]:
+        """The items' numbers. The rest are sorted only if a caller pages that far."""
+        yield from self._first
+        given = set(self._first)
+        yield from (number for _, number in sorted(self._rough, reverse=True) if number not in given)
+
+
+def _by_words(found: list[Found], relevance: Relevance, query: str) -> list[float]:
+    lengths = [len(each.text) for each in found]
+    usual_length = sorted(lengths)[len(lengths) // 2] if lengths else 0
+    scores = [for_its_length(relevance.scores.get(each.number, 0), len(each.text), usual_length) for each in found]
+    best = max(scores, default=0) or 1
+    close = closeness(query, [each.text for each in found])
+    return [score and score / best + _WEIGHT_OF_CLOSENESS * share for score, share in zip(scores, close, strict=True)]
