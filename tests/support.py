@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -18,6 +19,11 @@ GITSTATE = [sys.executable, "-m", "gitstate"]
 TOKEN = "ghp_" + "Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LzXcVb"
 
 _PASSED_ON = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "TMPDIR", "COMPUTERNAME")
+# How this machine reaches the Hugging Face hub. The model is downloaded once, into the checkout.
+HUB_VARIABLES = {
+    **{name: value for name, value in os.environ.items() if re.match(r"(?i)HF_HUB_|HF_ENDPOINT|SSL_|\w+_proxy", name)},
+    "HF_HOME": str(ROOT / ".cache/huggingface"),
+}
 
 
 def clean_environment(home):

@@ -13,6 +13,7 @@ from gitstate.clients import code, code_paths, desktop, permissions
 from gitstate.clients.config_file import SERVER_NAME, ConfigFile, old_servers, servers_store
 from gitstate.errors import GitstateError
 from gitstate.launcher import own_command
+from gitstate.meaning import check_model
 from gitstate.store.catalog import CatalogFailure
 from gitstate.store.layout import Layout
 from gitstate.store.problems import logged_problems
@@ -115,6 +116,12 @@ def _handshake(topic: str, command: list[str], variables: dict[str, str], fix: s
         return Finding(topic, f"the server did not answer: {one_line(run.stderr.decode(errors='replace')[-200:])}", fix)
 
 
+def _check_meaning(vault: Vault) -> Iterator[Finding]:
+    if vault.settings.is_on("meaning"):
+        check_model(vault)
+        yield Finding("meaning", f"the model {vault.settings.text('meaningModel')} works")
+
+
 def _check_server(_: Vault) -> Iterator[Finding]:
     yield _handshake("server", [*own_command(), "serve"], {}, "Install gitstate again.")
 
@@ -122,6 +129,7 @@ def _check_server(_: Vault) -> Iterator[Finding]:
 _CHECKS: dict[str, Callable[[Vault], Iterator[Finding]]] = {
     "catalog": check_catalog,  # first: using the store may replace a damaged one
     "store": check_store,
+    "meaning": _check_meaning,
     "server": _check_server,
     "desktop": _check_desktop,
     "code": _check_code,

@@ -32,6 +32,15 @@ def prepare_model(vault: Vault, name: str) -> None:
     remember(vault.layout, name, files)
 
 
+def check_model(vault: Vault) -> None:
+    """Raises NoMeaning."""
+    check_libraries()
+    from gitstate.meaning.model import load_model
+    from gitstate.meaning.vectors import files_of
+
+    load_model(files_of(vault))
+
+
 def nearness_to(vault: Vault, query: str, keys: list[str]) -> "Nearness":
     """Of all projects' items, or of those with one of the `keys`. Raises NoMeaning."""
     check_libraries()

@@ -1,7 +1,6 @@
 """Putting the items that match a query in order: one list of the present and the past."""
 
 from collections.abc import Iterator
-from heapq import nlargest
 from typing import TYPE_CHECKING
 
 from gitstate.store.catalog.search import Found, Search
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
 # Every item that has a word of the query is scored. This many of the best are then read, and ranked more finely.
 _READ = 50
-_WEIGHT_OF_CLOSENESS = 0.4
+_WEIGHT_OF_CLOSENESS = 1.2
 _SHARE_OF_THE_PAST = 0.95
 # Of a fused score, where the best item has all of the query's words.
 _WEIGHT_OF_WORDS = 0.4
@@ -23,19 +22,19 @@ _ENOUGH_WORDS, _NEAR_ENOUGH = 0.5, 0.5
 
 class Ranking:
     def __init__(self, index: Search, query: str, nearness: "Nearness | None") -> None:
-        relevance = Relevance(index, query, completes=True)
-        self._rough = list(zip(relevance.scores.values(), relevance.scores, strict=True))
-        best = nlargest(_READ, self._rough)
-        self._coverage = best[0][0] / relevance.best_possible if best else 0
+        self._relevance = relevance = Relevance(index, query, completes=True)
+        rough = relevance.best(_READ)
+        self._coverage = max(rough.values()) / relevance.best_possible if rough else 0
         self.is_weak = self._coverage < _ENOUGH_WORDS
 
-        found = index.by_number(number for _, number in best)
+        found = index.by_number(rough)
         if nearness and (nearness.is_reliable or not found):
-            found = list({*found, *index.by_digest(nearness.nearest(_READ))})
+            near = [each for each in index.by_digest(nearness.nearest(_READ)) if each.number not in rough]
+            found, rough = found + near, rough | relevance.scores({each.number for each in near})
             self.is_weak &= nearness.best < _NEAR_ENOUGH
-            scores = self._fused(found, _by_words(found, relevance, query), nearness)
+            scores = self._fused(found, _by_words(found, rough, query), nearness)
         else:
-            scores = _by_words(found, relevance, query)
+            scores = _by_words(found, rough, query)
         shares = (1 if each.is_current else _SHARE_OF_THE_PAST for each in found)
         ranks = [
             (round(score * share, 6), each.number) for each, score, share in zip(found, scores, shares, strict=True)
@@ -56,14 +55,14 @@ class Ranking:
     def __iter__(self) -> Iterator[int]:
         """The items' numbers. The rest are sorted only if a caller pages that far."""
         yield from self._first
-        given = set(self._first)
-        yield from (number for _, number in sorted(self._rough, reverse=True) if number not in given)
+        scores = self._relevance.scores()
+        yield from sorted(scores.keys() - self._first, key=lambda number: (scores[number], number), reverse=True)
 
 
-def _by_words(found: list[Found], relevance: Relevance, query: str) -> list[float]:
+def _by_words(found: list[Found], rough: dict[int, float], query: str) -> list[float]:
     lengths = [len(each.text) for each in found]
     usual_length = sorted(lengths)[len(lengths) // 2] if lengths else 0
-    scores = [for_its_length(relevance.scores.get(each.number, 0), len(each.text), usual_length) for each in found]
+    scores = [for_its_length(rough.get(each.number, 0), len(each.text), usual_length) for each in found]
     best = max(scores, default=0) or 1
     close = closeness(query, [each.text for each in found])
     return [score and score / best + _WEIGHT_OF_CLOSENESS * share for score, share in zip(scores, close, strict=True)]

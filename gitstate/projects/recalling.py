@@ -1,18 +1,24 @@
 """Recall: the saved items that a prompt is plainly about, and that its session has not been shown."""
 
 import re
+from collections.abc import Iterable
 from heapq import nlargest
+from math import inf
 
 from gitstate.model.marks import day_of
 from gitstate.model.state import ACTIONS, BACKLOG, ISSUES, LADDER, Item, State
 from gitstate.session import Seen
 from gitstate.text.likeness import WordIndex
 from gitstate.text.relevance import Relevance
+from gitstate.text.terms import is_unspaced
+from gitstate.text.words import key_words
 
 MOST_RECALLED = 3
-# An item matches closely if it has this many of a sentence's words, and this share of their weight.
-_FEWEST_WORDS, _LEAST_SHARE = 2, 0.4
-_LEAST_OF_THE_BEST = 0.6
+# An item matches closely if it has this share of the weight of a sentence's words; more, if it has only the fewest.
+_LEAST_SHARE, _LEAST_SHARE_OF_FEW = 0.25, 0.37
+# In a longer prompt more words meet by chance. By the most key words in a prompt, the fewest that must match.
+_FEWEST_WORDS = {14: 2, 45: 3, inf: 4}
+_LEAST_OF_THE_BEST = 0.5
 # A long prompt is mostly something pasted, and its author's own words are at its ends.
 _READ_AT_EACH_END = 600
 
@@ -30,19 +36,26 @@ def _current_items(state: State, track: str) -> list[Item]:
     ]
 
 
-def _sentences(prompt: str) -> list[str]:
-    if len(prompt) > 2 * _READ_AT_EACH_END:
-        prompt = f"{prompt[:_READ_AT_EACH_END]}\n{prompt[-_READ_AT_EACH_END:]}"
-    return re.split(r"[.!?](?:\s|$)|[\n。！？]", prompt)
+def _worth(words: Iterable[str]) -> float:
+    """A number or a pair of ideographs tells less than a word."""
+    return sum(0.5 if word.isdigit() else 0.7 if is_unspaced(word) else 1 for word in words)
 
 
 def _close_matches(index: WordIndex, prompt: str) -> dict[int, float]:
+    if len(prompt) > 2 * _READ_AT_EACH_END:
+        prompt = f"{prompt[:_READ_AT_EACH_END]}\n{prompt[-_READ_AT_EACH_END:]}"
+    fewest = next(fewest for most, fewest in _FEWEST_WORDS.items() if _worth(key_words(prompt)) <= most)
     scores: dict[int, float] = {}
-    for sentence in _sentences(prompt):
+    for sentence in re.split(r"[.!?](?:\s|$)|[\n。！？]", prompt):
         relevance = Relevance(index, sentence)
-        for position, score in index.bearing(relevance).items():
-            is_close = relevance.scores[position] >= _LEAST_SHARE * relevance.best_possible
-            if is_close and relevance.words_in(position) >= _FEWEST_WORDS:
+        close = {
+            each: score for each, score in relevance.scores().items() if score >= _LEAST_SHARE * relevance.best_possible
+        }
+        for position, score in index.for_their_lengths(close).items():
+            words = _worth(relevance.words_in(position))
+            if words >= fewest + 1 or (
+                words >= fewest and close[position] >= _LEAST_SHARE_OF_FEW * relevance.best_possible
+            ):
                 scores[position] = max(score, scores.get(position, 0))
     return scores
 

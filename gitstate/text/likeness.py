@@ -2,11 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from gitstate.text.relevance import Relevance, for_its_length
+from gitstate.text.relevance import for_its_length
 from gitstate.text.words import holders_by_word, is_negated, key_words, stems, words_in_order
 
 # Any action can start with one of these, so they do not tell two actions apart.
@@ -80,8 +80,10 @@ class WordIndex:
     def size(self) -> int:
         return len(self.lengths)
 
-    def holding(self, stems: Sequence[str]) -> Collection[int]:
-        return {position for stem in stems for position in self.holders.get(stem, ())}
+    def holding(self, stems: Sequence[str]) -> Sequence[int]:
+        if len(stems) == 1:
+            return self.holders.get(stems[0], ())
+        return sorted({position for stem in stems for position in self.holders.get(stem, ())})
 
     def stems_from(self, start: str) -> list[str]:
         return self._stems[bisect_left(self._stems, start) : bisect_left(self._stems, f"{start}\U0010ffff")]
@@ -90,12 +92,9 @@ class WordIndex:
     def _stems(self) -> list[str]:
         return sorted(self.holders)
 
-    def bearing(self, relevance: Relevance) -> dict[int, float]:
-        """By position, each text's score for its length."""
+    def for_their_lengths(self, scores: dict[int, float]) -> dict[int, float]:
         usual_length = sum(self.lengths) / (self.size or 1)
-        return {
-            each: for_its_length(score, self.lengths[each], usual_length) for each, score in relevance.scores.items()
-        }
+        return {each: for_its_length(score, self.lengths[each], usual_length) for each, score in scores.items()}
 
     def resembling(self, text: str, after: int = -1) -> list[int]:
         """Of the texts after a position. The most alike first, and the latest among equals."""

@@ -13,13 +13,15 @@ from tests.benchmarks.harness import install_peer
 from tests.benchmarks.history import history
 from tests.benchmarks.processes import processes, resuming
 from tests.benchmarks.repositories import repositories
+from tests.benchmarks.searching import searching
 from tests.benchmarks.sync import sync
 from tests.benchmarks.tools import tools
-from tests.support import ROOT, clean_environment
+from tests.support import HUB_VARIABLES, ROOT, clean_environment
 
 # Each gets a scratch folder of its own.
 SECTIONS = {
-    section.__name__: section for section in (tools, resuming, processes, repositories, disk, sync, growth, history)
+    section.__name__: section
+    for section in (tools, resuming, processes, repositories, searching, disk, sync, growth, history)
 }
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
@@ -29,7 +31,7 @@ compileall.compile_dir(ROOT / "gitstate", quiet=1)
 for name in sys.argv[1:] or SECTIONS:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         (home := Path(scratch, "home")).mkdir()
-        with patch.dict(os.environ, clean_environment(home), clear=True):
+        with patch.dict(os.environ, clean_environment(home) | HUB_VARIABLES, clear=True):
             os.chdir(home)
             SECTIONS[name](Path(scratch))
             os.chdir(ROOT)

@@ -25,7 +25,7 @@ from tests.benchmarks.harness import (
 from tests.support import eventually, upkeep_is_idle, work_repository
 
 PROCESS_ROUNDS = 10
-LIMITS = {"per-edit hook": 2.5, "per-prompt hook": 4, "Stop hook, with a commit": 8}
+LIMITS = {"per-edit hook": 2.5, "per-prompt hook": 6, "Stop hook, with a commit": 8}
 
 
 class Terminal:
@@ -78,7 +78,7 @@ class Terminal:
         return {
             "session-start hook": hook("SessionStart", "Linked"),
             "per-edit hook": edit,
-            "per-prompt hook": hook("UserPromptSubmit"),
+            "per-prompt hook": lambda number: hook("UserPromptSubmit", prompt=self.work.text(12))(number),
             **{f"{event} hook, with a commit": after_an_edit(event) for event in ("Stop", "PreCompact", "SessionEnd")},
             "PostCompact hook": hook("PostCompact", compact_summary="Done."),
             "`save`": command("save", name, "--decision", "Number {n}", expected="Saved"),

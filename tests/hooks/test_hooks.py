@@ -204,7 +204,7 @@ def test_an_unusable_store_never_fails_a_hook(project, states):
 
 @pytest.mark.parametrize(
     ("sample", "unwanted"),
-    [("PostToolUse-Edit", "sqlite3"), ("UserPromptSubmit", "sqlite3"), ("SessionStart-startup", "dulwich")],
+    [("PostToolUse-Edit", "sqlite3"), ("UserPromptSubmit", "dulwich"), ("SessionStart-startup", "dulwich")],
 )
 def test_frequent_hooks_import_little(fire, work, project, sample, unwanted):
     work()

@@ -20,7 +20,7 @@ def _bearing_on(track: Track, index: WordIndex) -> list[int]:
     """Best first. The focus and each of the first actions ask on their own, so that a long plan drowns nothing."""
     best: dict[int, float] = {}
     for query, weight in ((track.focus, 1.0), *zip(track.actions, _WEIGHT_OF_ACTIONS, strict=False)):
-        scores = index.bearing(Relevance(index, query))
+        scores = index.for_their_lengths(Relevance(index, query).scores())
         top = max(scores.values(), default=0)
         for position, score in scores.items():
             best[position] = max(best.get(position, 0), weight * score / top)
