@@ -25,11 +25,13 @@ from gitstate.session import Progress, Session
 from gitstate.store.catalog import ACTIVE
 from gitstate.store.indexer import Need
 from gitstate.store.layout import Layout
+from gitstate.store.rankings import FEWEST_TO_KEEP, Rankings
 from gitstate.store.settings import SETTINGS, check_setting, setting_name
 from gitstate.store.vault import Vault
 from gitstate.sync.status import Status, is_push_due, status, sync_warnings, unpushed
 from gitstate.text.wording import quoted
 from gitstate.views.briefing import DEFAULT_TOKENS, briefing
+from gitstate.views.briefing.sections import Sections
 from gitstate.workspace.folders import is_a_working_folder, places_around
 from gitstate.workspace.handoffs import Work, read_handoff
 from gitstate.workspace.surroundings import Surroundings, fates
@@ -102,6 +104,7 @@ class Store:
         layout, path = Layout(home), None if folder is None else os.fspath(folder)
         self.home = layout.home
         self.session = Session(client, path, is_person=is_person, progress=progress, warn=warn)
+        self._last_saved: Saved | None = None
         most_commits = float("inf") if wait_for_history else _COMMITS_WORTH_WAITING_FOR
         self._runner = Runner(
             Vault(layout, patience), self.session, background=background, postpone=postpone, most_commits=most_commits
@@ -185,7 +188,9 @@ class Store:
 
         request = Request.cleaned(name, patch, force, base_version or "", track or "")
         need = need_for(name, base_version)._replace(search=bool(request.patch.reopened))
-        return self._write(lambda transaction: save(transaction, self.session, request), need, Access.CREATE)
+        saved = self._write(lambda transaction: save(transaction, self.session, request), need, Access.CREATE)
+        self._last_saved = saved if saved.changes else self._last_saved
+        return saved
 
     # Reading
 
@@ -290,7 +295,7 @@ class Store:
                 return ""
             loaded = load(vault, self.session, where, None, None, None)
             state = loaded.snapshot.state
-            if not (items := recalled(state, loaded.track, self.session.seen(state), prompt)):
+            if not (items := recalled(vault.layout, state, loaded.track, self.session.seen(state), prompt)):
                 return ""
             from gitstate.views.recall import recall_text
 
@@ -590,6 +595,15 @@ class Store:
     def finish_postponed(self) -> None:
         """With `postpone`, do what the last saves left for later. Otherwise the next call does it."""
         self._runner.finish_postponed()
+        saved, self._last_saved = self._last_saved, None
+        if saved and self.session.name:  # Claude Code's, whose next session starts with a hook
+            self._runner.run(partial(self._prepare_briefing, saved=saved))
+
+    def _prepare_briefing(self, vault: Vault, saved: "Saved") -> None:
+        loaded = load(vault, self.session, None, saved.name, None, saved.track)
+        rankings = Rankings(vault.layout, loaded.snapshot.state.name_keys[0])
+        if len(loaded.snapshot.state.decisions) + len(loaded.snapshot.state.facts) >= FEWEST_TO_KEEP:
+            Sections(loaded._replace(local=Surroundings(rankings=rankings))).prepare()
 
     def upkeep(self) -> None:
         """Index history, rebuild the backups and pack now, instead of in the background."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from gitstate.model.fields import Kind
 from gitstate.model.items import Items
 from gitstate.model.removals import digest
 from gitstate.model.state import MARKS, State
@@ -18,6 +19,14 @@ def all_items(state: State) -> set[str]:
 def day_of(state: State, item: str) -> str:
     """Empty for an item from format 2 whose day has not been taken from history yet."""
     return state.added_on.get(digest(item), "")
+
+
+def oldest_first(state: State, kinds: Sequence[Kind]) -> list[tuple[Kind, int, str]]:
+    """The items of these kinds, each with its place in its own list."""
+    items = [(kind, number, text) for kind in kinds for number, text in enumerate(kind.of(state))]
+    if sum(bool(kind.of(state)) for kind in kinds) > 1:  # each list is oldest first already
+        items.sort(key=lambda item: (day_of(state, item[2]), (item[1] + 1) / len(item[0].of(state))))
+    return items
 
 
 def with_days(state: State, before: State, now: str) -> State:

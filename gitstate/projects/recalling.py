@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from heapq import nlargest
 from math import inf
 
-from gitstate.model.marks import day_of
-from gitstate.model.state import ACTIONS, BACKLOG, ISSUES, LADDER, Item, State
+from gitstate.model.marks import oldest_first
+from gitstate.model.state import ACTIONS, BACKLOG, DECISIONS, FACTS, ISSUES, RULES, Item, State
 from gitstate.session import Seen
+from gitstate.store.layout import Layout
+from gitstate.store.rankings import Rankings
 from gitstate.text.likeness import WordIndex
 from gitstate.text.relevance import Relevance
 from gitstate.text.terms import is_unspaced
@@ -23,16 +25,11 @@ _LEAST_OF_THE_BEST = 0.5
 _READ_AT_EACH_END = 600
 
 
-def _current_items(state: State, track: str) -> list[Item]:
-    """Oldest first."""
-    own = state.part(track).track
-    items = [Item(kind.key, text) for kind in (*LADDER, ISSUES) for text in kind.of(state)]
-    if len(items) > len(state.decisions):
-        items.sort(key=lambda item: day_of(state, item.text))
-    return items + [
-        Item(key, text, track)
-        for key, texts in ((ACTIONS.key, own.actions), (BACKLOG.key, own.backlog))
-        for text in texts
+def _other_items(state: State, track: str) -> list[Item]:
+    """Those beside the decisions and the facts. They come last, so they count as the later word."""
+    return [
+        *(Item(kind.key, text) for kind in (ISSUES, RULES) for text in kind.of(state)),
+        *(Item(field.key, text, track) for field in (BACKLOG, ACTIONS) for text in field.of(state.part(track))),
     ]
 
 
@@ -60,10 +57,13 @@ def _close_matches(index: WordIndex, prompt: str) -> dict[int, float]:
     return scores
 
 
-def recalled(state: State, track: str, seen: Seen, prompt: str) -> list[Item]:
+def recalled(layout: Layout, state: State, track: str, seen: Seen, prompt: str) -> list[Item]:
     """The best first. A later item that resembles one may reverse it, so it comes before that one."""
-    items = _current_items(state, track)
-    index = WordIndex([item.text for item in items])
+    knowledge = [Item(kind.key, text) for kind, _, text in oldest_first(state, (DECISIONS, FACTS))]
+    items = knowledge + (others := _other_items(state, track))
+    index = Rankings(layout, state.name_keys[0]).word_index(
+        [item.text for item in knowledge], [item.text for item in others]
+    )
     scores = _close_matches(index, prompt)
     # If the session already has a much better match, the others would only be noise.
     least = _LEAST_OF_THE_BEST * max(scores.values(), default=0)

@@ -67,13 +67,17 @@ def nearest(text: str, items: Sequence[str], most: int = 3) -> list[str]:
 class WordIndex:
     """Texts, by the words that they hold. A text is known by its position. It is an `Index` for `relevance`."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.holders = holders_by_word(texts)
-        counts = Counter(chain.from_iterable(self.holders.values()))
-        self.lengths = list(map(counts.__getitem__, range(len(texts))))
+    def __init__(
+        self, texts: Sequence[str], holders: dict[str, list[int]] | None = None, lengths: Sequence[int] = ()
+    ) -> None:
+        """The `texts` follow those of an earlier index, if its `holders` and `lengths` are given."""
+        new, self.holders = holders_by_word(texts, len(lengths)), dict(holders or {})
+        self.holders.update({word: self.holders.get(word, []) + positions for word, positions in new.items()})
+        counts = Counter(chain.from_iterable(new.values()))
+        self.lengths = [*lengths, *map(counts.__getitem__, range(len(lengths), len(lengths) + len(texts)))]
         # Words that a tenth of the texts have are the writer's habit, and show no likeness.
-        most = max(_FEWEST_WITH_A_STOCK_WORD, min(len(texts) // 10, _MOST_WITHOUT_BEING_STOCK))
-        self._stock_words = {word for word, holders in self.holders.items() if len(holders) > most}
+        most = max(_FEWEST_WITH_A_STOCK_WORD, min(self.size // 10, _MOST_WITHOUT_BEING_STOCK))
+        self._stock_words = {word for word, positions in self.holders.items() if len(positions) > most}
         self._stock_counts = Counter(chain.from_iterable(map(self.holders.__getitem__, self._stock_words)))
 
     @property

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import groupby
 
 # Scripts written without spaces, and Hangul, whose particles join the word.
 IDEOGRAPHS = "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 
-# All letters from there on count as such when text is split. Classes of the lower range compile ten times quicker.
+# All letters from there on count as such when text is split.
 FIRST_IDEOGRAPH = "\u3041"
-_BELOW_IDEOGRAPHS = "\x00-\u3040"
 
 STOP_WORDS = frozenset(
     """a about an and any are as at be been but by can could did do does for from had has have how i if in into is it
@@ -19,7 +19,9 @@ STOP_WORDS = frozenset(
 # Thai, Lao, Burmese and Khmer are written without spaces too.
 _UNSPACED_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # `\w` leaves out the vowel signs of these scripts and of India's.
-_WORD = f"(?:[^\\W_]|[\u0900-\u0963\u0971-\u0dff{_UNSPACED_ALPHABETS}])+"
+_FIRST_WITH_VOWEL_SIGNS, _LAST_WITH_VOWEL_SIGNS = "\u0900", "\u17ff"
+_WORD = r"[^\W_]+"
+_WORD_WITH_VOWEL_SIGNS = f"(?:[^\\W_]|[\u0900-\u0963\u0971-\u0dff{_UNSPACED_ALPHABETS}])+"
 # Accents, but not the breve of the Russian й; Hebrew points; Arabic vowel signs and the stroke that stretches a word.
 _MARKS = "[\u0300-\u0305\u0307-\u036f\u0591-\u05bd\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u0670]|(?<![иИ])\u0306"
 _ONLY_LETTERS_AND_DIGITS = "".join(char if char.isalnum() else " " for char in map(chr, range(128)))
@@ -49,11 +51,20 @@ def split_words(text: str) -> list[str]:
         folded = pattern(r"(?<=[a-z])#(?![a-z0-9])").sub("sharp", folded.replace("++", "plusplus "))
     if folded.isascii():
         return folded.translate(_ONLY_LETTERS_AND_DIGITS).split()
-    words: list[str] = pattern(_WORD).findall(folded)
-    if max(folded) < _UNSPACED_ALPHABETS[0]:
-        return words
-    split_where_the_script_changes = pattern(f"([{_UNSPACED_ALPHABETS}]+|[^{_BELOW_IDEOGRAPHS}]+)").split
-    return [run for word in words for run in split_where_the_script_changes(word) if run]
+    if max(folded) < _FIRST_WITH_VOWEL_SIGNS:
+        return pattern(_WORD).findall(folded)
+    has_vowel_signs = any(_FIRST_WITH_VOWEL_SIGNS <= char <= _LAST_WITH_VOWEL_SIGNS for char in set(folded))
+    words: list[str] = []
+    for word in pattern(_WORD_WITH_VOWEL_SIGNS if has_vowel_signs else _WORD).findall(folded):
+        is_in_one_script = word.isascii() or is_ideographic(min(word))
+        words += [word] if is_in_one_script else ["".join(run) for _, run in groupby(word, _script_of)]
+    return words
+
+
+@cache
+def _script_of(char: str) -> tuple[bool, bool]:
+    """Where this changes, a word ends."""
+    return is_ideographic(char), is_unspaced(char)
 
 
 def is_ideographic(word: str) -> bool:

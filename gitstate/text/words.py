@@ -28,7 +28,7 @@ _SCRIPTS = (
     ("\u0b80", "\u0bff", "tamil"),
 )
 _ARABIC_ARTICLE = "^(?:[وف]?[بك]?ال|[وف]?لل)(?=...)"
-_CONTRACTION = r"['’](?:s|t|d|ll|re|ve)\b"
+_CONTRACTED = ("s", "t", "d", "m", "ll", "re", "ve")
 _ONLY_ENGLISH = frozenset("the and with that this from what why how which when who does did are should".split())  # noqa: SIM905
 _FILLERS = ("a", "an", "the", "了", "的")
 _NUMBER_WORDS = frozenset(
@@ -107,8 +107,9 @@ def index_terms(text: str) -> str:
 
 def query_words(query: str) -> dict[str, str]:
     """By stem, the words that carry meaning; if none does, all of them."""
-    words = _all_words(pattern(_CONTRACTION).sub("", query[:_MOST_CHARACTERS]))
-    words = [word for word in words if word not in STOP_WORDS] or words
+    words = _all_words(query[:_MOST_CHARACTERS])
+    left_of_contractions = _CONTRACTED if "'" in query or "’" in query else ()
+    words = [word for word in words if word not in STOP_WORDS and word not in left_of_contractions] or words
     return dict(zip(stems(words), words, strict=True))
 
 
@@ -123,7 +124,7 @@ def key_words(text: str) -> frozenset[str]:
     return frozenset(stems(list(_written_words(text))))
 
 
-def holders_by_word(texts: Sequence[str]) -> dict[str, list[int]]:
+def holders_by_word(texts: Sequence[str], first_position: int) -> dict[str, list[int]]:
     """By key word, the positions of the texts that have it, in order.
 
     Many texts are first cut at ASCII punctuation, which bytes do quickly, and
@@ -131,12 +132,12 @@ def holders_by_word(texts: Sequence[str]) -> dict[str, list[int]]:
     """
     found: dict[str, list[int]] = {}
     if len(texts) < _MANY_TEXTS:  # a server has met most of them before, and `key_words` remembers
-        for position, text in enumerate(texts):
+        for position, text in enumerate(texts, first_position):
             for word in key_words(text):
                 found.setdefault(word, []).append(position)
         return found
     by_piece: dict[bytes, list[int]] = defaultdict(list)
-    for position, text in enumerate(texts):
+    for position, text in enumerate(texts, first_position):
         for piece in set(text[:_MOST_CHARACTERS].encode().translate(_WITHOUT_PUNCTUATION).split()) - _STOP_PIECES:
             by_piece[piece].append(position)
     # Nearly all pieces are one plain word, and those are decoded together.

@@ -14,6 +14,7 @@ from gitstate.model.items import NOTHING
 from gitstate.model.redact import redact
 from gitstate.model.state import State, Track
 from gitstate.store.layout import Layout
+from gitstate.store.rankings import Rankings
 from gitstate.text.wording import counted, one_line
 from gitstate.workspace.branches import MOST_COMMITS_WALKED, Fate, fate_of
 from gitstate.workspace.folders import Folder
@@ -25,16 +26,18 @@ class Surroundings(NamedTuple):
     handoff: str = ""
     missing_files: Collection[str] = ()
     fates: Mapping[str, Fate] = NOTHING  # by track
+    rankings: Rankings | None = None
 
 
 def surroundings(layout: Layout, state: State, track: str, own: Folder | None) -> Surroundings:
     """`own` is the caller's folder, if that is the project's."""
     handoff = read_handoff(layout, state, track)
+    rankings = Rankings(layout, state.name_keys[0])
     if not own:
-        return Surroundings(handoff)
+        return Surroundings(handoff, rankings=rankings)
     paths = {file: os.path.join(own.root, os.path.expanduser(file)) for file in state.part(track).track.files}
     missing = {file for file, path in paths.items() if not os.path.lexists(path)}
-    return Surroundings(handoff, missing, fates(state, own))
+    return Surroundings(handoff, missing, fates(state, own), rankings)
 
 
 def fates(state: State, own: Folder | None) -> dict[str, Fate]:

@@ -22,7 +22,7 @@ from tests.benchmarks.harness import (
     seconds,
     with_home,
 )
-from tests.support import eventually, upkeep_is_idle, work_repository
+from tests.support import Server, eventually, upkeep_is_idle, work_repository
 
 PROCESS_ROUNDS = 10
 LIMITS = {"per-edit hook": 2.5, "per-prompt hook": 6, "Stop hook, with a commit": 8}
@@ -165,7 +165,17 @@ def resuming(folder):
         store.save(terminal.name, retired_decisions=store.load().technical_decisions[:70])
         store.save(terminal.name, rules=[work.text(10) for _ in range(10)], current_focus=f"Linked {work.text(8)}")
         store.upkeep()
-    compare("1,000 decisions")
+    with Server(env=with_home(terminal.home) | {"CLAUDE_CODE_SESSION_ID": "one"}, cwd=terminal.project) as server:
+
+        def save_by_the_model():
+            server.save(terminal.name, technical_decisions=[work.text(14)], current_focus=f"Linked {work.text(8)}")
+            server.call("list_active_projects")  # answered once the server is idle again
+
+        compare("1,000 decisions, after the model's save", save_by_the_model)
+    compare(
+        "1,000 decisions, after a save from elsewhere",
+        lambda: terminal.run([PROGRAM, "save", terminal.name, "--decision", work.text(14)]),
+    )
     compare("1,000 decisions, no catalog", discard_catalog)
 
 

@@ -173,3 +173,30 @@ def test_a_short_item_is_never_cut(store):
     while f"Load page {len(texts) + 1} " in texts[-1]:
         texts.append(store.briefing("p", max_tokens=100, page=len(texts) + 1))
     assert len(texts) > 1 and all(fact in "".join(texts) for fact in facts)
+
+
+def test_what_is_kept_of_a_ranking_changes_no_page(store, states):
+    chance = random.Random(4)
+    words = [f"word{number}" for number in range(300)]
+
+    def texts(count):
+        return [" ".join(chance.sample(words, 6)) for _ in range(count)]
+
+    store.save("p", technical_decisions=texts(400), current_focus=texts(1)[0])
+    for change in range(8):
+        old = store.peek("p").technical_decisions
+        choices = [
+            {"technical_decisions": texts(3)},
+            {"current_focus": texts(1)[0]},
+            {"retired_decisions": old[:1], "facts": texts(60)},
+            {"next_actions": texts(2)},
+        ]
+        store.save("p", **choices[change % 4])
+        pages = [store.briefing("p", max_tokens=size) for size in (2500, 2500, 4000)]
+        kept = list(states.glob(".git/gitstate/rankings-*"))
+        assert len(kept) == 2
+        for path in kept:
+            path.unlink()
+        assert [store.briefing("p", max_tokens=size) for size in (4000, 2500)] == [pages[2], pages[0]] and pages[
+            0
+        ] == pages[1]

@@ -54,12 +54,13 @@ def _by_turns(texts: Sequence[str], claims: list[tuple[float, list[int]]]) -> It
             yield position
 
 
-def in_order_of_need(texts: Sequence[str], track: Track, sent_again: Collection[str]) -> Iterator[int]:
+def in_order_of_need(
+    texts: Sequence[str], index: WordIndex, track: Track, sent_again: Collection[str]
+) -> Iterator[int]:
     """The position of each text, which are given oldest first.
 
     A later item that resembles one may reverse it, so it always comes before that one.
     """
-    index = WordIndex(texts)
     newest = list(reversed(range(len(texts))))
     bearing = _bearing_on(track, index)
     standing = _worded_as_rules(texts, index)

@@ -1,11 +1,11 @@
 """What a briefing has to say, section by section."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitstate.model.fields import Kind, Prose
-from gitstate.model.marks import day_of
+from gitstate.model.marks import day_of, oldest_first
 from gitstate.model.removals import digest
 from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FOCUS, ISSUES, MAIN, RULES, SUMMARY, Item
 from gitstate.model.tracks import track_label
@@ -146,28 +146,37 @@ class Sections:
 
     def _knowledge(self, kinds: list[Kind], *, ranked: bool, is_dated: bool) -> Section:
         state = self._state
-        items = [
-            (order, kind, number, text)
-            for order, kind in enumerate(kinds)
-            for number, text in enumerate(kind.of(state))
-        ]
         counts = Counter({kind.noun: len(kind.of(state)) for kind in kinds})
-        if ranked and items:
-            from gitstate.views.briefing.choice import in_order_of_need
+        items = oldest_first(state, kinds)
+        texts = [text for _, _, text in items]
+        positions = self._in_order_of_need(texts, is_kept=is_dated) if ranked and items else range(len(items))
 
-            if sum(map(bool, counts.values())) > 1:  # each list is oldest first already
-                items.sort(key=lambda item: (day_of(state, item[3]), (item[2] + 1) / len(item[1].of(state))))
-            positions = in_order_of_need([item[3] for item in items], self._leading.track, state.sent_again)
-        else:
-            positions = iter(range(len(items)))
-
-        def entry(order: int, kind: Kind, number: int, text: str) -> Entry:
+        def entry(kind: Kind, number: int, text: str) -> Entry:
             day = day_of(state, text) if is_dated else ""
             headings = (f"\n## {kind.title}\n", *([f"{day}:\n"] if day else []))
             line = _bullet(text, self._labels.of_knowledge(text))
-            return Entry(headings, (order, day, number), line, kind.noun, item=Item(kind.key, text))
+            return Entry(headings, (kinds.index(kind), day, number), line, kind.noun, item=Item(kind.key, text))
 
         return Section((entry(*items[position]) for position in positions), counts)
+
+    def _in_order_of_need(self, texts: list[str], *, is_kept: bool) -> Iterator[int]:
+        track, sent_again = self._leading.track, self._state.sent_again
+        rankings = self._loaded.local.rankings if is_kept else None
+
+        def compute() -> Iterator[int]:
+            from gitstate.text.likeness import WordIndex
+            from gitstate.views.briefing.choice import in_order_of_need
+
+            return in_order_of_need(
+                texts, rankings.word_index(texts) if rankings else WordIndex(texts), track, sent_again
+            )
+
+        inputs = [repr((track.focus, track.actions, sent_again))]
+        return rankings.order(self._leader, texts, inputs, compute) if rankings else compute()
+
+    def prepare(self) -> None:
+        """Work out the order of the decisions and facts now, so that the next first page finds it kept."""
+        next(iter(self._knowledge([DECISIONS, FACTS], ranked=True, is_dated=True).entries), None)
 
     def _skipped(self) -> Section:
         title = "Sent again after being completed or retired, and skipped. Only if one is wanted, save with"
