@@ -60,7 +60,7 @@ def describe(folder):
             "past": [store.load("shop", at=at).state for at in ("v1", "~2", versions["shop"][-2].version)],
             "deleted": store.load("removed", at="~1").state,
             "former names": [store.load(name).name for name in ("old name", "absorbed")],
-            "found": [sorted(store.search(query).hits) for query in QUERIES],
+            "found": [{repr(hit[:3]): hit for hit in store.search(query).hits} for query in QUERIES],
             "folder": store.folder_project(),
             "unpushed": store.status().unpushed,
         }

@@ -30,8 +30,8 @@ class _Relay(StreamRequestHandler):
         return int(request.split()[1].rpartition(b":")[2])
 
     def handle(self):
-        self.server.uses += 1
         with socket.create_connection(("127.0.0.1", self.server.to_port or self._requested_port())) as upstream:
+            self.server.uses += 1  # only now: another test's client may come to a port that was once its own
             threading.Thread(target=_pump, args=[self.connection, upstream, self.server.rate], daemon=True).start()
             _pump(upstream, self.connection)
 

@@ -81,6 +81,6 @@ def test_a_reversal_resembles_and_an_unrelated_decision_does_not():
 
 def test_the_index_has_the_words_of_each_text():
     texts = [*(ROOT / "tests/text/technical_prose.txt").read_text("utf-8").splitlines(), "C++ and C# userId HTTPServer"]
-    holders = holders_by_word(texts)
+    holders = holders_by_word(texts, 0)
     for position, text in enumerate(texts):
         assert {word for word, positions in holders.items() if position in positions} == key_words(text)
