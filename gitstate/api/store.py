@@ -477,11 +477,12 @@ class Store:
         writes = [self._runner.write(partial(record_activity, activity=each), Need()) for each in activities]
         return [written.result.warned(written.warnings) for written in writes if written.result]
 
-    def save_compaction(self, compaction: "Compaction") -> "Saved | None":
+    def save_compaction(self, compaction: "Compaction", *, track: str = "") -> "Saved | None":
         """Save its block to the working folder's project, and keep the rest as the hand-off."""
         from gitstate.projects.compacting import save_compaction
 
-        return self._runner.write(partial(save_compaction, compaction=compaction), Need(), Access.CREATE).result
+        work = partial(save_compaction, compaction=compaction, asked_for=track)
+        return self._runner.write(work, Need(), Access.CREATE).result
 
     def keep_handoff(
         self,

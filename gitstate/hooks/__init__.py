@@ -110,10 +110,9 @@ def _reminder(layout: Layout, event: Event, settings: Settings, tally: Tally, ki
 
 def _create_store_if_missing(layout: Layout) -> None:
     if not layout.is_ready():
-        from gitstate.hooks.stores import open_store
+        from gitstate.hooks.stores import create_store
 
-        with open_store(None) as store:
-            store.create()
+        create_store()
 
 
 def _announce(layout: Layout, event: Event, tally: Tally) -> None:

@@ -1,5 +1,6 @@
 """Committing what hooks have noted."""
 
+import os
 from collections import defaultdict
 from typing import Any
 
@@ -20,14 +21,12 @@ def commit_notes(layout: Layout, session: str | None) -> None:
         batches[own_batch, str(note.get("folder", "")), str(note.get("cwd", ""))][path] = note
     for (compaction, folder, present_folder), noted in sorted(batches.items(), key=lambda batch: batch[0][0]):
         try:
-            with open_store(
-                folder, present_folder or None, noted[compaction]["session"] if compaction else ""
-            ) as store:
-                if compaction:
-                    _save_compaction(store, noted[compaction])
-                else:
+            if compaction:
+                _save_compaction(noted[compaction])
+            else:
+                with open_store(folder, present_folder or None) as store:
                     _record(store, list(noted.values()))
-        except BadInput as error:  # these notes can never be saved, and must not hold up the others
+        except (BadInput, LookupError, TypeError) as error:  # these can never be saved, and must not hold up the others
             log_problem(layout, f"A hook's notes were dropped: {error}")
         except GitstateError as error:
             log_problem(layout, f"A hook could not save, and will try again: {error}")
@@ -38,10 +37,14 @@ def commit_notes(layout: Layout, session: str | None) -> None:
             disk.remove(path)
 
 
-def _save_compaction(store: Store, note: dict[str, Any]) -> None:
+def _save_compaction(note: dict[str, Any]) -> None:
     from gitstate.projects.compacting import Compaction
 
-    store.save_compaction(Compaction._make(note[field] for field in Compaction._fields))
+    folder, present_folder, track = note["folder"], note["cwd"], ""
+    if "worktree" in note and not os.path.lexists(f"{note['worktree']}/.git"):
+        folder, present_folder, track = note["repository"], None, note["branch"]
+    with open_store(folder, present_folder, note["session"]) as store:
+        store.save_compaction(Compaction._make(note[field] for field in Compaction._fields), track=track)
 
 
 def _record(store: Store, noted: list[dict[str, Any]]) -> None:

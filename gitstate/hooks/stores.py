@@ -14,3 +14,8 @@ def open_store(folder: str | None, present_folder: str | None = None, session: s
     if session:
         join_session(Layout(store.home), store.session, session)
     return store
+
+
+def create_store() -> None:
+    with open_store(None) as store:
+        store.create()

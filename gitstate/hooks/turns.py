@@ -2,12 +2,13 @@
 
 import os
 
+from gitstate import disk
 from gitstate.api import Store
 from gitstate.errors import GitstateError
 from gitstate.hooks import notes
 from gitstate.hooks.committing import commit_notes
 from gitstate.hooks.event import Event
-from gitstate.hooks.stores import open_store
+from gitstate.hooks.stores import create_store, open_store
 from gitstate.hooks.tally import TURN_END, Tally
 from gitstate.store.layout import Layout
 from gitstate.store.problems import take_new_problems
@@ -81,11 +82,19 @@ def _ask_for_a_block(store: Store) -> str:
 
 
 def _note_compaction(layout: Layout, event: Event) -> None:
-    """As a note first, so that a busy store loses nothing."""
+    """As a note first, so that a busy store loses nothing. By the time that it is saved, a worktree may be gone."""
+    from gitstate.git.checkouts import nearest_checkout
+    from gitstate.git.refs import head_ref
     from gitstate.projects.compacting import Compaction
 
     compaction = Compaction.read(event.text("compact_summary"))
-    if layout.is_ready() or any(compaction.block.values()):
-        with open_store(None) as store:
-            store.create()
-        notes.add(layout, event, {"compaction": True, **compaction._asdict()})
+    if not layout.is_ready():
+        if not any(compaction.block.values()):
+            return
+        create_store()
+    note: dict[str, object] = {"compaction": True, **compaction._asdict()}
+    checkout = nearest_checkout(disk.with_parents(os.path.realpath(event.present_folder)))
+    if checkout and checkout.is_linked_worktree:
+        branch = head_ref(checkout.git_dir).removeprefix("refs/heads/")
+        note |= {"worktree": checkout.root, "repository": checkout.main, "branch": branch}
+    notes.add(layout, event, note)

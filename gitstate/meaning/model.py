@@ -31,13 +31,13 @@ class Model:
         self._network = onnxruntime.InferenceSession(files.network, options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._network.get_inputs()]
 
-    def has_the_letters_of(self, text: str) -> bool:
+    def _has_the_letters_of(self, text: str) -> bool:
         letters = [char for char in text[:_MOST_CHARACTERS] if char.isalpha()]
         return self._is_multilingual or sum(map(str.isascii, letters)) > 0.8 * len(letters)
 
     def knows_the_language_of(self, text: str) -> bool:
         """An English model has a piece of its own for most English words, and spells other languages out."""
-        if self._is_multilingual or not self.has_the_letters_of(text):
+        if self._is_multilingual or not self._has_the_letters_of(text):
             return self._is_multilingual
         words = [word for word in split_words(text[:_MOST_CHARACTERS]) if word.isalpha() and len(word) > 3]
         known = sum(self._tokenizer.token_to_id(word) is not None for word in words)

@@ -9,7 +9,7 @@ from gitstate.store.catalog.vectors import VectorTable
 from gitstate.store.vault import Vault
 
 # Unrelated texts lie below this.
-_LEAST_NEARNESS = 0.2
+_LEAST_NEARNESS = 0.25
 _ROWS_AT_A_TIME = 256  # so that they are turned into floats within the processor's cache
 
 
@@ -85,5 +85,6 @@ def measure(vault: Vault, query: str, keys: list[str]) -> Nearness:
         if not matrix or matrix.edition != table.edition:
             matrix = _matrices[vault.layout.home] = _Matrix(table.edition, len(vector))
         matrix.read_new(table)
-    cosines = matrix.cosines(vector, keys) if model.has_the_letters_of(query) else np.zeros(0, np.float32)
-    return Nearness(matrix, cosines, is_reliable=model.knows_the_language_of(query), missing=len(missing))
+    is_reliable = model.knows_the_language_of(query)
+    cosines = matrix.cosines(vector, keys) if is_reliable else np.zeros(0, np.float32)
+    return Nearness(matrix, cosines, is_reliable=is_reliable, missing=len(missing))

@@ -15,6 +15,7 @@ _KINDS = {kind.adding_argument: kind for kind in (DECISIONS, FACTS, ISSUES, ACTI
 _KINDS |= {RULES.key: DECISIONS, ACTIONS.key: ACTIONS}
 _LISTS = (*_KINDS, *(record.key for record in RECORDS))
 _OPEN, _CLOSE = "<gitstate>", "</gitstate>"
+_LONGEST_SIGN_OFF = 200
 _PLACEHOLDERS = ("…", "...", "none", "n/a", "-")
 
 # After a manual compaction the thread is shown this too, so it must read as being for the summary alone.
@@ -40,7 +41,7 @@ def split_summary(output: str) -> tuple[str, dict[str, Any]]:
     starts = [found.start() for found in re.finditer(_OPEN, output[: max(end, 0)])]
     for start in reversed(starts[-3:]):
         if (parsed := _parsed(output[start + len(_OPEN) : end])) is not None:
-            if not _is_within_private_tags(output, start, end):
+            if _is_the_ending(output[end + len(_CLOSE) :]) and not _is_within_private_tags(output, start, end):
                 block, output = parsed, output[:start] + output[end + len(_CLOSE) :]
             break
     after_the_analysis = output.split("</analysis>", 1)[-1]
@@ -53,6 +54,11 @@ def _parsed(text: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def _is_the_ending(rest: str) -> bool:
+    """A block that the summary goes on after is a draft, or a quotation of a file or of an earlier summary."""
+    return len(rest.strip()) <= _LONGEST_SIGN_OFF and not re.search(r"(?m)</analysis>|^\W*\d\. ", rest)
 
 
 def _is_within_private_tags(output: str, start: int, end: int) -> bool:

@@ -1,12 +1,14 @@
 """Saving what a compaction's summary holds: its block to the project, and the rest as the hand-off."""
 
-import json
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitstate.errors import BadInput
+from gitstate.errors import BadInput, BrokenState, NotFound
 from gitstate.model.compaction import block_of, misfits_in, patch_of, split_summary
 from gitstate.model.items import NOTHING
+from gitstate.model.json_values import map_values
 from gitstate.model.patch import Unsaved
+from gitstate.model.redact import redact
 from gitstate.model.removals import digest
 from gitstate.model.state import EMPTY
 from gitstate.projects.folder_status import name_for_hooks
@@ -16,7 +18,7 @@ from gitstate.projects.saving import Request, Saved, save
 from gitstate.store.handoffs import MOST_UNSAVED, SUMMARY, UNSAVED, Handoff, write_handoff
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
-from gitstate.workspace.tracks import track_of_branch
+from gitstate.workspace.tracks import track_of_branch, track_to_save
 from gitstate.workspace.whereabouts import whereabouts
 
 
@@ -37,12 +39,25 @@ class Compaction(NamedTuple):
             patch, left_out = patch_of(block).cleaned([]), misfits_in(block)
         except BadInput as error:
             patch, left_out, unsaved = patch_of({}), block, [str(error)]
-        unsaved += [fit_to_keep(UNSAVED, json.dumps(left_out, ensure_ascii=False))] if left_out else []
+        unsaved += [fit_to_keep(UNSAVED, _as_lines(left_out))] if left_out else []
         return cls(now(), fit_to_keep(SUMMARY, summary), block_of(patch), unsaved)
 
 
-def save_compaction(transaction: Transaction, compaction: Compaction) -> Saved | None:
-    """To the project of the session's folder. Returns None if there was nothing to save, or nowhere."""
+def _as_lines(block: dict[str, Any]) -> str:
+    """Redacted, and without JSON's escapes, which would hide a text from redaction and from a purge."""
+    lines = []
+
+    def add(text: str, label: str) -> str:
+        lines.append(redact(text, label=label))
+        return text
+
+    with suppress(BrokenState):  # nested too deep
+        map_values(block, add)
+    return " | ".join(filter(None, lines))
+
+
+def save_compaction(transaction: Transaction, compaction: Compaction, asked_for: str = "") -> Saved | None:
+    """To the project of the session's folder. `asked_for` is a track. Returns None if nothing was saved."""
     vault, session = transaction.vault, transaction.session
     patch = patch_of(compaction.block if vault.settings.is_on("saveOnCompact") else {})
     has_work = bool(patch.texts()) and not patch.only_names_items
@@ -51,13 +66,16 @@ def save_compaction(transaction: Transaction, compaction: Compaction) -> Saved |
         return None
     state = transaction.state(row.path) if (row := find(vault, name)) else EMPTY
     track = track_of_branch(state, where.folder)
+    if asked_for:
+        track = track_to_save(state, asked_for, where.folder, None, is_own=True, may_open=True)
     if state.part(track).track.focus_origin.get("time", "") > compaction.time:  # it has waited, and is outdated
         patch = patch._replace(prose=NOTHING)
     saved, unsaved = None, list(map(Unsaved, compaction.unsaved))
     try:
-        saved = save(transaction, session, Request.cleaned(name, patch, force=True), where) if patch.texts() else None
-    except BadInput as error:  # such as a state that would grow too large
-        unsaved += [Unsaved(error), Unsaved(json.dumps(compaction.block, ensure_ascii=False))]
+        request = Request.cleaned(name, patch, force=True, track=asked_for)
+        saved = save(transaction, session, request, where) if patch.texts() else None
+    except (BadInput, NotFound) as error:  # such as a state that would grow too large
+        unsaved += [Unsaved(error), Unsaved(_as_lines(compaction.block))]
     if saved:
         unsaved += [note for note in saved.notes if isinstance(note, Unsaved)][:MOST_UNSAVED]
         track = state.track_named(saved.track) or track

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # Every item that has a word of the query is scored. This many of the best are then read, and ranked more finely.
 _READ = 50
 _WEIGHT_OF_CLOSENESS = 1.2
-_SHARE_OF_THE_PAST = 0.95
+_SHARE_OF_THE_PAST = 0.88
 # Of a fused score, where the best item has all of the query's words.
 _WEIGHT_OF_WORDS = 0.4
 # The best result is weak if it has less than this share of what the query asks for, and is no nearer in meaning.
@@ -28,7 +28,7 @@ class Ranking:
         self.is_weak = self._coverage < _ENOUGH_WORDS
 
         found = index.by_number(rough)
-        if nearness and (nearness.is_reliable or not found):
+        if nearness and nearness.is_reliable:
             near = [each for each in index.by_digest(nearness.nearest(_READ)) if each.number not in rough]
             found, rough = found + near, rough | relevance.scores({each.number for each in near})
             self.is_weak &= nearness.best < _NEAR_ENOUGH
@@ -43,7 +43,7 @@ class Ranking:
 
     def _fused(self, found: list[Found], by_words: list[float], nearness: "Nearness") -> list[float]:
         """An item without a vector, such as one in a language that the model lacks, is as near as its words say."""
-        weight, best = _WEIGHT_OF_WORDS * self._coverage**0.5, max(by_words, default=0) or 1
+        weight, best = _WEIGHT_OF_WORDS * self._coverage, max(by_words, default=0) or 1
         fused = []
         for each, score in zip(found, by_words, strict=True):
             near = nearness.of(each.digest)

@@ -21,6 +21,7 @@ _LEAST_SHARE, _LEAST_SHARE_OF_FEW = 0.25, 0.37
 # In a longer prompt more words meet by chance. By the most key words in a prompt, the fewest that must match.
 _FEWEST_WORDS = {14: 2, 45: 3, inf: 4}
 _LEAST_OF_THE_BEST = 0.5
+_AS_GOOD = 0.9
 # A long prompt is mostly something pasted, and its author's own words are at its ends.
 _READ_AT_EACH_END = 600
 
@@ -58,7 +59,7 @@ def _close_matches(index: WordIndex, prompt: str) -> dict[int, float]:
 
 
 def recalled(layout: Layout, state: State, track: str, seen: Seen, prompt: str) -> list[Item]:
-    """The best first. A later item that resembles one may reverse it, so it comes before that one."""
+    """The best first. A later item that resembles one may reverse it, so it comes first, even if it was shown."""
     knowledge = [Item(kind.key, text) for kind, _, text in oldest_first(state, (DECISIONS, FACTS))]
     items = knowledge + (others := _other_items(state, track))
     index = Rankings(layout, state.name_keys[0]).word_index(
@@ -71,9 +72,14 @@ def recalled(layout: Layout, state: State, track: str, seen: Seen, prompt: str) 
     def is_new(position: int) -> bool:
         return not seen.has(items[position].track, items[position].text)
 
+    def shown_rivals(position: int) -> list[int]:
+        """Later items that answer the prompt about as well. Left out, they would seem to be overruled."""
+        as_good = (each for each, score in scores.items() if each > position and score >= _AS_GOOD * scores[position])
+        return sorted(each for each in as_good if not is_new(each))
+
     found: dict[int, None] = {}
     for position in nlargest(MOST_RECALLED, filter(is_new, scores), key=lambda each: (scores[each], each)):
-        later = [each for each in index.resembling(items[position].text, after=position)[:1] if is_new(each)]
+        later = index.resembling(items[position].text, after=position)[:1] or shown_rivals(position)[-1:]
         if scores[position] >= least and len({*found, *later, position}) <= MOST_RECALLED:
             found |= dict.fromkeys([*later, position])
     return [items[position] for position in found]

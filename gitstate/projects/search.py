@@ -84,6 +84,7 @@ def _with_replacement(index: Search, number: int, hit: Hit) -> Hit:
         return max(likeness, key=likeness.__getitem__, default="")
 
     at_once = index.added_as_it_left(number, _KNOWLEDGE)
-    if alike := most_alike(at_once) or most_alike(index.added_nearby(number, _KNOWLEDGE)):
+    still_current = index.added_as_it_left(number, _KNOWLEDGE, only_current=True) if at_once else []
+    if alike := most_alike(still_current) or most_alike(index.added_nearby(number, _KNOWLEDGE)):
         return hit._replace(replaced_by=alike)
     return hit._replace(added_then=tuple(nearest(hit.text, at_once, 1) or at_once[:2]))

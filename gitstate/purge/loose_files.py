@@ -29,8 +29,9 @@ _NOT_LOOSE = {
     *(_KEPT + name for name in ("claims", "damaged", "journal", "id", "purge-unfinished", "model.json")),
 }
 _COPY = re.compile(rf"({re.escape(_KEPT)}(?:adopted|set-aside)/)(.*)(/[^/]*)")
-_OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/", f"{_KEPT}folders/")
-_NOT_THE_USERS = ("time", "commits_since", "part", "session", "identity", "commit", "item", "twin")
+_OF_THE_HOOKS = (f"{_KEPT}notes/", f"{_KEPT}handoffs/")
+_KNOWN_FOLDERS = f"{_KEPT}folders/"
+_NOT_THE_USERS = ("time", "commits_since", "part", "session", "item", "twin")
 
 
 class Scrubbed(NamedTuple):
@@ -52,6 +53,8 @@ def _paths_below(vault: Vault, folder: str) -> Iterator[str]:
 
 
 def _without_text(scrubber: Scrubber, path: str, data: bytes) -> Scrubbed:
+    if path.startswith(_KNOWN_FOLDERS):  # only evidence about a link, which its next save records again
+        return Scrubbed(path, path if scrubber.file(data) == data else None, data)
     if path.startswith(_OF_THE_HOOKS):
         with suppress(ValueError, AttributeError, BrokenState):
             note = json.loads(data)
@@ -76,10 +79,26 @@ def _without_project(keys: set[str], path: str, data: bytes) -> Scrubbed:
     return Scrubbed(path, path if keys.isdisjoint(map(name_key, owners)) else None, data)
 
 
+def _notes_from_its_folders(vault: Vault, keys: set[str]) -> set[str]:
+    """A note that is still waiting names no project, and would start this one again."""
+    known = (disk.read_cache(vault.layout.file(path)) for path in _paths_below(vault, _KNOWN_FOLDERS))
+    folders = [
+        str(each["path"]) for each in known if "path" in each and name_key(str(each.get("project_name"))) in keys
+    ]
+    notes = {path: disk.read_cache(vault.layout.file(path)) for path in _paths_below(vault, _OF_THE_HOOKS[0])}
+    return {
+        path
+        for path, note in notes.items()
+        for folder in folders
+        if disk.is_within(os.path.realpath(str(note.get("repository") or note.get("folder"))), folder)
+    }
+
+
 def holding_files(vault: Vault, rewriter: Rewriter) -> list[Scrubbed]:
     """The files that hold the content, as they must become. Those that HEAD has as they are go with history."""
     committed = trees.files(vault.objects, tree_of(vault.objects, vault.repo.head()))
     found = []
+    its_notes = _notes_from_its_folders(vault, rewriter.keys) if isinstance(rewriter, WithoutProject) else set()
     for path in _paths_below(vault, ""):
         data = disk.read(vault.layout.file(path)) or b""
         if path in committed and committed[path].id == blob_id(data):
@@ -88,7 +107,7 @@ def holding_files(vault: Vault, rewriter: Rewriter) -> list[Scrubbed]:
             scrubbed = _without_text(rewriter.scrubber, path, data)
         else:
             assert isinstance(rewriter, WithoutProject)
-            scrubbed = _without_project(rewriter.keys, path, data)
+            scrubbed = Scrubbed(path, None, data) if path in its_notes else _without_project(rewriter.keys, path, data)
         if scrubbed != (path, path, data):
             found.append(scrubbed)
     return found

@@ -130,7 +130,7 @@ TOOLS = {
     "search_project_states": Tool(
         "Search projects",
         'Search every project and its past, and what a briefing left out. Answers "why did we drop JWT?" '
-        "It matches words, so add synonyms and likely names: extra words do no harm.",
+        "It matches words, so add synonyms and likely names: extra words hide nothing.",
         {
             "query": Parameter("string", required=True),
             "project_name": Parameter("string", "Only this one"),

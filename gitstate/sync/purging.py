@@ -13,6 +13,7 @@ from gitstate.purge.records import with_record
 from gitstate.purge.rewriting import Rewriter, Target, rewriter_for
 from gitstate.purge.survey import PurgePlan, survey
 from gitstate.session import Progress, Session
+from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.indexer import Need, advance
 from gitstate.store.partial import make_whole
 from gitstate.store.purges import MARKER, purge_records
@@ -72,7 +73,10 @@ def _plan(vault: Vault, target: Target, remote_refs: dict[str, str], progress: P
     return survey(vault, target, remote_refs, progress)
 
 
-def _nothing_matches() -> NotFound:
+def _nothing_matches(vault: Vault) -> NotFound:
+    if vault.catalog.chores.handoffs_stamp():  # the indexes may have it from a hand-off that has since been replaced
+        vault.discard_catalog()
+        discard_catalog(vault.layout.vectors)
     return NotFound("Nothing in the store matches, so nothing was erased. The text must match exactly, case too.")
 
 
@@ -89,7 +93,7 @@ def plan_purge(vault: Vault, session: Session, text: str | None, name: str | Non
             remote_refs = exchange.rewritable_refs()
     plan = _plan(vault, _target(vault, text, name), remote_refs, session.progress)
     if plan.is_empty:
-        raise _nothing_matches()
+        raise _nothing_matches(vault)
     return plan
 
 
@@ -174,7 +178,7 @@ def purge(vault: Vault, session: Session, text: str | None, name: str | None) ->
         else:
             purged = _erase(vault, session, None, target)
         if purged.plan.is_empty and not was_pending:
-            raise _nothing_matches()
+            raise _nothing_matches(vault)
         if purged.plan.is_empty:
             purged.notes.append("An earlier purge of this was finished.")
         purged.notes.extend(_look_again(vault, target, session.progress))

@@ -2,7 +2,7 @@
 
 import re
 
-from gitstate.text.terms import pattern
+from gitstate.text.terms import STOP_WORDS, pattern, split_words
 
 # Claude Code asks for nine numbered sections. The next thread needs these four most, in this order.
 _NEEDED = ("next step", "current work", "pending tasks", "errors")
@@ -10,7 +10,7 @@ _OTHERS = ("problem solving", "primary request", "key technical concepts", "file
 _PROMPTS = "user messages"
 _HEADING = (
     r"(?im)^ {0,3}(?:#+ *|\*\*|\d+\. *){0,3}(?:optional |all )?"
-    rf"({'|'.join((*_NEEDED, *_OTHERS, _PROMPTS))})(?:s| and \w+| sections)?(?:\**:|\** *$)"
+    rf"({'|'.join((*_NEEDED, *_OTHERS, _PROMPTS))})(?:s| and \w+| sections)?(?: \([^)\n]*\))?(?:\**:|\** *$)"
 )
 _SHORTEST_SECTION = 80
 
@@ -21,17 +21,22 @@ _PLEASANT = (
     r"|^\W*(?:ok(?:ay)?|sure|great|done|of course|understood)?\W*$"
     r"|不客气|不用谢|随时|很高兴|どういたしまして|천만에"
 )
-_SUBSTANCE = r"[`/_\d]|\w\.\w|\b(?:but|because|however|still)\b"
-_LONGEST_PLEASANTRY = 140
+# What a pleasantry may say beside its phrase, and beside the commonest words.
+_POLITE_WORDS = frozenset(
+    """help helped helps helpful need needs anything else other more further questions question just ask reach out up
+    comes works worked working great good day all set again very much too later here ll m re s ok okay sure done course
+    understood""".split()  # noqa: SIM905
+)
+_LONGEST_PLEASANTRY = 400
 
 
 def is_a_pleasantry(reply: str) -> bool:
-    """Whether each of its sentences is only polite."""
-    if len(reply) > 3 * _LONGEST_PLEASANTRY:
+    """Whether each of its sentences is polite, and says nothing else."""
+    if len(reply) > _LONGEST_PLEASANTRY:
         return False
     sentences = re.split(r"(?<=[.!?:;])\s+|[\n。！？]", reply)
-    is_polite = all(len(each) <= _LONGEST_PLEASANTRY and pattern(_PLEASANT).search(each) for each in sentences)
-    return is_polite and not re.search(_SUBSTANCE, reply)
+    rest = set(split_words(pattern(_PLEASANT).sub(" ", reply))) - STOP_WORDS - _POLITE_WORDS
+    return not rest and all(map(pattern(_PLEASANT).search, sentences))
 
 
 def without_its_middle(text: str, length: int) -> str:

@@ -1,5 +1,6 @@
 """How much each of many texts bears on a query. Search, recall and the briefing's choice all go by this."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from math import log
 from typing import Protocol
@@ -87,7 +88,9 @@ class Relevance:
 
     def words_in(self, number: int) -> list[str]:
         """Those of the query that a text holds."""
-        return [word for word, _, holders in self._matches if number in holders]
+        return [
+            word for word, _, holders in self._matches if bisect_left(holders, number) < bisect_right(holders, number)
+        ]
 
 
 def for_its_length(score: float, length: float, usual_length: float) -> float:

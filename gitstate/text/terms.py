@@ -38,7 +38,13 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = pattern(_MARKS).sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare.casefold()).replace("ø", "o").replace("ł", "l").replace("đ", "d")
+    return (
+        unicodedata.normalize("NFC", bare.casefold())
+        .replace("ø", "o")
+        .replace("ł", "l")
+        .replace("đ", "d")
+        .replace("œ", "oe")
+    )
 
 
 def split_camel_case(text: str) -> str:

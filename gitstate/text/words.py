@@ -30,6 +30,8 @@ _SCRIPTS = (
 _ARABIC_ARTICLE = "^(?:[وف]?[بك]?ال|[وف]?لل)(?=...)"
 _CONTRACTED = ("s", "t", "d", "m", "ll", "re", "ve")
 _ONLY_ENGLISH = frozenset("the and with that this from what why how which when who does did are should".split())  # noqa: SIM905
+_OTHER_LANGUAGES_STOP_WORDS = """der das den dem und ist ein eine wir mit fur el la los las del con se que por para una
+    le les des une est nous pour avec il di che и в на с по что как мы""".split()  # noqa: SIM905
 _FILLERS = ("a", "an", "the", "了", "的")
 _NUMBER_WORDS = frozenset(
     """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
@@ -109,7 +111,8 @@ def query_words(query: str) -> dict[str, str]:
     """By stem, the words that carry meaning; if none does, all of them."""
     words = _all_words(query[:_MOST_CHARACTERS])
     left_of_contractions = _CONTRACTED if "'" in query or "’" in query else ()
-    words = [word for word in words if word not in STOP_WORDS and word not in left_of_contractions] or words
+    empty = STOP_WORDS.union(left_of_contractions, () if is_english(query) else _OTHER_LANGUAGES_STOP_WORDS)
+    words = [word for word in words if word not in empty] or words
     return dict(zip(stems(words), words, strict=True))
 
 

@@ -237,7 +237,7 @@ def _hit(hit: "Hit", query: str) -> str:
     if not hit.is_current:
         facts.append(f"left {hit.left[:10] or 'by an uncommitted edit'}, load at {hit.version}")
     if hit.replaced_by:
-        facts.append(f"replaced by {quoted(hit.replaced_by)}")
+        facts.append(f"apparently replaced by {quoted(hit.replaced_by)}")
     elif hit.added_then:
         facts.append(f"the same save added {some(hit.added_then, width=120)}")
     kind = ("" if hit.is_current else "past ") + _noun(hit.field, hit.track)
@@ -247,7 +247,7 @@ def _hit(hit: "Hit", query: str) -> str:
 
 def results(result: "Results") -> str:
     nothing = "Nothing more" if result.page > 1 else "Nothing"
-    weak = "These match only part of the query. " if result.hits else ""
+    weak = "These match the query only weakly. " if result.hits else ""
     return _lines(
         *([_hit(hit, result.query) for hit in result.hits] or [f"{nothing} matches {quoted(result.query)}."]),
         _next_page(result.page, result.has_more),

@@ -15,9 +15,9 @@ def remotes_of(layout: Layout, common_dir: str) -> tuple[list[str], list[str]]:
     """The spellings of `origin`, and those of the other remotes. They are remembered in a cache file."""
     ssh_config = os.path.expanduser("~/.ssh/config")
     name = f"remotes-{sha256(os.fsencode(common_dir)).hexdigest()[:16]}"
-    sources = [f"{common_dir}/config", os.path.realpath(ssh_config)]
+    sources = [f"{common_dir}/config", *map(os.path.realpath, (ssh_config, os.path.expanduser("~/.gitconfig")))]
     found = remembered(layout, name, sources, lambda: _read(common_dir, ssh_config))
-    return found["origin"].splitlines(), found["others"].splitlines()
+    return found.get("origin", "").splitlines(), found.get("others", "").splitlines()
 
 
 def _read(common_dir: str, ssh_config: str) -> dict[str, str]:

@@ -180,3 +180,55 @@ def test_it_is_off_by_a_setting_and_for_a_subagent(fire, compact, shop):
     assert fire("PreCompact-auto") == ""
     compact({"current_focus": "Logout"})
     assert shop.load().current_focus == "Login" and "The thread so far." in shop.briefing()
+
+
+@pytest.fixture
+def while_busy(compact, states):
+    def run(*arguments):
+        with disk.Lock(str(states / ".git/gitstate/lock")) as lock:
+            assert lock.acquire()
+            compact(*arguments)
+
+    return run
+
+
+def test_one_that_waits_reaches_its_own_track_after_its_worktree_is_gone(fire, while_busy, shop, project, new_store):
+    git(project, "worktree", "add", "-q", "-b", "side", tree := project / "trees/side")
+    new_store(postpone=True).save("shop", facts=["The catalog is behind"])
+    while_busy({"current_focus": "Refunds"}, tree)
+    git(project, "worktree", "remove", tree)
+    assert "## Focus\nLogin" in fire("SessionStart-startup")
+    assert shop.load(track="side").current_focus == "Refunds"
+
+
+def test_one_that_waits_goes_with_a_purge_of_its_project(fire, while_busy, shop):
+    while_busy({"current_focus": "Logout"})
+    shop.purge(project_name="shop")
+    assert "Logout" not in fire("SessionStart-startup") and not shop.projects().total
+
+
+def test_a_damaged_note_costs_no_briefing(fire, shop, states):
+    (states / ".git/gitstate-kept/notes").mkdir(exist_ok=True)
+    (states / ".git/gitstate-kept/notes/1-1-one.json").write_text('{"compaction": true}')
+    assert "## Focus\nLogin" in fire("SessionStart-startup")
+
+
+def test_a_block_that_is_only_quoted_is_not_saved(fire, shop):
+    quoted = '<gitstate>{"current_focus": "A fixture"}</gitstate>'
+    for output in (
+        f"3. Files and Code Sections: `{quoted}`\n8. Current Work: Login",
+        f"<analysis>{quoted}</analysis>Done",
+    ):
+        fire("PostCompact-auto", compact_summary=output)
+    assert shop.load().current_focus == "Login"
+
+
+def test_a_later_step_does_not_pass_one_that_was_withheld(compact, shop):
+    compact({"current_focus": "Release", "added_actions": ["Ship the login form first", "Drop the old table"]})
+    assert shop.load().next_actions == ["Ship the login form", "Write the login tests", "Drop the old table"]
+
+
+def test_what_is_left_unsaved_is_redacted_and_a_type_is_no_private_tag(compact, shop):
+    compact({"facts": ["The key is a PKey<Private> in AppState"], "mine": ['curl -u "admin:Tr0ub4dor3xq" host']})
+    assert shop.load().facts == ["The key is a PKey<Private> in AppState"]
+    assert "curl" in shop.briefing() and "Tr0ub4dor3xq" not in shop.briefing()

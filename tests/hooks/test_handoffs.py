@@ -1,5 +1,6 @@
 import pytest
 
+from gitstate.errors import NotFound
 from gitstate.text.last_words import is_a_pleasantry, trimmed_summary
 from tests.hooks.events import SAVE_TOOL
 from tests.support import converge
@@ -35,7 +36,15 @@ def test_a_pleasantry_is_not_kept(fire, shop, reply):
 
 
 @pytest.mark.parametrize(
-    "reply", [CAUSE, "Thanks! The bug is in auth.py.", "Done: the tests pass.", "Thanks, but the bug is in auth.py."]
+    "reply",
+    [
+        CAUSE,
+        "Thanks! The bug is in auth.py.",
+        "Done: the tests pass.",
+        "Got it, we will drop MySQL.",
+        "Let me know whether to use Redis.",
+        "Thanks, but the bug is in auth.py.",
+    ],
 )
 def test_a_reply_that_says_something_is_no_pleasantry(reply):
     assert not is_a_pleasantry(reply)
@@ -115,3 +124,11 @@ def test_it_goes_when_another_machine_deletes_the_project(pair):
     laptop.upkeep()
     laptop.restore("p", "~1")
     assert CAUSE not in laptop.briefing("p")
+
+
+def test_a_purge_reaches_one_that_only_the_search_index_still_has(work, shop, states):
+    assert shop.search("cookie").hits
+    work()
+    with pytest.raises(NotFound):
+        shop.purge(text="max-age")
+    assert not [path for path in states.rglob("*") if path.is_file() and b"max-age" in path.read_bytes()]

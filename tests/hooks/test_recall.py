@@ -57,3 +57,10 @@ def test_a_later_item_that_may_reverse_a_match_comes_first_with_its_track(ask, s
     new_store(folder=home / "tree").save("shop", technical_decisions=["Up to 900 euros without a manager's approval"])
     later, earlier = ask(PROMPT).splitlines()[1:]
     assert "900 euros" in later and "from track side" in later and REFUNDS in earlier
+
+
+def test_a_reversal_comes_again_although_it_was_shown(fire, ask, shop):
+    shop.save("shop", technical_decisions=["Gift cards expire after three years"])
+    shop.save("shop", technical_decisions=["Gift cards no longer expire, on legal advice"])
+    assert "three years" not in ask("What was the legal advice?")
+    assert "no longer" in ask("when do gift cards expire?").splitlines()[1]

@@ -86,6 +86,14 @@ def test_a_current_item_wins_only_a_close_call(store):
     assert store.search("rotating refresh tokens").hits[0].text == "Refresh tokens rotate on use"
 
 
+def test_a_replacement_that_gives_its_reason_still_comes_first(store):
+    store.save("p", technical_decisions=["Transactional email goes through SendGrid"], track="zebra")
+    new = "Transactional email goes through Postmark after deliverability trouble"
+    store.save("p", retired_decisions=["SendGrid"], technical_decisions=[new])
+    store.close_track("p", "zebra")
+    assert store.search("email").hits[0].text == new and store.search("zebra").hits[0].text == "zebra (closed)"
+
+
 def test_a_retired_item_shows_what_replaced_it(server):
     server.save("p", technical_decisions=["Use JWT", "Logs are kept for 7 days", "Deploy on Fridays", "No dark mode"])
     server.save("p", retired_decisions=["Use JWT"], technical_decisions=["Sessions live in cookies"])
@@ -97,8 +105,8 @@ def test_a_retired_item_shows_what_replaced_it(server):
         return next(line for line in server.call("search_project_states", query=query).splitlines() if "] past" in line)
 
     assert past("jwt").endswith('the same save added "Sessions live in cookies")')
-    assert past("logs").endswith('replaced by "Logs are kept for 30 days")')
-    assert past("friday").endswith('replaced by "Never deploy on Fridays")')
+    assert past("logs").endswith('apparently replaced by "Logs are kept for 30 days")')
+    assert past("friday").endswith('apparently replaced by "Never deploy on Fridays")')
     assert '"' not in past("dark")
 
 

@@ -32,6 +32,7 @@ def withhold_lookalikes(edit: Edit) -> None:
                 note = Unsaved(f"The {kind.noun} {quoted(text, 1000)}, which resembles {quoted(twin, 120)}.")
                 note.item, note.twin = text, twin
                 edit.notes.append(note)
+                added[kind] += [twin] if kind is ACTIONS else []  # so that a later step does not take its turn
     edit.patch = edit.patch._replace(added=added)
 
 

@@ -3,7 +3,7 @@
 from hashlib import blake2b
 
 from gitstate.git.commits import Commit, short_id
-from gitstate.model.state import BACKLOG, FILES, KINDS, Item
+from gitstate.model.state import BACKLOG, FILES, KINDS, NAME, Item
 from gitstate.store.catalog.database import Database
 from gitstate.text.words import index_terms
 
@@ -150,7 +150,9 @@ class ItemTable:
 
     def digests_after(self, number: int) -> list[int]:
         """Of the items worth a vector: the provisional ones, then the later ones from the latest back."""
-        query = f"SELECT digest FROM items WHERE id {{}} ? AND field != '{FILES.key}' ORDER BY id DESC"
+        query = (
+            f"SELECT digest FROM items WHERE id {{}} ? AND field NOT IN ('{FILES.key}', '{NAME.key}') ORDER BY id DESC"
+        )
         return self._db.column(query.format("<"), 0) + self._db.column(query.format(">"), number)
 
     def texts(self, digests: list[int]) -> list[tuple[int, str, str]]:

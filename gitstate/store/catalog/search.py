@@ -116,9 +116,10 @@ class Search:
         version = short_id(last_seen.hex() if last_seen else self._projects.head())
         return Hit(name, field, text, False, added, "" if left is None else format_time(left), version, track)
 
-    def added_as_it_left(self, number: int, fields: Sequence[str]) -> list[str]:
+    def added_as_it_left(self, number: int, fields: Sequence[str], *, only_current: bool = False) -> list[str]:
         """The texts that a past item's last save added."""
-        return self._neighbours(number, fields, "BETWEEN old.first_successor AND old.last_successor")
+        current = f"AND new.place < {PAST}" if only_current else ""
+        return self._neighbours(number, fields, f"BETWEEN old.first_successor AND old.last_successor {current}")
 
     def added_nearby(self, number: int, fields: Sequence[str]) -> list[str]:
         """The current texts that were added next after a past item left, and last before."""

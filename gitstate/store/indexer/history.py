@@ -145,7 +145,8 @@ def update_search(vault: Vault, seconds: float) -> None:
 
 
 def _names_of(state: State) -> set[Item]:
-    return {*(Item(NAME.key, name) for name in state.names), *(Item(TRACKS_KEY, name) for name in state.tracks)}
+    tracks = [*state.tracks, *(f"{name} (closed)" for name in state.closed_tracks)]
+    return {*(Item(NAME.key, name) for name in state.names), *(Item(TRACKS_KEY, name) for name in tracks)}
 
 
 def notice_handoffs(vault: Vault) -> None:
