@@ -1,8 +1,8 @@
 """Save a project's state in one Claude thread and resume it in the next."""
 
 from gitstate.errors import GitstateError
+from gitstate.version import __version__
 
-__version__ = "0.1.0"
 __all__ = ["GitstateError", "Store", "__version__"]
 
 # Hooks run on every edit and cannot afford to import `typing` or the store.

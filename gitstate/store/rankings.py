@@ -8,9 +8,10 @@ from hashlib import sha256
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from gitstate import __version__, disk
+from gitstate import disk
 from gitstate.store.layout import Layout
 from gitstate.text.wording import STANDARD_PAGE, tokens
+from gitstate.version import __version__
 
 if TYPE_CHECKING:
     from gitstate.text.likeness import WordIndex
