@@ -101,6 +101,22 @@ def test_an_editor_left_open_does_not_undo_later_saves(store, states, commits):
     assert sorted(committed(states, "p")["technical_decisions"]) == ["first", "saved meanwhile", "typed"]
 
 
+@pytest.mark.parametrize("is_deliberate", [False, True])
+def test_an_earlier_version_committed_while_indexing_is_behind(store, states, monkeypatch, is_deliberate):
+    monkeypatch.setattr("gitstate.store.indexer.projects._INLINE_COMMITS", 3)
+    store.save("p", technical_decisions=["first"])
+    buffer = committed(states, "p")
+    store.save("p", technical_decisions=["saved meanwhile"])
+    for _ in range(5):
+        git(states, "commit", "-qm", "More than a call indexes", "--allow-empty")
+    edit(states, "p", **buffer | ({} if is_deliberate else {"technical_decisions": ["first", "typed"]}))
+    git(states, "commit", "-qam", "Mine")
+    git(states, "commit", "-qm", "And another", "--allow-empty")
+    store.save("p", facts=["later"])
+    expected = ["first"] if is_deliberate else ["first", "saved meanwhile", "typed"]
+    assert sorted(committed(states, "p")["technical_decisions"]) == expected
+
+
 @pytest.mark.parametrize(
     "reformat", [bytes, lambda data: json.dumps(json.loads(data), sort_keys=True).encode("utf-16")]
 )

@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
+from gitstate.git import trees
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, own_changes, read_commit
+from gitstate.git.commits import Commit, own_changes, read_commit, tree_of
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, HANDOFF, NAME, TRACKS_KEY, Item, State
@@ -54,6 +55,30 @@ def _walk(objects: Objects, head: str | None, is_known: Callable[[str], bool], m
     return commits if len(commits) <= most else None
 
 
+def may_have_undone_saves(vault: Vault, head: str | None, most: int) -> bool:
+    """Whether one of the last `most` commits is the user's, is not indexed, and gave a state an earlier stamp."""
+
+    def stamp(blob: str | None) -> str:
+        return (state_or_none(vault.objects, blob) or EMPTY).updated
+
+    oid = head
+    for _ in range(most):
+        if oid is None or vault.catalog.history.rank_of(oid) is not None:
+            break
+        commit = read_commit(vault.objects, oid)
+        for path, old, new in own_changes(vault.objects, commit) if _is_the_users(commit) else ():
+            if old and new and old.is_file and new.is_file and folder_of(path):
+                at_head = trees.file_id(vault.objects, tree_of(vault.objects, head), path)
+                if stamp(new.id) and stamp(at_head) == stamp(new.id) < stamp(old.id):
+                    return True
+        oid = next(iter(commit.parents), None)
+    return False
+
+
+def _is_the_users(commit: Commit) -> bool:
+    return len(commit.parents) == 1 and not commit.trigger
+
+
 def clear_history(catalog: Catalog) -> None:
     catalog.history.clear()
     catalog.items.clear()
@@ -82,7 +107,6 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
                 state = placed_at(path, state_or_none(vault.objects, entry.id) or EMPTY)
                 side[name_key(state.name)] = entry.id, state
     history.add_commit(commit, rank)
-    is_the_users = len(commit.parents) == 1 and not commit.trigger
     for key in before | after:
         old, old_state = before.get(key, (None, EMPTY))
         new, new_state = after.get(key, (None, EMPTY))
@@ -91,7 +115,7 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
         vault.catalog.chores.add_revision(key, revision)
         if new is None:
             history.add_gone(key, Gone(old_state.name, commit.time))
-        elif old and is_the_users and new_state.updated:
+        elif old and _is_the_users(commit) and new_state.updated:
             # If the stamp is unchanged, one editor may have saved twice. Both its files overwrote the same version.
             is_same_stamp = new_state.updated == old_state.updated
             history.add_overwrite(new, (history.replaced_by(old) if is_same_stamp else None) or old)

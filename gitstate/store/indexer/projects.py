@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
+from math import inf
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
@@ -15,7 +16,14 @@ from gitstate.git.trees import Entry
 from gitstate.model.names import clean_name, folder_for, name_key
 from gitstate.model.state import State
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
-from gitstate.store.indexer.history import clear_history, for_a_while, index_commits, unindexed, update_backups
+from gitstate.store.indexer.history import (
+    clear_history,
+    for_a_while,
+    index_commits,
+    may_have_undone_saves,
+    unindexed,
+    update_backups,
+)
 from gitstate.store.layout import STATE_FILE, folder_of, state_path
 from gitstate.store.states.backups import refresh_backups
 from gitstate.store.states.blobs import placed_at
@@ -41,6 +49,9 @@ def follow_head(vault: Vault) -> bool:
             return False
         with suppress(DamagedStore):  # damage in the past must not stop today's work
             _index_a_little(vault, head)
+            # Only history tells what an outdated editor's file overwrote, so this cannot be left to upkeep.
+            if may_have_undone_saves(vault, head, _INLINE_COMMITS):
+                _index_up_to(vault, head, most_commits=inf, seconds=inf)
         changed = _changed_states(vault, followed, head)
         if any(blob and not os.path.lexists(vault.layout.file(path)) for path, blob in changed.items()):
             for path in _new_folders(vault, catalog.projects.stamps() | changed):  # it may have been moved by hand
@@ -68,10 +79,14 @@ def _index_a_little(vault: Vault, head: str | None) -> None:
     is_behind = not vault.read_only and not vault.catalog.history.is_complete()
     if is_behind and vault.layout.lock("indexing").is_taken():
         return
-    if work := unindexed(vault, head, _INLINE_COMMITS):
+    _index_up_to(vault, head, _INLINE_COMMITS, _INLINE_SECONDS)
+
+
+def _index_up_to(vault: Vault, head: str | None, most_commits: float, seconds: float) -> None:
+    if work := unindexed(vault, head, most_commits):
         if work.starts_over:
             clear_history(vault.catalog)
-        index_commits(vault, for_a_while(iter(work.commits), _INLINE_SECONDS), head)
+        index_commits(vault, for_a_while(iter(work.commits), seconds), head)
 
 
 def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str, str | None]:
