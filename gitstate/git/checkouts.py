@@ -47,3 +47,7 @@ def nearest_checkout(folders: list[str]) -> Checkout | None:
         if git_dir := marker if os.path.isfile(f"{marker}/HEAD") else _pointer(marker, root):
             return Checkout(root, git_dir)
     return None
+
+
+def checkout_around(path: str) -> Checkout | None:
+    return nearest_checkout(disk.with_parents(os.path.realpath(path)))

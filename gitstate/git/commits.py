@@ -41,6 +41,11 @@ class Commit(NamedTuple):
         """Why gitstate made the commit; empty for one that the user made."""
         return self.trailer("Trigger")
 
+    @property
+    def is_the_users_edit(self) -> bool:
+        """The user made it with git, and it is neither a merge nor the first."""
+        return len(self.parents) == 1 and not self.trigger
+
     def trailer(self, key: str) -> str:
         for line in self.message.rstrip().partition("\n\n")[2].rpartition("\n\n")[2].splitlines():
             if line.startswith(f"{key}: "):

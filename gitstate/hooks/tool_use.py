@@ -3,7 +3,6 @@
 import os
 import time
 
-from gitstate import disk
 from gitstate.hooks.event import Event
 from gitstate.hooks.tally import COMMIT, EDIT, TASK, Tally
 
@@ -43,12 +42,12 @@ def _completed(todos: object) -> list[str]:
 
 def _note_of_commits(event: Event, tally: Tally) -> tuple[str, dict[str, object]]:
     """git's log of HEAD also shows a commit that a script or an alias made, and none for a command that failed."""
-    from gitstate.git.checkouts import nearest_checkout
+    from gitstate.git.checkouts import checkout_around
 
     duration = event.value("duration_ms")
     started = time.time() - (duration / 1000 if isinstance(duration, int | float) else 0) - _COMMIT_SLACK
     since = min(started, tally.last() or started)  # a command that fails after its commit gets no event
-    checkout = nearest_checkout(disk.with_parents(os.path.realpath(event.present_folder)))
+    checkout = checkout_around(event.present_folder)
     if checkout and checkout.has_just_committed(max(since, tally.last(COMMIT))):
         return COMMIT, {"commits_since": int(since)}
     # The command may have gone on to another branch or a rebase, and git's log can be turned off.

@@ -2,7 +2,6 @@
 
 import os
 
-from gitstate import disk
 from gitstate.api import Store
 from gitstate.errors import GitstateError
 from gitstate.hooks import notes
@@ -83,7 +82,7 @@ def _ask_for_a_block(store: Store) -> str:
 
 def _note_compaction(layout: Layout, event: Event) -> None:
     """As a note first, so that a busy store loses nothing. By the time that it is saved, a worktree may be gone."""
-    from gitstate.git.checkouts import nearest_checkout
+    from gitstate.git.checkouts import checkout_around
     from gitstate.git.refs import head_ref
     from gitstate.projects.compacting import Compaction
 
@@ -93,7 +92,7 @@ def _note_compaction(layout: Layout, event: Event) -> None:
             return
         create_store()
     note: dict[str, object] = {"compaction": True, **compaction._asdict()}
-    checkout = nearest_checkout(disk.with_parents(os.path.realpath(event.present_folder)))
+    checkout = checkout_around(event.present_folder)
     if checkout and checkout.is_linked_worktree:
         branch = head_ref(checkout.git_dir).removeprefix("refs/heads/")
         note |= {"worktree": checkout.root, "repository": checkout.main, "branch": branch}

@@ -59,6 +59,6 @@ def as_meant(objects: Objects, tip: str, path: str, state: State) -> State:
         if _state_in(objects, commit, path) == state:
             edited_at = commit.time
     unedited = _state_in(objects, commit, path) or state
-    if len(parents) == 1 and not commit.trigger and (overwritten := parents[0][1]):
+    if commit.is_the_users_edit and (overwritten := parents[0][1]):
         unedited, state = overwritten, with_saves_put_back(objects, commit.parents[0], path, state, overwritten)
     return with_edit_recorded(unedited, state, format_time(edited_at))

@@ -175,11 +175,11 @@ class Settings:
         """Whether the folder, one above it, or the repository that it is a worktree of is excluded."""
         if not (excluded := [_comparable(each) for each in self.text("exclude").split(os.pathsep) if each]):
             return False
-        from gitstate.git.checkouts import nearest_checkout
+        from gitstate.git.checkouts import checkout_around
         from gitstate.text.globs import glob_matches
 
         paths = [folder, os.path.realpath(folder)]
-        if (checkout := nearest_checkout(with_parents(paths[1]))) and checkout.is_linked_worktree:
+        if (checkout := checkout_around(folder)) and checkout.is_linked_worktree:
             paths.append(os.path.join(checkout.main, os.path.relpath(paths[1], checkout.root)))
         folders = {_with_slashes(each) for path in paths for each in with_parents(os.path.abspath(path))}
         return any(glob == each or glob_matches(glob, each) for glob in excluded for each in folders)

@@ -66,17 +66,13 @@ def may_have_undone_saves(vault: Vault, head: str | None, most: int) -> bool:
         if oid is None or vault.catalog.history.rank_of(oid) is not None:
             break
         commit = read_commit(vault.objects, oid)
-        for path, old, new in own_changes(vault.objects, commit) if _is_the_users(commit) else ():
+        for path, old, new in own_changes(vault.objects, commit) if commit.is_the_users_edit else ():
             if old and new and old.is_file and new.is_file and folder_of(path):
                 at_head = trees.file_id(vault.objects, tree_of(vault.objects, head), path)
                 if stamp(new.id) and stamp(at_head) == stamp(new.id) < stamp(old.id):
                     return True
         oid = next(iter(commit.parents), None)
     return False
-
-
-def _is_the_users(commit: Commit) -> bool:
-    return len(commit.parents) == 1 and not commit.trigger
 
 
 def clear_history(catalog: Catalog) -> None:
@@ -115,7 +111,7 @@ def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
         vault.catalog.chores.add_revision(key, revision)
         if new is None:
             history.add_gone(key, Gone(old_state.name, commit.time))
-        elif old and _is_the_users(commit) and new_state.updated:
+        elif old and commit.is_the_users_edit and new_state.updated:
             # If the stamp is unchanged, one editor may have saved twice. Both its files overwrote the same version.
             is_same_stamp = new_state.updated == old_state.updated
             history.add_overwrite(new, (history.replaced_by(old) if is_same_stamp else None) or old)
