@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from gitstate.projects.compacting import Compaction
     from gitstate.projects.folder_status import FolderStatus
     from gitstate.projects.history import Difference, History
+    from gitstate.projects.importing import Part
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.projects.tracks import TrackListing
@@ -570,11 +571,22 @@ class Store:
 
         return self._runner.run(work, Need(all_files=True))
 
-    def import_from(self, source: str | os.PathLike[str] | bytes) -> list["Saved"]:
-        """Merge in an export, a `current_state.json`, a claude-thread-continuity folder or Taskwarrior's export."""
+    def import_from(
+        self, source: str | os.PathLike[str] | bytes, project_name: str | None = None, *, dry_run: bool = False
+    ) -> list["Saved"]:
+        """Merge in an export, another tool's notes or Taskwarrior's tasks. Notes go to the working folder's project."""
         from gitstate.projects.importing import read_import
 
-        written = self._runner.write(read_import(source), Need(all_files=True), Access.CREATE)
+        return self._import(read_import(source, project_name), dry_run=dry_run)
+
+    def _import(self, parts: list["Part"], *, dry_run: bool) -> list["Saved"]:
+        from gitstate.projects.importing import import_parts
+        from gitstate.store.write import rehearse
+
+        change, need = partial(import_parts, parts=parts), Need(all_files=True)
+        if dry_run:
+            return self._runner.run(lambda vault: rehearse(vault, self.session, change), need)
+        written = self._runner.write(change, need, Access.CREATE)
         results = written.result
         return [results[0].warned(written.warnings), *results[1:]] if results else []
 

@@ -9,9 +9,9 @@ from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
 from gitstate.cli.output import Outcome, ask, has_terminal, present
 from gitstate.errors import BadInput
-from gitstate.model.changes import headline
 from gitstate.store.layout import Layout
-from gitstate.text.wording import counted, one_line, some
+from gitstate.text.wording import counted, some
+from gitstate.views import replies
 
 if TYPE_CHECKING:
     from gitstate.purge.survey import PurgePlan
@@ -71,16 +71,22 @@ def export(store: Store, options: Options) -> Outcome:
     return Outcome(text, is_file_content=True)
 
 
-@command("import", Argument("source", metavar="FILE", help="a file, a folder, or - for standard input"))
+@command(
+    "import",
+    Argument("source", metavar="FILE", help="a file, a folder, or - for standard input"),
+    Argument(
+        "--project", metavar="NAME", help="where it goes (default: the projects that it names, else this folder's)"
+    ),
+    Argument("--dry-run", action="store_true", help="show what would go where, and change nothing"),
+)
 def import_states(store: Store, options: Options) -> Outcome:
-    """Merge in a JSON export, a current_state.json, a claude-thread-continuity folder or Taskwarrior's export.
+    """Bring in Markdown notes, a memory bank, beads, MCP memory, an export or Taskwarrior's tasks.
 
-    Example: gitstate import states.json
+    Example: gitstate import HANDOFF.md --dry-run
     """
-    results = store.import_from(sys.stdin.buffer.read() if options.source == "-" else options.source)
-    changed = [f"  {one_line(each.name)}: {headline(each.changes) or 'updated'}" for each in results if each.committed]
-    lines = [f"Imported into {counted(len(changed), 'project')}:", *changed] if changed else ["Nothing new to import."]
-    return Outcome("\n".join([*lines, *(note for each in results for note in each.notes)]), results)
+    source = sys.stdin.buffer.read() if options.source == "-" else options.source
+    results = store.import_from(source, options.project, dry_run=options.dry_run)
+    return Outcome(replies.imported(results, is_dry_run=options.dry_run), results)
 
 
 def _secret_text(given: str) -> str:

@@ -7,6 +7,7 @@ from gitstate.errors import GitstateError
 from gitstate.hooks import notes
 from gitstate.hooks.committing import commit_notes
 from gitstate.hooks.event import Event
+from gitstate.hooks.offers import offer_import
 from gitstate.hooks.stores import create_store, open_store
 from gitstate.hooks.tally import TURN_END, Tally
 from gitstate.store.layout import Layout
@@ -56,6 +57,8 @@ def _brief(layout: Layout, store: Store, event: Event) -> str:
             text = f"{_GUIDE}{_AFTER_A_COMPACTION if event.text('source') == 'compact' else ''}\n{briefing}"
         else:
             text = _name_to_use(store)
+        if text:  # this is a folder that has a project, or can have one
+            text += f"\n{offer_import(layout, event)}".rstrip()
     except GitstateError as error:
         text = f"gitstate could not load this folder's state. Tell the user: {one_line(str(error), 500)}"
     forget_old_sessions(layout)

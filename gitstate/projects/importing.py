@@ -1,10 +1,9 @@
-"""Merging states from outside into the store. Nothing is overwritten, and removals are honoured."""
+"""Merging states, notes and tasks from outside into the store. Nothing is overwritten, and removals are honoured."""
 
 import json
 import os
-from collections.abc import Callable
+import shlex
 from contextlib import suppress
-from functools import partial
 
 from gitstate import disk
 from gitstate.errors import BadInput, BrokenState, NewerFormat
@@ -15,61 +14,103 @@ from gitstate.model.json_values import parse_json
 from gitstate.model.limits import check_limits
 from gitstate.model.merge import combine
 from gitstate.model.names import clean_name, name_key
-from gitstate.model.patch import Caller
+from gitstate.model.patch import Caller, Patch
 from gitstate.model.redact import redact, redact_state
-from gitstate.model.state import EMPTY, KINDS, NAME, State
+from gitstate.model.state import EMPTY, KINDS, MAIN, NAME, State
 from gitstate.model.state_file import from_json
 from gitstate.model.triggers import Trigger
 from gitstate.projects.adoption import read_old_project, state_folders
+from gitstate.projects.folder_status import name_for_hooks
+from gitstate.projects.importing_notes import with_notes
+from gitstate.projects.naming import is_the_folders_name, name_meant
 from gitstate.projects.reading import find
-from gitstate.projects.saving import Saved
+from gitstate.projects.saving import Request, Saved, save
 from gitstate.projects.taskwarrior import Tasks, changes_from, tasks_to_keep
-from gitstate.store.catalog import DELETED
+from gitstate.readers.entries import Notes
+from gitstate.readers.files import notes_in_bytes, notes_in_file, notes_in_folder, read_bytes
+from gitstate.session import Session
+from gitstate.store.catalog import DELETED, Row
 from gitstate.store.layout import Layout
+from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
 from gitstate.text.wording import quoted
+from gitstate.workspace.tracks import track_of_branch
+from gitstate.workspace.whereabouts import Whereabouts, own_folder, whereabouts
 
 EXPORT_KEY, EXPORT_FORMAT = "gitstate_export", 1
 
-Import = Callable[[Transaction], list[Saved]]
+Part = State | Notes | Tasks
+_KNOWN_FORMS = "is not a gitstate export, Markdown notes, or a file of beads, the MCP memory server or Taskwarrior"
 
 
-def read_import(source: str | os.PathLike[str] | bytes) -> Import:
-    """Read a file, a folder or bytes. Returns the change that imports it. Raises BadInput."""
-    if isinstance(source, bytes):
-        return _read_json(source, "The input")
-    path = os.fspath(source)
-    if os.path.isdir(path):  # claude-thread-continuity's, or another store
-        found = (read_old_project(path, folder, names) for folder, names in state_folders(path).items())
-        if not (states := [project.whole for project in found if project.versions]):
-            raise BadInput(f"{path} holds no readable current_state.json.")
-        return partial(_import_states, states=states)
+def read_import(source: str | os.PathLike[str] | bytes, project_name: str | None) -> list[Part]:
+    """Read a file, a folder or bytes. Raises BadInput."""
+    parts = _read(source)
+    if project_name is None or not parts:
+        return parts
+    name, (part, *others) = clean_name(project_name), parts
+    if others or isinstance(part, dict):
+        raise BadInput("This holds several projects, each under its own name, so it takes no project name.")
+    if isinstance(part, Notes):
+        return [part._replace(project=name)]
+    is_its_own = name_key(name) in part.name_keys
+    return [part if is_its_own else part.with_names(name, ()).with_links_of(EMPTY)]
+
+
+def project_of(part: Part) -> str:
+    """Empty for notes that name none, and for tasks."""
+    if isinstance(part, dict):
+        return ""
+    return part.project if isinstance(part, Notes) else part.name
+
+
+def _read(source: str | os.PathLike[str] | bytes) -> list[Part]:
+    if not isinstance(source, bytes) and os.path.isdir(folder := os.fspath(source)):
+        # claude-thread-continuity's, or another store
+        found = (read_old_project(folder, each, names) for each, names in state_folders(folder).items())
+        if states := [project.whole for project in found if project.versions]:
+            return [*states]
+        if not (in_folder := notes_in_folder(folder)):
+            raise BadInput(f"{folder} holds no Markdown notes and no readable current_state.json.")
+        return [*in_folder]
+    path, data = ("", source) if isinstance(source, bytes) else (os.fspath(source), read_bytes(os.fspath(source)))
     try:
-        with open(path, "rb") as file:
-            return _read_json(file.read(), path)
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _read_json(data: bytes, source: str) -> Import:
-    try:
-        content = parse_json(data)
-        if isinstance(content, list) and all(isinstance(task, dict) and "uuid" in task for task in content):
-            return partial(_import_tasks, tasks={str(task["uuid"]): task for task in content})
-        if isinstance(content, dict) and EXPORT_KEY in content:
-            if content[EXPORT_KEY] != EXPORT_FORMAT or not isinstance(content.get("projects"), list):
-                raise BrokenState("it is damaged, or from a later gitstate")
-            states = list(map(from_json, content["projects"]))
-        else:
-            states = [from_json(content)]
-        if not all(state.name for state in states):
-            raise BrokenState(f"it has no {NAME.key}")
+        return _read_json(data)
     except BrokenState as error:
-        raise BadInput(
-            f"{source} is not a gitstate export, a current_state.json or a Taskwarrior export ({error})."
-        ) from error
-    return partial(_import_states, states=states)
+        if notes := notes_in_file(path, data) if path else notes_in_bytes(data, "The input"):
+            return [*notes]
+        raise BadInput(f"{path or 'The input'} {_KNOWN_FORMS} ({error}).") from error
+
+
+def _read_json(data: bytes) -> list[Part]:
+    content = parse_json(data)
+    if isinstance(content, list) and all(isinstance(task, dict) and "uuid" in task for task in content):
+        return [{str(task["uuid"]): task for task in content}]
+    if isinstance(content, dict) and EXPORT_KEY in content:
+        if content[EXPORT_KEY] != EXPORT_FORMAT or not isinstance(content.get("projects"), list):
+            raise BrokenState("it is damaged, or from a later gitstate")
+        states = list(map(from_json, content["projects"]))
+    else:
+        states = [from_json(content)]
+    if not all(state.name for state in states):
+        raise BrokenState(f"it has no {NAME.key}")
+    return [*states]
+
+
+def import_parts(transaction: Transaction, parts: list[Part]) -> list[Saved]:
+    """One commit for each project that changes; all of them land together."""
+    results = []
+    paths: dict[str, str] = {}  # by name key: the catalog does not know this transaction's new projects yet
+    for done, part in enumerate(parts):
+        if isinstance(part, dict):
+            results += _import_tasks(transaction, part)
+        elif isinstance(part, Notes):
+            results.append(_import_notes(transaction, part, paths))
+        else:
+            results.append(_import_state(transaction, part, paths))
+        transaction.session.progress(done, len(parts))
+    return results
 
 
 def _commit(transaction: Transaction, path: str, before: State, after: State) -> Saved:
@@ -91,26 +132,55 @@ def _merged_into(known: State, incoming: State) -> State:
     return merged.with_names(known.name, merged.former_names)
 
 
-def _import_states(transaction: Transaction, states: list[State]) -> list[Saved]:
-    """One commit for each project that changes; all of them land together."""
-    results = []
-    paths: dict[str, str] = {}  # the catalog does not know this transaction's new projects yet
-    for done, incoming in enumerate(states):
-        check_limits(incoming)
-        name = clean_name(redact(incoming.name))
-        incoming = redact_state(incoming._replace(name=name, updated=incoming.updated or now(), is_deleted=False))
-        row = find(transaction.vault, name)
-        if row and row.status == DELETED:
-            results.append(Saved(row.name, "", False, [], [f"Skipped {quoted(row.name)}, which was deleted here."]))
-            continue
-        path = paths.setdefault(name_key(name), row.path if row else transaction.path_for(name))
-        if row or transaction.blob(path):
-            known = transaction.state(path)
-            results.append(_commit(transaction, path, known, _merged_into(known, incoming)))
-        else:
-            results.append(_commit(transaction, path, EMPTY, incoming))
-        transaction.session.progress(done, len(states))
-    return results
+def _skipped(row: Row) -> Saved:
+    return Saved(row.name, "", False, [], [f"Skipped {quoted(row.name)}, which was deleted here."])
+
+
+def _import_state(transaction: Transaction, incoming: State, paths: dict[str, str]) -> Saved:
+    check_limits(incoming)
+    name = clean_name(redact(incoming.name))
+    incoming = redact_state(incoming._replace(name=name, updated=incoming.updated or now(), is_deleted=False))
+    row = find(transaction.vault, name)
+    if row and row.status == DELETED:
+        return _skipped(row)
+    path = paths.setdefault(name_key(name), row.path if row else transaction.path_for(name))
+    if row or transaction.blob(path):
+        known = transaction.state(path)
+        return _commit(transaction, path, known, _merged_into(known, incoming))
+    return _commit(transaction, path, EMPTY, incoming)
+
+
+def _import_notes(transaction: Transaction, notes: Notes, paths: dict[str, str]) -> Saved:
+    vault, session = transaction.vault, transaction.session
+    where = whereabouts(vault, session)
+    name = name_meant(where, clean_name(redact(notes.project))) if notes.project else _folders_project(vault, where)
+    row, remarks = find(vault, name), []
+    if row and row.status == DELETED:
+        return _skipped(row)
+    if not notes.entries:
+        return Saved(name, "", False, [], with_notes(EMPTY, notes, MAIN)[2])
+    if not row and name_key(name) not in paths:
+        # It starts empty, so that there is a version to restore. Only the folder's own project is linked to it.
+        caller = session if not notes.project or is_the_folders_name(where, name) else Session(session.client)
+        created = save(transaction, caller, Request.cleaned(name, Patch(), force=True))
+        name, remarks = created.name, created.notes
+    path = paths.setdefault(name_key(name), row.path if row else transaction.path_for(name))
+    before, folder = transaction.state(path), own_folder(vault, where, row)
+    undo, track = short_id(transaction.head), track_of_branch(before, folder) if folder else MAIN
+    after, changes, more_remarks = with_notes(before, notes, track if track in before.tracks else MAIN)
+    check_limits(after)
+    saved = _commit(transaction, path, before, after._replace(updated=now()))
+    if saved.committed and not transaction.is_rehearsal:
+        more_remarks.append(f"To undo: gitstate restore {shlex.quote(saved.name)} {undo}")
+    return saved._replace(changes=changes, notes=remarks + more_remarks)
+
+
+def _folders_project(vault: Vault, where: Whereabouts | None) -> str:
+    """It may be a new one."""
+    if where and (name := name_for_hooks(vault, where)):
+        return name
+    likely = f" It may be {quoted(where.likely.name)}." if where and where.likely else ""
+    raise BadInput(f"This folder has no project.{likely} Name the one to import into, with --project NAME.")
 
 
 def _import_tasks(transaction: Transaction, tasks: Tasks) -> list[Saved]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from gitstate.errors import BadInput, NotFound
-from gitstate.git.commits import short_id
+from gitstate.git.commits import read_commit, short_id
 from gitstate.model.changes import changes_between, commit_subject
 from gitstate.model.edits import with_removals_recorded
 from gitstate.model.links import links_of, without_links
@@ -18,7 +18,7 @@ from gitstate.projects.reading import find, find_live
 from gitstate.projects.saving import Saved
 from gitstate.projects.validation import check_new_name, pattern_mismatch
 from gitstate.projects.versions import family_of, last_saves, resolve, saves_ago, states_at
-from gitstate.store.catalog import DELETED, Revision
+from gitstate.store.catalog import DELETED, Family, Revision
 from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.layout import deleted_path, folder_of
 from gitstate.store.states.blobs import state_or_none
@@ -130,6 +130,15 @@ def _undone(vault: Vault, state: State, saves: list[Revision]) -> State | None:
     return state
 
 
+def _is_before_an_import(vault: Vault, family: Family, present: State, earlier: State) -> bool:
+    """Whether one import, and nothing else, has made `present` out of `earlier`."""
+    return any(
+        read_commit(vault.objects, last.commit).trigger == Trigger.IMPORT
+        and (state_or_none(vault.objects, last.old), state_or_none(vault.objects, last.new)) == (earlier, present)
+        for last in last_saves(vault, family, 1)
+    )
+
+
 def restore(transaction: Transaction, name: str, at: str) -> Saved:
     """Bring back a version's content under today's name. Projects merged in since then become separate again."""
     vault = transaction.vault
@@ -144,13 +153,16 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
         return delete(transaction, family.name)
     separated = [state for state in merged_in if not state.is_deleted]
     asked_for = [state for state in separated if name_key(state.name) == name_key(name)]
+    takes_back_an_import = not separated and _is_before_an_import(vault, family, before, found[0])
     if asked_for:  # naming a project that was merged in takes it back out, and leaves the other as it is now
         separated, after = asked_for, before
+    elif takes_back_an_import:  # it leaves no record, so that the file can be corrected and imported again
+        after = own.with_links_of(before)
     elif not separated and (undone := _undone(vault, before, last_saves(vault, family, saves_ago(at) or 0))):
         after = redact_state(undone, before)
     else:  # today's links hold, and so do removals made since, except of the items that this brings back
         after = _with_removals_of(own.with_links_of(before), before)
-    if not separated:
+    if not separated and not takes_back_an_import:
         after = with_removals_recorded(before, after, now())
     after = without_links(after, (each for state in separated for each in links_of(state) if each not in links_of(own)))
     freed = {key for state in separated for key in state.name_keys}

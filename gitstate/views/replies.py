@@ -217,6 +217,17 @@ def difference(result: "Difference") -> str:
     )
 
 
+def imported(results: "list[Saved]", *, is_dry_run: bool) -> str:
+    changed = [each for each in results if each.committed]
+    title = f"{'Would import' if is_dry_run else 'Imported'} into {counted(len(changed), 'project')}:"
+    lines = [title if changed else "Nothing new to import."]
+    for each in changed:
+        lines.append(f"  {one_line(each.name)}: {headline(each.changes) or 'updated'}")
+        if is_dry_run:
+            lines += [f"    {_change(change, 200)}" for change in each.changes]
+    return _lines(*lines, *(note for each in results for note in each.notes))
+
+
 def _excerpt(text: str, query: str) -> str:
     """Of a long text, the stretch that has most of the query's words."""
     if len(text) <= _EXCERPT:

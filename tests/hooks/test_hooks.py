@@ -305,3 +305,9 @@ def test_only_the_plugins_own_reading_and_saving_tools_are_approved(fire):
     approved = [name for name in TOOLS if answer(f"mcp__plugin_gitstate_gitstate__{name}", "--plugin") == "allow"]
     assert set(TOOLS) - set(approved) == {"restore_project_state", "manage_project", "sync_states"}
     assert not answer("mcp__not_gitstate__save_project_state", "--plugin") and not answer(SAVE_TOOL, "--plugin")
+
+
+def test_a_first_session_mentions_notes_to_import_once(fire, project):
+    (project / "memory-bank").mkdir()
+    assert "`gitstate import memory-bank`" in fire("SessionStart-startup")
+    assert "import" not in fire("SessionStart-startup")

@@ -63,6 +63,14 @@ def write(
     raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
 
 
+def rehearse(vault: Vault, session: Session, change: Callable[[Transaction], T]) -> T:
+    """What `change` would return. Nothing is written."""
+    try:
+        return change(Transaction(vault, session, is_rehearsal=True))
+    finally:
+        vault.objects.pending.clear()
+
+
 def advance_after_a_commit(vault: Vault, need: Need = HEAD_ONLY) -> bool:
     """Like `advance`, but it never fails: the commit is safe, and the next call advances or rebuilds the catalog."""
     try:

@@ -32,9 +32,10 @@ _MOST_OBJECTS_WITHOUT_SPILLING = 100
 
 
 class Transaction:
-    def __init__(self, vault: Vault, session: Session) -> None:
+    def __init__(self, vault: Vault, session: Session, *, is_rehearsal: bool = False) -> None:
         self.vault, self.session = vault, session
-        self.branch = vault.repo.idle_branch()
+        self.is_rehearsal = is_rehearsal  # it will never be published
+        self.branch = vault.repo.branch() if is_rehearsal else vault.repo.idle_branch()
         self.start = self.head = vault.repo.ref(self.branch)
         self.warnings: list[str] = []
         # By path, the blob ids of working files that may be overwritten although HEAD does not have them.
@@ -134,7 +135,7 @@ class Transaction:
         lines = [one_line(subject, 400), "", *(f"{key}: {one_line(text, 80)}" for key, text in trailers.items()), ""]
         message, when = redact("\n".join(lines)), time.time() if when is None else when
         self.head = add_commit(objects, tree, list(filter(None, parents)), settings.author, message, when)
-        if len(objects.pending) > _MOST_OBJECTS_WITHOUT_SPILLING:  # only long transactions pay for the import
-            from gitstate.git.packing import spill
+        if len(objects.pending) > _MOST_OBJECTS_WITHOUT_SPILLING and not self.is_rehearsal:
+            from gitstate.git.packing import spill  # only long transactions pay for the import
 
             spill(objects)
