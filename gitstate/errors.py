@@ -13,6 +13,10 @@ class NotFound(GitstateError):
     """No such project or version."""
 
 
+class Moved(NotFound):
+    """The project has moved to another store."""
+
+
 class SimilarName(GitstateError):
     """The save would create a project whose name resembles another's."""
 

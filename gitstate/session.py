@@ -67,6 +67,9 @@ class Session:
         self.is_person = is_person
         self.progress: Progress = progress or (lambda _done, _total: None)
         self.warn = warn
+        # Where there are several stores: how this caller names the projects of one, and what it must know of the rest.
+        self.name_suffix = ""
+        self.cautions: list[str] = []
         self._seen: dict[str, Seen] = {}
         self._shared_file: str | None = None
 

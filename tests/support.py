@@ -24,6 +24,8 @@ HUB_VARIABLES = {
     **{name: value for name, value in os.environ.items() if re.match(r"(?i)HF_HUB_|HF_ENDPOINT|SSL_|\w+_proxy", name)},
     "HF_HOME": str(ROOT / ".cache/huggingface"),
 }
+# For a long run: every step and many seeds, where the usual one takes a sample.
+IS_THOROUGH = "THOROUGH" in os.environ
 
 
 def clean_environment(home):

@@ -71,6 +71,13 @@ class Runner:
                 if write(vault, self._session, partial(rejoin, copy=copy)).is_upkeep_due:
                     self.request_upkeep()
 
+    def start_fetch(self) -> bool:
+        """Without waiting. Returns whether `fetch` would wait."""
+        is_expected = bool(self._background) and self._open(is_fetch_expected, Access.READ)
+        if is_expected:
+            self.request_upkeep()
+        return is_expected
+
     def fetch(self) -> list[str]:
         """Give the background a moment to fetch, if that is due. Returns warnings."""
         if not self._background:
@@ -103,7 +110,7 @@ class Runner:
         return self._open(without_waiting, Access.READ)
 
     def run_over_all(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T:
-        """For a list or a search: fetch, and notice hand edits anywhere, before the work."""
+        """For a list or a search: notice hand edits anywhere, before the work."""
 
         def swept(vault: Vault) -> T:
             is_recent = time.monotonic() - self._last_sweep < _SWEEP_SECONDS
@@ -113,7 +120,6 @@ class Runner:
                 self._last_sweep = time.monotonic()
             return work(vault)
 
-        self.fetch()
         return self._open(swept, Access.READ)
 
     def maintain(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.WRITE) -> T:

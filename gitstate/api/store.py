@@ -28,7 +28,7 @@ from gitstate.store.layout import Layout
 from gitstate.store.rankings import FEWEST_TO_KEEP, Rankings
 from gitstate.store.settings import SETTINGS, check_setting, setting_name
 from gitstate.store.vault import Vault
-from gitstate.sync.status import Status, is_push_due, status, sync_warnings, unpushed
+from gitstate.sync.status import Status, is_push_due, status, sync_warnings
 from gitstate.text.wording import quoted
 from gitstate.views.briefing import DEFAULT_TOKENS, briefing
 from gitstate.views.briefing.sections import Sections
@@ -58,7 +58,7 @@ _COMMITS_WORTH_WAITING_FOR = 3000
 _LAST_PAGE = 1_000_000
 
 
-def _checked(page: int) -> int:
+def checked_page(page: int) -> int:
     if not 1 <= page <= _LAST_PAGE:
         raise BadInput(f"Pages are numbered from 1 to {_LAST_PAGE:,}, so there is no page {page}.")
     return page
@@ -107,7 +107,7 @@ class Store:
         self.session = Session(client, path, is_person=is_person, progress=progress, warn=warn)
         self._last_saved: Saved | None = None
         most_commits = float("inf") if wait_for_history else _COMMITS_WORTH_WAITING_FOR
-        self._runner = Runner(
+        self.runner = Runner(
             Vault(layout, patience), self.session, background=background, postpone=postpone, most_commits=most_commits
         )
 
@@ -118,14 +118,14 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self._runner.close()
+        self.runner.close()
 
     def create(self) -> None:
         """Create the store now, instead of at the first save."""
-        self._runner.run(lambda _: None, access=Access.CREATE)
+        self.runner.run(lambda _: None, access=Access.CREATE)
 
     def _write(self, change: Callable[["Transaction"], "Saved"], need: Need, access: Access = Access.WRITE) -> "Saved":
-        written = self._runner.write(change, need, access)
+        written = self.runner.write(change, need, access)
         return written.result.warned(written.warnings)
 
     # Saving
@@ -196,7 +196,7 @@ class Store:
     # Reading
 
     def _read(self, name: str | None, at: str | None, track: str | None, present: Callable[[Vault, Loaded], T]) -> T:
-        fetch_warnings = self._runner.fetch()
+        fetch_warnings = self.runner.fetch()
 
         def work(vault: Vault) -> T:
             loaded = load(vault, self.session, whereabouts(vault, self.session), name, at, track)
@@ -204,7 +204,7 @@ class Store:
                 loaded = loaded._replace(snapshot=loaded.snapshot.warned(*sync_warnings(vault), *fetch_warnings))
             return present(vault, loaded)
 
-        return self._runner.run(work, need_for(name, at))
+        return self.runner.run(work, need_for(name, at))
 
     def _meant(self, vault: Vault, name: str | None) -> str | None:
         return name and name_meant(whereabouts(vault, self.session), name)
@@ -212,7 +212,7 @@ class Store:
     def _dated(self, vault: Vault, loaded: Loaded) -> Loaded:
         if not loaded.row or not lacks_dates(loaded.snapshot.state):
             return loaded
-        self._runner.advance(vault, Need(dates=True))
+        self.runner.advance(vault, Need(dates=True))
         state = with_dates_from_history(vault, loaded.row, loaded.snapshot.state)
         return loaded._replace(snapshot=loaded.snapshot._replace(state=state))
 
@@ -243,7 +243,7 @@ class Store:
         """A project as Markdown for a model, a page at a time."""
 
         def present(vault: Vault, loaded: Loaded) -> str:
-            if _checked(page) == 1:
+            if checked_page(page) == 1:
                 return self._page(vault, loaded, max_tokens)
             loaded, earlier = continued(vault, self.session, loaded, at, track)
             return self._page(vault, loaded, max_tokens, page, earlier)
@@ -278,14 +278,12 @@ class Store:
                 return None
             return page(vault, loaded)
 
-        if text := self._runner.glance(at_a_glance, identities):
+        if text := self.runner.glance(at_a_glance, identities):
             return text
-        if not self._runner.run(lambda vault: is_a_working_folder(vault, self.session.folder)):
+        if not self.runner.run(lambda vault: is_a_working_folder(vault, self.session.folder)):
             return None
-        warnings = self._runner.fetch()
-        return self._runner.run(
-            lambda vault: page(vault, loaded, *warnings) if (loaded := loaded_here(vault)) else None
-        )
+        warnings = self.runner.fetch()
+        return self.runner.run(lambda vault: page(vault, loaded, *warnings) if (loaded := loaded_here(vault)) else None)
 
     def recall(self, prompt: str) -> str:
         """The items of the working folder's project that a prompt closely matches, if they have not been shown."""
@@ -303,7 +301,7 @@ class Store:
             note_shown(self.session, loaded, items)
             return recall_text(loaded._replace(local=Surroundings(fates=fates(state, loaded.own_folder))), items)
 
-        return self._runner.run(work)
+        return self.runner.run(work)
 
     def summary(self, project_name: str, *, track: str | None = None) -> str:
         """A project in a few lines."""
@@ -324,15 +322,16 @@ class Store:
 
     def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         """The active or the archived projects, latest first: all of them, or one page."""
-        page = None if page is None else _checked(page)
-        return self._runner.run_over_all(lambda vault: reading.list_projects(vault, page, archived))
+        page = None if page is None else checked_page(page)
+        self.runner.fetch()
+        return self.runner.run_over_all(lambda vault: reading.list_projects(vault, page, archived))
 
     def validate(self, project_name: str, similarity_threshold: float | None = None) -> "Validation":
         """Whether a save under this name would be blocked, and by which names."""
         from gitstate.projects.validation import validate
 
-        self._runner.fetch()
-        return self._runner.run(lambda vault: validate(vault, clean_name(project_name), similarity_threshold))
+        self.runner.fetch()
+        return self.runner.run(lambda vault: validate(vault, clean_name(project_name), similarity_threshold))
 
     # History
 
@@ -345,15 +344,15 @@ class Store:
         if not 1 <= size <= _LAST_PAGE:
             raise BadInput(f"The limit must be from 1 to {_LAST_PAGE:,} versions, not {size}.")
         need = Need(projects=[project_name], history=True)
-        _checked(page)
-        return self._runner.run(lambda vault: history(vault, self._meant(vault, project_name), since, page, size), need)
+        checked_page(page)
+        return self.runner.run(lambda vault: history(vault, self._meant(vault, project_name), since, page, size), need)
 
     def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> "Difference":
         """What changed from one version to another: by default, in the last save."""
         from gitstate.projects.history import difference
 
         need = Need(projects=[project_name], history=True)
-        return self._runner.run(lambda vault: difference(vault, project_name, start, end), need)
+        return self.runner.run(lambda vault: difference(vault, project_name, start, end), need)
 
     def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> "Results":
         """Items of every project, or of one, present and past."""
@@ -361,17 +360,18 @@ class Store:
 
         check_query(query)
         need = Need(projects=[project_name], search=True)
-        _checked(page)
-        results = self._runner.run_over_all(
+        checked_page(page)
+        self.runner.fetch()
+        results = self.runner.run_over_all(
             lambda vault: search(vault, query, self._meant(vault, project_name), page), need
         )
         if results.lacks_vectors:
-            self._runner.request_upkeep()
+            self.runner.request_upkeep()
         return results
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
         """Name a version. Returns its id."""
-        return self._runner.maintain(lambda vault: add_tag(vault, project_name, label, at), need_for(project_name, at))
+        return self.runner.maintain(lambda vault: add_tag(vault, project_name, label, at), need_for(project_name, at))
 
     # Managing
 
@@ -424,7 +424,7 @@ class Store:
         return self._manage(project_name, partial(close_track, name=project_name, track_name=track))
 
     def settings(self) -> dict[str, str]:
-        return self._runner.run(lambda vault: {name: vault.settings.unchecked(name) for name in SETTINGS})
+        return self.runner.run(lambda vault: {name: vault.settings.unchecked(name) for name in SETTINGS})
 
     def configure(self, setting: str, value: str | None) -> None:
         """Change a setting, or with None return it to its default. Turning `meaning` on downloads its model."""
@@ -433,8 +433,8 @@ class Store:
         name = setting_name(setting)
         if value is not None:
             check_setting(name, value)
-        if self._runner.run(partial(configure, name=name, value=value), access=Access.CREATE):
-            self._runner.request_upkeep()
+        if self.runner.run(partial(configure, name=name, value=value), access=Access.CREATE):
+            self.runner.request_upkeep()
 
     # The working folder
 
@@ -454,9 +454,9 @@ class Store:
 
     def folder_project(self, *, fetch: bool = False) -> str | None:
         """The name of the working folder's project. With `fetch`, look on the remote if there is none here."""
-        where = self._runner.run(lambda vault: whereabouts(vault, self.session))
+        where = self.runner.run(lambda vault: whereabouts(vault, self.session))
         if fetch and where and not where.row:
-            self._runner.fetch()
+            self.runner.fetch()
             return self.folder_project()
         return where.row.name if where and where.row else None
 
@@ -464,18 +464,24 @@ class Store:
         """Which project and track the working folder has, and why."""
         from gitstate.projects.folder_status import folder_status
 
-        return self._runner.run(lambda vault: folder_status(vault, self.session))
+        return self.runner.run(lambda vault: folder_status(vault, self.session))
 
     def record_activity(
-        self, files: Sequence[str] = (), tasks: Sequence[str] = (), commits_since: float | None = None
+        self,
+        files: Sequence[str] = (),
+        tasks: Sequence[str] = (),
+        commits_since: float | None = None,
+        *,
+        only: Callable[[str], bool] = lambda _folder: True,
     ) -> list["Saved"]:
         """Commit edited files (absolute paths), finished tasks and git commits to their folders' projects."""
         from gitstate.projects.activity import activity_by_folder, record_activity
 
-        activities = self._runner.run(
-            lambda vault: activity_by_folder(vault, self.session, files, tasks, commits_since), access=Access.CREATE
+        activities = self.runner.run(
+            lambda vault: activity_by_folder(vault, self.session, files, tasks, commits_since, only),
+            access=Access.CREATE,
         )
-        writes = [self._runner.write(partial(record_activity, activity=each), Need()) for each in activities]
+        writes = [self.runner.write(partial(record_activity, activity=each), Need()) for each in activities]
         return [written.result.warned(written.warnings) for written in writes if written.result]
 
     def save_compaction(self, compaction: "Compaction", *, track: str = "") -> "Saved | None":
@@ -483,7 +489,7 @@ class Store:
         from gitstate.projects.compacting import save_compaction
 
         work = partial(save_compaction, compaction=compaction, asked_for=track)
-        return self._runner.write(work, Need(), Access.CREATE).result
+        return self.runner.write(work, Need(), Access.CREATE).result
 
     def keep_handoff(
         self,
@@ -509,7 +515,7 @@ class Store:
                 patch = Patch(handoff=read_handoff(vault.layout, state, track), is_note=True)
                 self._save(state.name, patch, track_label(track))
 
-        self._runner.run(keep, Need(projects=[project_name]), Access.WRITE)
+        self.runner.run(keep, Need(projects=[project_name]), Access.WRITE)
 
     # Other machines
 
@@ -520,12 +526,12 @@ class Store:
         from gitstate.sync.engine import join
 
         work = partial(join, session=self.session, url=url, allow_public=allow_public, confirm=confirm)
-        return self._runner.maintain(work, access=Access.CREATE)
+        return self.runner.maintain(work, access=Access.CREATE)
 
     def remove_remote(self) -> None:
         from gitstate.sync.remote import forget_remote
 
-        self._runner.run(forget_remote, access=Access.WRITE)
+        self.runner.run(forget_remote, access=Access.WRITE)
 
     def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> "Synced":
         """Fetch, merge and push. Returns only once the remote has every save.
@@ -535,26 +541,24 @@ class Store:
         from gitstate.sync.engine import sync
         from gitstate.sync.exchange import Options
 
-        return self._runner.maintain(lambda vault: sync(vault, self.session, Options(rejoin, allow_secrets)))
+        return self.runner.maintain(lambda vault: sync(vault, self.session, Options(rejoin, allow_secrets)))
 
     def retry_sync(self) -> None:
         """Start a background sync if saves are waiting and the back-off has passed."""
-        if self._runner.run(is_push_due):
-            self._runner.request_upkeep()
+        if self.runner.run(is_push_due):
+            self.runner.request_upkeep()
 
     def status(self) -> Status:
         """What is known here, without asking the remote."""
-        return self._runner.run(status)
+        return self.runner.run(status)
 
     # Elsewhere
 
     def report(self) -> str:
         """One self-contained HTML page."""
-        from gitstate.projects.overview import overview
-        from gitstate.views.report import report
+        from gitstate.views.report import Shown, report
 
-        need = Need(all_files=True, history=True)
-        return self._runner.run(lambda vault: report(overview(vault), unpushed(vault)), need)
+        return report([self.runner.run(Shown.of, Need(all_files=True, history=True))])
 
     def export(self, project_name: str | None = None, *, format: str = "json") -> str:
         """One project or all, as `markdown`, `json`, `csv` or `taskwarrior`. Only `json` includes archived ones."""
@@ -569,7 +573,7 @@ class Store:
             states = [reading.load_project(vault, row).state for row in sorted(rows, key=lambda row: row.key)]
             return export(states, format, known_tasks(vault.layout))
 
-        return self._runner.run(work, Need(all_files=True))
+        return self.runner.run(work, Need(all_files=True))
 
     def import_from(
         self, source: str | os.PathLike[str] | bytes, project_name: str | None = None, *, dry_run: bool = False
@@ -577,16 +581,17 @@ class Store:
         """Merge in an export, another tool's notes or Taskwarrior's tasks. Notes go to the working folder's project."""
         from gitstate.projects.importing import read_import
 
-        return self._import(read_import(source, project_name), dry_run=dry_run)
+        return self.import_parts(read_import(source, project_name), dry_run=dry_run)
 
-    def _import(self, parts: list["Part"], *, dry_run: bool) -> list["Saved"]:
+    def import_parts(self, parts: list["Part"], *, dry_run: bool = False) -> list["Saved"]:
+        """The second half of `import_from`, for what `projects.importing.read_import` has read."""
         from gitstate.projects.importing import import_parts
         from gitstate.store.write import rehearse
 
         change, need = partial(import_parts, parts=parts), Need(all_files=True)
         if dry_run:
-            return self._runner.run(lambda vault: rehearse(vault, self.session, change), need)
-        written = self._runner.write(change, need, Access.CREATE)
+            return self.runner.run(lambda vault: rehearse(vault, self.session, change), need)
+        written = self.runner.write(change, need, Access.CREATE)
         results = written.result
         return [results[0].warned(written.warnings), *results[1:]] if results else []
 
@@ -595,7 +600,7 @@ class Store:
         from gitstate.sync.purging import plan_purge
 
         need = Need(projects=[project_name])
-        return self._runner.run(lambda vault: plan_purge(vault, self.session, text, project_name), need, Access.WRITE)
+        return self.runner.run(lambda vault: plan_purge(vault, self.session, text, project_name), need, Access.WRITE)
 
     def purge(self, *, text: str | None = None, project_name: str | None = None) -> "Purged":
         """Erase a text or a project from all of history, here and on the remote. This cannot be undone."""
@@ -603,14 +608,18 @@ class Store:
 
         self.session.forget_seen()
         need = Need(projects=[project_name])
-        return self._runner.maintain(lambda vault: purge(vault, self.session, text, project_name), need)
+        if project_name is not None:
+            from gitstate.projects.moving import leave_a_signpost
+
+            self.runner.write(partial(leave_a_signpost, name=project_name), need)
+        return self.runner.maintain(lambda vault: purge(vault, self.session, text, project_name), need)
 
     def finish_postponed(self) -> None:
         """With `postpone`, do what the last saves left for later. Otherwise the next call does it."""
-        self._runner.finish_postponed()
+        self.runner.finish_postponed()
         saved, self._last_saved = self._last_saved, None
         if saved and self.session.name:  # Claude Code's, whose next session starts with a hook
-            self._runner.run(partial(self._prepare_briefing, saved=saved))
+            self.runner.run(partial(self._prepare_briefing, saved=saved))
 
     def _prepare_briefing(self, vault: Vault, saved: "Saved") -> None:
         loaded = load(vault, self.session, None, saved.name, None, saved.track)
@@ -622,4 +631,4 @@ class Store:
         """Index history, rebuild the backups and pack now, instead of in the background."""
         from gitstate.upkeep.worker import tidy_up
 
-        self._runner.run(lambda vault: tidy_up(vault, self.session.progress), access=Access.WRITE)
+        self.runner.run(lambda vault: tidy_up(vault, self.session.progress), access=Access.WRITE)

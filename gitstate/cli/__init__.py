@@ -5,11 +5,11 @@ import os
 import sys
 from contextlib import suppress
 
-from gitstate.api import Store
-from gitstate.cli import elsewhere, machines, projects, setup  # noqa: F401 (importing registers the commands)
+from gitstate.cli import elsewhere, machines, projects, setup, several  # noqa: F401 (importing registers the commands)
 from gitstate.cli.commands import build_parser
 from gitstate.cli.output import Outcome, ProgressBar, present, report_error, warn
 from gitstate.errors import GitstateError
+from gitstate.stores import Stores
 
 
 def main(arguments: list[str]) -> int:
@@ -24,9 +24,9 @@ def main(arguments: list[str]) -> int:
     try:
         with (
             ProgressBar() as progress,
-            Store(client="cli", folder=folder, is_person=True, progress=progress, warn=warn) as store,
+            Stores(options.store, client="cli", folder=folder, is_person=True, progress=progress, warn=warn) as stores,
         ):
-            outcome: Outcome = options.run(store, options)
+            outcome: Outcome = options.run(stores.current(), options)
         present(outcome, as_json=options.json)
     except BrokenPipeError:  # such as `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from gitstate import __version__
-from gitstate.api import Store
 from gitstate.cli.output import Outcome
+from gitstate.stores import Stores
 
 Options = argparse.Namespace
-Handler = Callable[[Store, Options], Outcome]
+Handler = Callable[[Stores, Options], Outcome]
 
 
 class Argument:
@@ -30,7 +30,7 @@ GROUPS = {
     "every day": "load save list search log tracks status",
     "looking back": "summary diff restore tag report",
     "managing projects": "checkpoint link unlink rename merge archive unarchive delete validate",
-    "other machines and tools": "remote sync export import purge",
+    "other machines and tools": "remote sync store move export import purge",
     "setting up": "install uninstall config doctor",
     "run by other programs": "serve hook merge-driver upkeep",
 }
@@ -38,12 +38,14 @@ GROUPS = {
 NAME = Argument("name", metavar="NAME", help="the project")
 PAGE = Argument("--page", type=int, default=1, metavar="N", help="which page")
 TRACK = Argument("--track", metavar="TRACK", help="a line of work (default: this worktree's branch, else main)")
+_STORE = Argument("--store", metavar="NAME", help="act on this store alone, if you have several")
+_WITHOUT_STORE = ("store", "install", "uninstall", "serve", "hook", "merge-driver")
 VERSION_HELP = "a commit id, ~N for N saves ago, a date or time, or a tag"
 
 
 def command(name: str, *arguments: Argument, has_json: bool = True) -> Callable[[Handler], Handler]:
     def register(run: Handler) -> Handler:
-        COMMANDS[name] = Command(run, arguments, has_json)
+        COMMANDS[name] = Command(run, arguments if name in _WITHOUT_STORE else (*arguments, _STORE), has_json)
         return run
 
     return register
@@ -90,5 +92,5 @@ def build_parser(arguments: list[str]) -> argparse.ArgumentParser:
             subparser.add_argument(*argument.flags, **argument.details)
         if has_json:
             subparser.add_argument("--json", action="store_true", help="print JSON")
-        subparser.set_defaults(run=run, json=False)
+        subparser.set_defaults(run=run, json=False, store=None)
     return parser

@@ -2,19 +2,23 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from gitstate import disk
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
-from gitstate.cli.output import Outcome, ask, has_terminal, present
-from gitstate.errors import BadInput
-from gitstate.store.layout import Layout
+from gitstate.cli.output import Outcome, ask, by_store, has_terminal, present, warn
+from gitstate.errors import BadInput, NotFound
+from gitstate.stores import DEFAULT, Answer, Stores
 from gitstate.text.wording import counted, some
 from gitstate.views import replies
 
 if TYPE_CHECKING:
     from gitstate.purge.survey import PurgePlan
+    from gitstate.sync.purging import Purged
+
+T = TypeVar("T")
 
 _OUTPUT = Argument("-o", "--output", metavar="FILE", help="where to write")
 _AFTERWARDS = (
@@ -36,15 +40,15 @@ def _write_private(path: str, text: str) -> str:
 
 
 @command("report", _OUTPUT, Argument("--no-open", action="store_true", help="do not open a browser"))
-def report(store: Store, options: Options) -> Outcome:
+def report(stores: Stores, options: Options) -> Outcome:
     """Write one HTML page of all projects and their history, and open it.
 
     Example: gitstate report -o states.html
     """
-    page = store.report()
+    page = stores.report()
     if not options.output:
-        store.create()  # by default the page stays inside the store, where it cannot be committed by accident
-    path = _write_private(options.output or f"{Layout(store.home).cache}/report.html", page)
+        stores.default.create()  # by default the page stays inside the store, where it cannot be committed by accident
+    path = _write_private(options.output or stores.layout.report, page)
     if sys.stdout.isatty() and not options.no_open:
         import pathlib
         import webbrowser
@@ -60,12 +64,17 @@ def report(store: Store, options: Options) -> Outcome:
     _OUTPUT,
     has_json=False,
 )
-def export(store: Store, options: Options) -> Outcome:
+def export(stores: Stores, options: Options) -> Outcome:
     """Write projects in another tool's format.
 
     Example: gitstate export my-web-app --format csv -o actions.csv
     """
-    text = store.export(options.name, format=options.format)
+    if options.name is not None:
+        text = stores.on(Store.export, options.name, format=options.format)
+    else:  # one file must not mix what the stores keep apart
+        text = stores.one().export(format=options.format)
+        if not options.store and (others := [each.store for each in stores.each(id) if each.store != DEFAULT]):
+            warn(f"This is the default store alone. --store NAME exports another: {some(others)}.")
     if options.output:
         return Outcome(f"Wrote {_write_private(options.output, text)}")
     return Outcome(text, is_file_content=True)
@@ -79,13 +88,13 @@ def export(store: Store, options: Options) -> Outcome:
     ),
     Argument("--dry-run", action="store_true", help="show what would go where, and change nothing"),
 )
-def import_states(store: Store, options: Options) -> Outcome:
+def import_states(stores: Stores, options: Options) -> Outcome:
     """Bring in Markdown notes, a memory bank, beads, MCP memory, an export or Taskwarrior's tasks.
 
     Example: gitstate import HANDOFF.md --dry-run
     """
     source = sys.stdin.buffer.read() if options.source == "-" else options.source
-    results = store.import_from(source, options.project, dry_run=options.dry_run)
+    results = stores.import_from(source, options.project, dry_run=options.dry_run)
     return Outcome(replies.imported(results, is_dry_run=options.dry_run), results)
 
 
@@ -122,22 +131,45 @@ def _confirm() -> None:
     Argument("--yes", action="store_true", help="do not ask"),
     has_json=False,
 )
-def purge(store: Store, options: Options) -> Outcome:
+def purge(stores: Stores, options: Options) -> Outcome:
     """Erase a text or a project from all history, here, on the remote and on your other machines.
 
     Example: gitstate purge --text
     """
     text = None if options.text is None else _secret_text(options.text)
+
+    def where_it_is(method: Callable[..., T]) -> list[Answer[T]]:
+        """A project is in one store, and a text may be in any."""
+        if options.project is not None:
+            return [
+                Answer(
+                    DEFAULT, stores.on(lambda store, name: method(store, text=text, project_name=name), options.project)
+                )
+            ]
+        answers = stores.each(lambda store: method(store, text=text))
+        found = [each for each in answers if not isinstance(each.error, NotFound)]
+        if not any(each.result for each in found):
+            raise next(each.error for each in (*found, *answers) if each.error)
+        return found
+
     if not options.yes:
-        plan = store.plan_purge(text=text, project_name=options.project)
-        examples = ["The texts will read:", *(f"  {example}" for example in plan.examples)] if plan.examples else []
-        present(Outcome("\n".join([f"Found in {_extent(plan)}.", *examples])), as_json=False)
+        present(by_store(where_it_is(Store.plan_purge), _planned), as_json=False)
         _confirm()
-    result = store.purge(text=text, project_name=options.project)
+    outcome = by_store(where_it_is(Store.purge), _purged)
+    disk.remove(stores.layout.report)  # it shows every store
+    return outcome._replace(text=f"{outcome.text}\n{_AFTERWARDS}".lstrip())
+
+
+def _planned(plan: "PurgePlan") -> Outcome:
+    examples = ["The texts will read:", *(f"  {example}" for example in plan.examples)] if plan.examples else []
+    return Outcome("\n".join([f"Found in {_extent(plan)}.", *examples]))
+
+
+def _purged(result: "Purged") -> Outcome:
     lines = [] if result.plan.is_empty else [f"Erased from {_extent(result.plan)}."]
     if result.remote:
         lines.append(f"Replaced the history of {result.remote}. Other machines drop it at their next sync.")
-    return Outcome("\n".join([*lines, *result.notes, _AFTERWARDS]))
+    return Outcome("\n".join([*lines, *result.notes]))
 
 
 def _extent(plan: "PurgePlan") -> str:

@@ -5,10 +5,14 @@ import os
 import re
 import sys
 import time
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 from gitstate.model.state import READING_ORDER
+from gitstate.stores import DEFAULT, Answer
 from gitstate.text.wording import harmless, one_line
+
+T = TypeVar("T")
 
 _STYLES = (
     (r"#{1,2} .*", "1"),
@@ -24,6 +28,21 @@ class Outcome(NamedTuple):
     data: object = None
     code: int = 0
     is_file_content: bool = False
+
+
+def by_store(answers: list[Answer[T]], outcome_of: Callable[[T], Outcome]) -> Outcome:
+    """The default store's answer alone is shown as it is. Otherwise each comes under its store's name."""
+    outcomes = {
+        each.store: Outcome(str(each.error), {"error": str(each.error)}, 1)
+        if each.error
+        else outcome_of(cast(T, each.result))
+        for each in answers
+    }
+    if list(outcomes) == [DEFAULT]:
+        return outcomes[DEFAULT]
+    text = "\n\n".join(f"## Store {name}\n{each.text}" for name, each in outcomes.items())
+    data = {"stores": {name: each.data for name, each in outcomes.items()}}
+    return Outcome(text, data, max(each.code for each in outcomes.values()))
 
 
 def _plain(value: Any) -> Any:

@@ -6,17 +6,17 @@ from importlib import import_module
 
 from gitstate.api import Store
 from gitstate.cli.commands import Argument, Options, command
-from gitstate.cli.output import Outcome
+from gitstate.cli.output import Outcome, by_store, warn
 from gitstate.errors import BadInput
-from gitstate.store.layout import Layout
-from gitstate.store.settings import SETTINGS, setting_name
+from gitstate.store.settings import OWN_SETTINGS, SETTINGS, setting_name
+from gitstate.stores import Stores
 
 _CLIENT = Argument("client", choices=("desktop", "code"), help="Claude Desktop or Claude Code")
 _PLUGIN = Argument("--plugin", action="store_true", help="do nothing if `gitstate install code` has installed the same")
 
 
 @command("serve", _PLUGIN, has_json=False)
-def serve(_: Store, options: Options) -> Outcome:
+def serve(_: Stores, options: Options) -> Outcome:
     """Run the MCP server on standard input and output.
 
     Example: gitstate serve
@@ -29,7 +29,7 @@ def serve(_: Store, options: Options) -> Outcome:
 
 
 @command("hook", _PLUGIN, Argument("--home", metavar="FOLDER", help="the store"), has_json=False)
-def hook(_: Store, options: Options) -> Outcome:
+def hook(_: Stores, options: Options) -> Outcome:
     """Handle one Claude Code event, read from standard input; always exit 0.
 
     Example: echo '{"hook_event_name": "SessionStart"}' | gitstate hook
@@ -40,7 +40,7 @@ def hook(_: Store, options: Options) -> Outcome:
 
 
 @command("install", _CLIENT)
-def install(_: Store, options: Options) -> Outcome:
+def install(_: Stores, options: Options) -> Outcome:
     """Add gitstate to a client; its other settings are kept.
 
     Example: gitstate install code
@@ -50,7 +50,7 @@ def install(_: Store, options: Options) -> Outcome:
 
 
 @command("uninstall", _CLIENT)
-def uninstall(_: Store, options: Options) -> Outcome:
+def uninstall(_: Stores, options: Options) -> Outcome:
     """Take gitstate out of a client; your saved states stay.
 
     Example: gitstate uninstall desktop
@@ -75,11 +75,12 @@ def _exclusions(present: str, given: str, *, without: bool) -> str:
         "--unset", action="store_true", help="return the setting to its default; with a folder, stop excluding that one"
     ),
 )
-def config(store: Store, options: Options) -> Outcome:
+def config(stores: Stores, options: Options) -> Outcome:
     """Show or change settings.
 
     Example: gitstate config threshold 0.8
     """
+    store = stores.one()
     if not options.setting:
         values = store.settings()
         return Outcome(
@@ -90,7 +91,12 @@ def config(store: Store, options: Options) -> Outcome:
     if name == "exclude" and value:
         value, is_unset = _exclusions(store.settings()[name], value, without=is_unset), False
     if is_unset or value is not None:
-        store.configure(name, None if is_unset else value)
+        new_value = None if is_unset else value
+        store.configure(name, new_value)
+        if name not in OWN_SETTINGS:
+            for each in stores.each(lambda other: None if other is store else other.configure(name, new_value)):
+                if each.error:
+                    warn(f"The store {each.store} keeps its own value. {each.error}")
     value = store.settings()[name]
     return Outcome(value, {name: value})
 
@@ -98,22 +104,25 @@ def config(store: Store, options: Options) -> Outcome:
 @command(
     "doctor", Argument("--repair", action="store_true", help="mend the store first, from its backups or the remote")
 )
-def doctor(store: Store, options: Options) -> Outcome:
+def doctor(stores: Stores, options: Options) -> Outcome:
     """Check the store, the clients, the hooks and the remote; exit 1 on a fault.
 
     Example: gitstate doctor
     """
     from gitstate.clients.doctor import examine, mend
 
-    lines = mend(store) if options.repair else []
-    findings = list(examine(store))
-    for topic, text, fix in findings:
-        lines.append(f"FAULT {topic}: {text}\n      Fix: {fix}" if fix else f"ok    {topic}: {text}")
-    return Outcome("\n".join(lines), findings, int(any(finding.fix for finding in findings)))
+    def check(store: Store) -> Outcome:
+        lines = mend(store) if options.repair else []
+        findings = list(examine(store, with_clients=store.home == stores.home))
+        for topic, text, fix in findings:
+            lines.append(f"FAULT {topic}: {text}\n      Fix: {fix}" if fix else f"ok    {topic}: {text}")
+        return Outcome("\n".join(lines), findings, int(any(finding.fix for finding in findings)))
+
+    return by_store(stores.each(check), lambda outcome: outcome)
 
 
 @command("upkeep", Argument("--background", action="store_true", help="do only what is due, and sync"), has_json=False)
-def upkeep(store: Store, options: Options) -> Outcome:
+def upkeep(stores: Stores, options: Options) -> Outcome:
     """Index history and pack the store now; this also happens by itself.
 
     Example: gitstate upkeep
@@ -121,7 +130,7 @@ def upkeep(store: Store, options: Options) -> Outcome:
     from gitstate.upkeep.worker import serve_requests
 
     if options.background:
-        serve_requests(Layout(store.home))
-    else:
-        store.upkeep()
-    return Outcome("")
+        serve_requests(stores.layout)
+        return Outcome("")
+    failures = [each for each in stores.each(Store.upkeep) if each.error]
+    return by_store(failures, lambda _: Outcome("")) if failures else Outcome("")

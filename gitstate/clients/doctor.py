@@ -138,11 +138,15 @@ _CHECKS: dict[str, Callable[[Vault], Iterator[Finding]]] = {
 }
 
 
-def examine(store: Store) -> Iterator[Finding]:
+_OF_THE_CLIENTS = ("server", "desktop", "code", "hooks")
+
+
+def examine(store: Store, *, with_clients: bool = True) -> Iterator[Finding]:
     with closing(Vault(Layout(store.home))) as vault:
         for topic, check in _CHECKS.items():
             try:
-                yield from check(vault)
+                if with_clients or topic not in _OF_THE_CLIENTS:
+                    yield from check(vault)
             except (GitstateError, OSError, CatalogFailure) as error:
                 cause, _, fix = str(error).partition(". ")
                 yield Finding(topic, cause.rstrip("."), fix or "Mend that, then run `gitstate doctor` again.")

@@ -90,10 +90,10 @@ def _recall(layout: Layout, event: Event, settings: Settings) -> str:
     could_match = len(prompt.split(None, 2)) > 1 or not prompt.isascii()  # one word never does
     if not could_match or not layout.is_ready() or not settings.is_on("recall"):
         return ""
-    from gitstate.hooks.stores import open_store
+    from gitstate.hooks.stores import open_stores
 
-    with open_store(event.folder, event.present_folder, event.session) as store:
-        return store.recall(prompt)
+    with open_stores(event.folder, event.present_folder, event.session) as stores:
+        return store.recall(prompt) if (store := stores.here()) else ""
 
 
 def _reminder(layout: Layout, event: Event, settings: Settings, tally: Tally, kind: str) -> str:

@@ -1,8 +1,9 @@
 """Reminding the model to save. A reminder is only context: it never blocks, and never forces a turn."""
 
+from gitstate.api import Store
 from gitstate.errors import GitstateError
 from gitstate.hooks.event import Event
-from gitstate.hooks.stores import open_store
+from gitstate.hooks.stores import open_stores
 from gitstate.hooks.tally import COMMIT, EDIT, OTHERS_SAVE, PROMPT, REMINDER, Tally
 from gitstate.model.triggers import MESSAGE_COUNT
 from gitstate.store.layout import Layout
@@ -13,11 +14,11 @@ from gitstate.text.wording import counted, quoted
 
 def remind(layout: Layout, event: Event, tally: Tally, every: int, *, checkpoints: bool) -> str:
     """Empty if the folder's track turns out to have been saved meanwhile."""
-    with open_store(event.folder, event.present_folder) as store:
-        folder = store.folder_status()
+    with open_stores(event.folder, event.present_folder) as stores:
+        folder = stores.folder_status()
         try:
             if folder.project and checkpoints:
-                store.checkpoint(folder.project, MESSAGE_COUNT)
+                stores.on(Store.checkpoint, folder.project, MESSAGE_COUNT)
         except GitstateError as error:
             log_problem(layout, f"A hook could not save a checkpoint: {error}")
     if (saved := parse_time(folder.last_saved) or 0) > tally.last(OTHERS_SAVE):

@@ -2,17 +2,17 @@
 
 import os
 
-from gitstate.api import Store
 from gitstate.errors import GitstateError
 from gitstate.hooks import notes
 from gitstate.hooks.committing import commit_notes
 from gitstate.hooks.event import Event
 from gitstate.hooks.offers import offer_import
-from gitstate.hooks.stores import create_store, open_store
+from gitstate.hooks.stores import create_store, open_stores
 from gitstate.hooks.tally import TURN_END, Tally
 from gitstate.store.layout import Layout
 from gitstate.store.problems import take_new_problems
 from gitstate.store.settings import Settings
+from gitstate.stores import Stores
 from gitstate.text.wording import STANDARD_PAGE, counted, one_line, quoted
 from gitstate.workspace.calls import forget_old_sessions
 from gitstate.workspace.handoffs import Work
@@ -29,15 +29,16 @@ def handle(layout: Layout, event: Event, tally: Tally, settings: Settings) -> st
         _note_compaction(layout, event)
     # A new session also commits what killed ones noted.
     commit_notes(layout, None if event.name == "SessionStart" else event.session)
-    with open_store(event.folder, event.present_folder, event.session) as store:
+    with open_stores(event.folder, event.present_folder, event.session) as stores:
         if event.name == "SessionStart":
-            return _brief(layout, store, event)
+            return _brief(layout, stores, event)
         if event.name == "PreCompact":
-            return _ask_for_a_block(store) if settings.is_on("saveOnCompact") else ""
+            return _ask_for_a_block(stores) if settings.is_on("saveOnCompact") else ""
         is_final = event.name in ("PostCompact", "SessionEnd")
         if layout.is_ready() and (event.name == "Stop" or (is_final and settings.is_on("commitHandoff"))):
             reply = event.text("last_assistant_message")
-            store.keep_handoff(None, "reply", reply, is_final=is_final, work=_work_of(tally))
+            if store := stores.here():
+                store.keep_handoff(None, "reply", reply, is_final=is_final, work=_work_of(tally))
     if event.name == "Stop":
         tally.add(TURN_END)
     return ""
@@ -51,12 +52,12 @@ def _work_of(tally: Tally) -> Work:
     return Work.EARLIER if tally.has_changed_something() else Work.NONE
 
 
-def _brief(layout: Layout, store: Store, event: Event) -> str:
+def _brief(layout: Layout, stores: Stores, event: Event) -> str:
     try:
-        if briefing := store.resume(STANDARD_PAGE):
+        if briefing := stores.resume(STANDARD_PAGE):
             text = f"{_GUIDE}{_AFTER_A_COMPACTION if event.text('source') == 'compact' else ''}\n{briefing}"
         else:
-            text = _name_to_use(store)
+            text = _name_to_use(stores)
         if text:  # this is a folder that has a project, or can have one
             text += f"\n{offer_import(layout, event)}".rstrip()
     except GitstateError as error:
@@ -67,8 +68,8 @@ def _brief(layout: Layout, store: Store, event: Event) -> str:
     return text.strip()
 
 
-def _name_to_use(store: Store) -> str:
-    folder = store.folder_status()
+def _name_to_use(stores: Stores) -> str:
+    folder = stores.folder_status()
     to_use = f"save with project_name {quoted(folder.free_name)}."
     if folder.suggestion:
         otherwise = f" If it is a new one, {to_use}" if folder.free_name else ""
@@ -76,10 +77,10 @@ def _name_to_use(store: Store) -> str:
     return f"gitstate: this folder has no saved state yet. When there is some, {to_use}" if folder.free_name else ""
 
 
-def _ask_for_a_block(store: Store) -> str:
+def _ask_for_a_block(stores: Stores) -> str:
     from gitstate.model.compaction import request_for_a_block
 
-    folder = store.folder_status()
+    folder = stores.folder_status()
     return request_for_a_block(folder.project) if folder.project or folder.free_name else ""
 
 

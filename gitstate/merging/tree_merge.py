@@ -12,6 +12,7 @@ from gitstate.git.commits import add_commit, read_commit, tree_of
 from gitstate.git.objects import BLOB, Objects
 from gitstate.git.trees import Entry
 from gitstate.merging.outdated import as_meant
+from gitstate.model.items import NOTHING
 from gitstate.model.links import remotes_among
 from gitstate.model.merge import combine, merge_states, with_removals_of_stub
 from gitstate.model.names import folder_for, is_contained, is_portable, name_for, name_key
@@ -254,7 +255,10 @@ class _Merge:
                 and (last := side.last_good(live_path, since_removed=True))
             ):
                 state = placed_at(live_path, parse_cached(self.objects.read(last.id)))
-                states.append(with_removals_of_stub(state, side.state(path) or EMPTY))
+                stub = side.state(path) or EMPTY
+                # An edit to a project that has moved is sent after it. Another project merged with it must not be.
+                moved_to = stub.moved_to if len(base) < 2 else NOTHING
+                states.append(with_removals_of_stub(state, stub)._replace(moved_to=moved_to))
             elif as_meant_there := side.state_as_meant(path):
                 states.append(as_meant_there)
         covered = {key for state in states for key in state.name_keys}

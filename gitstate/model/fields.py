@@ -208,6 +208,7 @@ class Verb(StrEnum):
     ARCHIVED = "archived"
     UNARCHIVED = "unarchived"
     DELETED = "deleted"
+    MOVED_AWAY = "moved to another store"
     BROUGHT_BACK = "brought back"
     SETTLED = "conflict settled"
     UNREADABLE = "unreadable"

@@ -119,6 +119,8 @@ class State(NamedTuple):
     was_forced: bool = False  # whether it was created without a check of its name
     is_archived: bool = False
     is_deleted: bool = False
+    moved_to: Mapping[str, str] = NOTHING  # another store; see `projects.moving`
+    arrivals: Items = Items()  # the time of each move that has brought it to a store
     unknown: Mapping[str, Any] = NOTHING  # the keys that are not in the table, as JSON
     key_order: KeyOrder = KeyOrder()
 
@@ -363,6 +365,8 @@ FIELDS: tuple[Field[Any], ...] = (
     Field("former_names", "former_names", fields.LIST),
     Field("archived", "is_archived", fields.FLAG),
     Field("deleted", "is_deleted", fields.FLAG),
+    Field("moved_to", "moved_to", fields.ORIGIN),
+    Field("moved_in", "arrivals", fields.DIGESTS),
 )
 # What each entry under this key holds.
 TRACKS_KEY = "tracks"

@@ -31,6 +31,7 @@ class Trigger(StrEnum):
     ARCHIVE = "archive"
     UNARCHIVE = "unarchive"
     DELETE = "delete"
+    MOVE = "move"
     LINK = "link"
     UNLINK = "unlink"
     CLOSE_TRACK = "close track"

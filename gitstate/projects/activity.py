@@ -1,7 +1,7 @@
 """Recording what happened in a working folder, without anyone having named a project."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -35,9 +35,17 @@ class Activity(NamedTuple):
 
 
 def activity_by_folder(
-    vault: Vault, session: Session, files: Sequence[str], tasks: Sequence[str], since: float | None
+    vault: Vault,
+    session: Session,
+    files: Sequence[str],
+    tasks: Sequence[str],
+    since: float | None,
+    only: Callable[[str], bool],
 ) -> list[Activity]:
-    """A turn's work: in the session's own folder, then in each other one that it edited."""
+    """A turn's work: in the session's own folder, then in each other one that it edited.
+
+    `only` says of a folder whether what happens there is this store's to note.
+    """
     start = os.path.realpath(session.folder or os.getcwd())
     found: dict[str, Activity] = {}
     if main := whereabouts(vault, session) if session.folder else locate(vault, start):
@@ -51,7 +59,7 @@ def activity_by_folder(
 
     for file in Items(files):
         parent = os.path.realpath(os.path.dirname(file))
-        if where := owner_of(parent):
+        if (where := owner_of(parent)) and only(parent) and only(where.place.path):
             path = os.path.relpath(os.path.join(parent, os.path.basename(file)), where.folder.root)
             found.setdefault(where.place.path, Activity(where.place.path, [])).files.append(path.replace(os.sep, "/"))
     return [activity for activity in found.values() if activity.files or activity.tasks or activity.commits]

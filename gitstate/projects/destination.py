@@ -65,9 +65,9 @@ def _beside_the_folders_project(
 ) -> Destination:
     if _is_live(asked.row):
         return asked._replace(folder=own_folder(vault, where, asked.row))
-    is_the_hooks_choice = own.has_only_notes and not (where.choice and where.choice.reason is Reason.BY_HAND)
+    is_the_hooks_choice = _is_the_hooks_choice(where, own)
     starts_work = not asked.row and bool(patch.sets_work or patch.added.get(ACTIONS))
-    is_the_worktrees = where.folder.is_linked_worktree and _letters(asked.name) == _letters(basename(where.folder.root))
+    is_the_worktrees = _is_the_worktrees(where, asked.name)
     if is_the_hooks_choice and starts_work and not is_the_worktrees and _are_alike(vault, asked.name, own, where.place):
         note = f"This folder's project, which hooks had named {quoted(own.name)}, is now {quoted(asked.name)}."
         return Destination(asked.name, own, where.folder, where.place, renames=True, note=note)
@@ -75,6 +75,23 @@ def _beside_the_folders_project(
         return _to_the_folders_project(where, own, asked.name)
     note = f"This folder stays linked to {quoted(own.name)}. To change that: {link_call(asked.name)}."
     return asked._replace(note=note, started_from=where.place if is_the_hooks_choice and starts_work else None)
+
+
+def _is_the_hooks_choice(where: Whereabouts, own: Row) -> bool:
+    return own.has_only_notes and not (where.choice and where.choice.reason is Reason.BY_HAND)
+
+
+def _is_the_worktrees(where: Whereabouts, name: str) -> bool:
+    return where.folder.is_linked_worktree and _letters(name) == _letters(basename(where.folder.root))
+
+
+def may_mean_the_folders_project(vault: Vault, where: Whereabouts | None, name: str) -> bool:
+    """Whether a save under a name that no project has could be taken for one to the folder's project."""
+    if not where or not (own := where.row):
+        return False
+    if _is_the_worktrees(where, name) or _letters(name) == _letters(own.name):
+        return True
+    return _is_the_hooks_choice(where, own) and _are_alike(vault, name, own, where.place)
 
 
 def _letters(name: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gitstate.model.links import UNLINKED
 from gitstate.model.tracks import track_label
 from gitstate.projects.naming import free_name
+from gitstate.projects.signposts import moved_from_folder
 from gitstate.session import Session
 from gitstate.store.catalog import ACTIVE, DELETED
 from gitstate.store.states.current import stored_or_empty
@@ -39,6 +40,8 @@ def folder_status(vault: Vault, session: Session) -> FolderStatus:
         why = f"{where.choice.reason.value} (the {where.place.description})"
         why_track, track = why_this_track(state, track, where.folder), state.latest_track if track is None else track
         return FolderStatus(where.row.name, why, track_label(track), why_track, state.part(track).track.last_saved)
+    if moved := moved_from_folder(vault, where):
+        return FolderStatus(why="its project has moved", suggestion=str(moved))
     obstacle = why_hooks_start_none(vault, where)
     name = "" if obstacle else free_name(vault, where.folder)
     if where.likely and where.choice:
@@ -58,6 +61,8 @@ def why_hooks_start_none(vault: Vault, where: Whereabouts) -> str:
     projects, identities = vault.catalog.projects, where.place.identities
     if is_temporary(where.folder.main):
         return "it is a temporary folder"
+    if moved_from_folder(vault, where):
+        return "its project has moved"
     for row in projects.linked_to(identities[:1]):
         if row.status == DELETED and projects.links(row.path)[identities[0]][0] != UNLINKED:
             return f"its project {quoted(row.name)} was deleted"

@@ -34,6 +34,7 @@ class History(NamedTuple):
     page: int
     has_more: bool
     is_complete: bool
+    note: str = ""  # on stores that it leaves out
 
 
 class Difference(NamedTuple):

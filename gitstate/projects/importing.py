@@ -10,6 +10,7 @@ from gitstate.errors import BadInput, BrokenState, NewerFormat
 from gitstate.git.commits import short_id
 from gitstate.model.applying import apply_patch
 from gitstate.model.changes import changes_between, commit_subject
+from gitstate.model.items import NOTHING
 from gitstate.model.json_values import parse_json
 from gitstate.model.limits import check_limits
 from gitstate.model.merge import combine
@@ -25,6 +26,7 @@ from gitstate.projects.importing_notes import with_notes
 from gitstate.projects.naming import is_the_folders_name, name_meant
 from gitstate.projects.reading import find
 from gitstate.projects.saving import Request, Saved, save
+from gitstate.projects.signposts import moved_project
 from gitstate.projects.taskwarrior import Tasks, changes_from, tasks_to_keep
 from gitstate.readers.entries import Notes
 from gitstate.readers.files import notes_in_bytes, notes_in_file, notes_in_folder, read_bytes
@@ -132,17 +134,21 @@ def _merged_into(known: State, incoming: State) -> State:
     return merged.with_names(known.name, merged.former_names)
 
 
-def _skipped(row: Row) -> Saved:
-    return Saved(row.name, "", False, [], [f"Skipped {quoted(row.name)}, which was deleted here."])
+def _why_not(vault: Vault, name: str, row: Row | None) -> str:
+    """Empty if the project may be added to, or created."""
+    if moved := moved_project(vault, name):
+        return f"Skipped: {moved}"
+    return f"Skipped {quoted(row.name)}, which was deleted here." if row and row.status == DELETED else ""
 
 
 def _import_state(transaction: Transaction, incoming: State, paths: dict[str, str]) -> Saved:
     check_limits(incoming)
     name = clean_name(redact(incoming.name))
-    incoming = redact_state(incoming._replace(name=name, updated=incoming.updated or now(), is_deleted=False))
+    incoming = incoming._replace(name=name, updated=incoming.updated or now(), is_deleted=False, moved_to=NOTHING)
+    incoming = redact_state(incoming)
     row = find(transaction.vault, name)
-    if row and row.status == DELETED:
-        return _skipped(row)
+    if refusal := _why_not(transaction.vault, name, row):
+        return Saved(name, "", False, [], [refusal])
     path = paths.setdefault(name_key(name), row.path if row else transaction.path_for(name))
     if row or transaction.blob(path):
         known = transaction.state(path)
@@ -155,8 +161,8 @@ def _import_notes(transaction: Transaction, notes: Notes, paths: dict[str, str])
     where = whereabouts(vault, session)
     name = name_meant(where, clean_name(redact(notes.project))) if notes.project else _folders_project(vault, where)
     row, remarks = find(vault, name), []
-    if row and row.status == DELETED:
-        return _skipped(row)
+    if refusal := _why_not(vault, name, row):
+        return Saved(name, "", False, [], [refusal])
     if not notes.entries:
         return Saved(name, "", False, [], with_notes(EMPTY, notes, MAIN)[2])
     if not row and name_key(name) not in paths:

@@ -15,6 +15,7 @@ from gitstate.model.tracks import track_label
 from gitstate.projects import reading
 from gitstate.projects.naming import anothers_namesake, name_meant
 from gitstate.projects.reading import Snapshot
+from gitstate.projects.signposts import moved_from_folder
 from gitstate.projects.versions import load_version
 from gitstate.session import Paging, Session
 from gitstate.store.catalog import ACTIVE, Row
@@ -42,6 +43,7 @@ class Loaded(NamedTuple):
     local: Surroundings = Surroundings()
     own_folder: Folder | None = None
     row: Row | None = None  # None for a past version
+    name_suffix: str = ""  # such as `@work`
 
 
 def load(
@@ -58,16 +60,17 @@ def load(
         snapshot = reading.load_project(vault, row)
         if row.key != name_key(name):
             snapshot = snapshot.warned(f"{quoted(name)} is a former name of this project.")
-    state, snapshot = snapshot.state, snapshot.warned(about_the_name)
+    state, snapshot = snapshot.state, snapshot.warned(about_the_name, *session.cautions)
     if where and row and row == where.row:
         snapshot = snapshot.warned(doubt_about(vault, where))
     folder, own = where.folder if where else None, own_folder(vault, where, present)
     asked_for = clean_track_name(track) if track and track.strip() else ""
     chosen = track_to_load(state, asked_for, folder, is_own=bool(own))
+    loaded = Loaded(snapshot, own_folder=own, row=row, name_suffix=session.name_suffix)
     if chosen is None:
-        return Loaded(snapshot, state.latest_track, was_track_guessed=True, own_folder=own, row=row)
+        return loaded._replace(track=state.latest_track, was_track_guessed=True)
     is_default = not asked_for or track_to_load(state, "", folder, is_own=bool(own)) in (None, chosen)
-    return Loaded(snapshot, chosen, is_the_default_track=is_default, own_folder=own, row=row)
+    return loaded._replace(track=chosen, is_the_default_track=is_default)
 
 
 def _name_to_load(vault: Vault, session: Session, where: Whereabouts | None, asked_for: str) -> tuple[str, str]:
@@ -93,6 +96,8 @@ def _name_to_load(vault: Vault, session: Session, where: Whereabouts | None, ask
 
 
 def _no_project_here(vault: Vault, where: Whereabouts | None) -> NotFound:
+    if moved := moved_from_folder(vault, where):
+        return moved
     sentences = ["This folder has no project." if where else "This folder is excluded, so it has no project."]
     if where and where.likely and where.choice:
         sentences.append(where.choice.suggestion)

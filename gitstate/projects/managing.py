@@ -6,6 +6,7 @@ from gitstate.errors import BadInput, NotFound
 from gitstate.git.commits import read_commit, short_id
 from gitstate.model.changes import changes_between, commit_subject
 from gitstate.model.edits import with_removals_recorded
+from gitstate.model.items import NOTHING
 from gitstate.model.links import links_of, without_links
 from gitstate.model.marks import all_items
 from gitstate.model.merge import combine, merge_states
@@ -16,6 +17,7 @@ from gitstate.model.tracks import with_records_of
 from gitstate.model.triggers import Trigger
 from gitstate.projects.reading import find, find_live
 from gitstate.projects.saving import Saved
+from gitstate.projects.signposts import moved_project
 from gitstate.projects.validation import check_new_name, pattern_mismatch
 from gitstate.projects.versions import family_of, last_saves, resolve, saves_ago, states_at
 from gitstate.store.catalog import DELETED, Family, Revision
@@ -102,12 +104,16 @@ def _with_removals_of(state: State, other: State) -> State:
     return state
 
 
+def stub_of(state: State) -> State:
+    """What stays of a project that has left, so that its name, folders and removals are known without history."""
+    stub = State(state.name, state.former_names, is_deleted=True, arrivals=state.arrivals)
+    return _with_removals_of(stub, state).with_links_of(state)
+
+
 def delete(transaction: Transaction, name: str) -> Saved:
-    """Leaves a stub, so that the name, the folders and the removals are known without history."""
     row = find_live(transaction.vault, name)
     before = transaction.state(row.path)
-    stub = _with_removals_of(State(before.name, before.former_names, is_deleted=True), before)
-    stub = stub.with_links_of(before)
+    stub = stub_of(before)
     files = {row.path: None, deleted_path(folder_of(row.path) or ""): stub}
     transaction.afterwards.append(lambda: forget_handoffs(transaction.vault.layout, before.name_keys))
     notes = ["Its history stays. To undo, restore it at version ~1."]
@@ -142,6 +148,8 @@ def _is_before_an_import(vault: Vault, family: Family, present: State, earlier: 
 def restore(transaction: Transaction, name: str, at: str) -> Saved:
     """Bring back a version's content under today's name. Projects merged in since then become separate again."""
     vault = transaction.vault
+    if (moved := moved_project(vault, name)) and not transaction.session.is_person:
+        raise moved
     family = family_of(vault, name)
     commit = resolve(vault, family, at)
     if not (found := states_at(vault, family, commit)):
@@ -165,6 +173,7 @@ def restore(transaction: Transaction, name: str, at: str) -> Saved:
     if not separated and not takes_back_an_import:
         after = with_removals_recorded(before, after, now())
     after = without_links(after, (each for state in separated for each in links_of(state) if each not in links_of(own)))
+    after = after._replace(moved_to=NOTHING, arrivals=before.arrivals)
     freed = {key for state in separated for key in state.name_keys}
     after = after.with_names(family.name, (old for old in before.former_names if name_key(old) not in freed))
 

@@ -6,6 +6,7 @@ from gitstate.errors import NewerFormat
 from gitstate.model.state import State
 from gitstate.projects.history import Version, describe
 from gitstate.projects.reading import load_project
+from gitstate.projects.versions import own_keys
 from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
 
@@ -18,6 +19,7 @@ class ProjectOverview(NamedTuple):
     warnings: tuple[str, ...]
     versions: list[Version]
     total_versions: int
+    own_keys: list[str]  # of its names, without those of projects merged into it
 
 
 class Overview(NamedTuple):
@@ -25,12 +27,12 @@ class Overview(NamedTuple):
     saves_by_day: dict[str, int]
 
 
-def overview(vault: Vault) -> Overview:
+def overview(vault: Vault, most_versions: int | None = None) -> Overview:
     history, rows = vault.catalog.history, vault.catalog.projects.live()
     families = [family_at(vault, row.path) for row in rows]
     versions_by_key = history.versions_by_key()
     totals = [sum(versions_by_key.get(key, 0) for key in family.keys) for family in families]
-    most = _fair_share(totals)
+    most = _fair_share(totals, most_versions or MOST_VERSIONS)
     projects = []
     for row, family, total in zip(rows, families, totals, strict=True):
         try:
@@ -38,15 +40,15 @@ def overview(vault: Vault) -> Overview:
         except NewerFormat as error:
             state, warnings = State(row.name), (str(error),)
         versions = describe(vault, family, history.revisions(family.keys, most))
-        projects.append(ProjectOverview(state, warnings, versions, max(total, len(versions))))
+        projects.append(ProjectOverview(state, warnings, versions, max(total, len(versions)), own_keys(vault, family)))
     return Overview(projects, history.saves_by_day())
 
 
-def _fair_share(totals: list[int]) -> int:
+def _fair_share(totals: list[int], bound: int) -> int:
     """How many versions each project may show, so that all together stay within the bound."""
-    left = MOST_VERSIONS
+    left = bound
     for done, total in enumerate(sorted(totals)):
         if total > (share := left // (len(totals) - done)):
             return max(share, _FEWEST_VERSIONS_EACH)
         left -= total
-    return MOST_VERSIONS
+    return bound

@@ -1,14 +1,11 @@
 """Putting the items that match a query in order: one list of the present and the past."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
 
-from gitstate.store.catalog.search import Found, Search
+from gitstate.store.catalog.search import Found, Hit
 from gitstate.text.closeness import closeness
-from gitstate.text.relevance import Relevance, for_its_length
-
-if TYPE_CHECKING:
-    from gitstate.meaning.nearness import Nearness
+from gitstate.text.relevance import Index, Relevance, for_its_length
 
 # Every item that has a word of the query is scored. This many of the best are then read, and ranked more finely.
 _READ = 50
@@ -20,8 +17,28 @@ _WEIGHT_OF_WORDS = 0.4
 _ENOUGH_WORDS, _NEAR_ENOUGH = 0.5, 0.5
 
 
+class Searchable(Index, Protocol):
+    """One store's `Search`, which describes these, or several stores' as one."""
+
+    def by_number(self, numbers: Iterable[int]) -> list[Found]: ...
+    def by_digest(self, digests: Iterable[int]) -> list[Found]: ...
+    def hit(self, number: int) -> Hit | None: ...
+    def added_as_it_left(self, number: int, fields: Sequence[str], *, only_current: bool = False) -> list[str]: ...
+    def added_nearby(self, number: int, fields: Sequence[str]) -> list[str]: ...
+
+
+class Near(Protocol):
+    """The same for `Nearness`."""
+
+    is_reliable: bool
+    best: float
+
+    def nearest(self, most: int) -> list[int]: ...
+    def of(self, digest: int) -> float | None: ...
+
+
 class Ranking:
-    def __init__(self, index: Search, query: str, nearness: "Nearness | None") -> None:
+    def __init__(self, index: Searchable, query: str, nearness: Near | None) -> None:
         self._relevance = relevance = Relevance(index, query, completes=True)
         rough = relevance.best(_READ)
         self._coverage = max(rough.values()) / relevance.best_possible if rough else 0
@@ -41,7 +58,7 @@ class Ranking:
         ]
         self._first = [number for _, number in sorted(ranks, reverse=True)]
 
-    def _fused(self, found: list[Found], by_words: list[float], nearness: "Nearness") -> list[float]:
+    def _fused(self, found: list[Found], by_words: list[float], nearness: Near) -> list[float]:
         """An item without a vector, such as one in a language that the model lacks, is as near as its words say."""
         weight, best = _WEIGHT_OF_WORDS * self._coverage, max(by_words, default=0) or 1
         fused = []

@@ -111,6 +111,7 @@ class Listing(NamedTuple):
     pages: int
     total: int
     archived: int
+    note: str = ""  # why it is incomplete
 
 
 def find(vault: Vault, name: str) -> Row | None:
@@ -127,8 +128,11 @@ def find_live(vault: Vault, name: str) -> Row:
 
 
 def not_found(vault: Vault, name: str) -> NotFound:
+    from gitstate.projects.signposts import moved_project
     from gitstate.projects.validation import fate_of_deleted, nearest_names
 
+    if moved := moved_project(vault, name):
+        return moved
     if fate := fate_of_deleted(vault, name):
         return NotFound(fate)
     nearest = ", ".join(map(quoted, nearest_names(vault, name)))

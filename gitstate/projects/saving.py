@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitstate.git.commits import short_id
 from gitstate.model.applying import apply_patch
 from gitstate.model.changes import Change, changes_between, headline
-from gitstate.model.items import without_keys
+from gitstate.model.items import NOTHING, without_keys
 from gitstate.model.limits import check_size
 from gitstate.model.links import linked_by_saving, links_of
 from gitstate.model.names import clean_name, name_key
@@ -21,6 +21,7 @@ from gitstate.projects.dating import with_dates_from_history
 from gitstate.projects.destination import destination
 from gitstate.projects.news import news_since, state_of_version
 from gitstate.projects.reading import not_found, version_of
+from gitstate.projects.signposts import check_has_not_moved
 from gitstate.projects.validation import check_new_name
 from gitstate.session import Session
 from gitstate.store.catalog import DELETED, Row
@@ -93,6 +94,8 @@ class _Save:
             elif self.row.key != name_key(to.name):
                 self.notes.append(f"{quoted(to.name)} is a former name of {quoted(self.row.name)}.")
         else:
+            if not (request.force and session.is_person):
+                check_has_not_moved(self.vault, where, request.name)
             self.before, self.start = EMPTY, self._new_project(self.row)
             self.path = transaction.path_for(self.start.name)
         self.own_folder = to.folder
@@ -155,7 +158,7 @@ class _Save:
             stub = self.transaction.state(deleted.path)
             # If another machine deleted it, this one still has them.
             self.transaction.afterwards.append(partial(forget_handoffs, self.vault.layout, stub.name_keys))
-            return stub._replace(name=deleted.name, is_deleted=False, was_forced=is_forced)
+            return stub._replace(name=deleted.name, is_deleted=False, was_forced=is_forced, moved_to=NOTHING)
         return State(request.name, was_forced=is_forced)
 
     def _track(self) -> str:

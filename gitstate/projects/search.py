@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate.errors import BadInput, NoMeaning
 from gitstate.model.state import LADDER
-from gitstate.projects.ranking import Ranking
+from gitstate.projects.ranking import Near, Ranking, Searchable
 from gitstate.projects.versions import family_of
-from gitstate.store.catalog.search import Hit, Search
+from gitstate.store.catalog.search import Hit
 from gitstate.store.vault import Vault
 from gitstate.text.likeness import nearest, resemblance
 
@@ -39,19 +39,24 @@ def check_query(query: str) -> None:
 
 
 def search(vault: Vault, query: str, name: str | None, page: int) -> Results:
-    is_complete, end = not vault.catalog.is_behind(), page * PAGE_OF_RESULTS
+    is_complete = not vault.catalog.is_behind()
     keys = family_of(vault, name).keys if name else []
-    nearness, note = _nearness(vault, query, keys)
+    nearness, note = nearness_in(vault, query, keys)
     with vault.catalog.file.reading():
-        index = vault.catalog.search(keys)
-        ranking = Ranking(index, query, nearness)
-        found = list(islice(_distinct(index, ranking), end + 1))
-        hits = [_with_replacement(index, *each) for each in found[end - PAGE_OF_RESULTS : end]]
+        hits, has_more, is_weak = page_of_hits(vault.catalog.search(keys), query, nearness, page)
     lacks_vectors = bool(nearness and nearness.missing)
-    return Results(query, hits, page, len(found) > end, is_complete, ranking.is_weak, note, lacks_vectors)
+    return Results(query, list(hits.values()), page, has_more, is_complete, is_weak, note, lacks_vectors)
 
 
-def _nearness(vault: Vault, query: str, keys: list[str]) -> tuple["Nearness | None", str]:
+def page_of_hits(index: Searchable, query: str, nearness: Near | None, page: int) -> tuple[dict[int, Hit], bool, bool]:
+    """The hits by their numbers, whether there are more, and whether they are weak."""
+    ranking, end = Ranking(index, query, nearness), page * PAGE_OF_RESULTS
+    found = list(islice(_distinct(index, ranking), end + 1))
+    hits = {number: _with_replacement(index, number, hit) for number, hit in found[end - PAGE_OF_RESULTS : end]}
+    return hits, len(found) > end, ranking.is_weak
+
+
+def nearness_in(vault: Vault, query: str, keys: list[str]) -> tuple["Nearness | None", str]:
     if not vault.settings.is_on("meaning"):
         return None, ""
     try:
@@ -64,7 +69,7 @@ def _nearness(vault: Vault, query: str, keys: list[str]) -> tuple["Nearness | No
     return nearness, missing if nearness.missing else ""
 
 
-def _distinct(index: Search, numbers: Iterable[int]) -> Iterator[tuple[int, Hit]]:
+def _distinct(index: Searchable, numbers: Iterable[int]) -> Iterator[tuple[int, Hit]]:
     """A decision that is a rule now, or an action that is in the backlog, has not left."""
     present = set()
     for number in numbers:
@@ -74,7 +79,7 @@ def _distinct(index: Search, numbers: Iterable[int]) -> Iterator[tuple[int, Hit]
             yield number, hit
 
 
-def _with_replacement(index: Search, number: int, hit: Hit) -> Hit:
+def _with_replacement(index: Searchable, number: int, hit: Hit) -> Hit:
     """No save says what replaces what, so this goes by likeness, and by when the items came and went."""
     if hit.is_current or hit.field not in _KNOWLEDGE:
         return hit

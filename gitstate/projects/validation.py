@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitstate.errors import BadInput, SimilarName
 from gitstate.model.names import name_key
 from gitstate.model.redact import redact
+from gitstate.projects.signposts import move_of
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Catalog, Row
 from gitstate.store.states.current import family_at
 from gitstate.store.vault import Vault
@@ -67,14 +68,16 @@ def _similar(vault: Vault, name: str, threshold: float) -> list[tuple[str, float
     return _prepared(vault.catalog, version, vault.settings.text("ignoreWords")).similar_to(name, threshold)
 
 
-def _fate(catalog: Catalog, name: str) -> str:
+def _fate(vault: Vault, name: str) -> str:
     """Empty for the name of an active project, and for one that the store never knew."""
-    row = catalog.projects.named(name)
+    row = vault.catalog.projects.named(name)
     if row is None:
-        gone = catalog.history.gone(name_key(name))
+        gone = vault.catalog.history.gone(name_key(name))
         return _Deleted(f"deleted on {format_time(gone.time)[:10]}") if gone else ""
     if row.key != name_key(name):
         fate = f"now {quoted(row.name)}" + ("" if row.status == ACTIVE else f", {row.status}")
+    elif move_of(vault, row):
+        fate = "moved to another store"
     else:
         fate = {ACTIVE: "", ARCHIVED: "archived", DELETED: f"deleted on {row.updated[:10]}"}[row.status]
     return _Deleted(fate) if row.status == DELETED else fate
@@ -82,7 +85,7 @@ def _fate(catalog: Catalog, name: str) -> str:
 
 def fate_of_deleted(vault: Vault, name: str) -> str:
     """A sentence on what became of a name that no live project has; empty if the store never knew it."""
-    fate = _fate(vault.catalog, name)
+    fate = _fate(vault, name)
     return f"The project {quoted(name)} is gone: {fate}. Restore it at version ~1 to bring it back." if fate else ""
 
 
@@ -104,7 +107,7 @@ def validate(vault: Vault, name: str, threshold: float | None = None, instead_of
     similar = [
         match for match in _similar(vault, name, threshold)[: _MOST_MATCHES + len(own)] if name_key(match[0]) not in own
     ]
-    matches = [Match(other, score, _fate(vault.catalog, other)) for other, score in similar[:_MOST_MATCHES]]
+    matches = [Match(other, score, _fate(vault, other)) for other, score in similar[:_MOST_MATCHES]]
     pattern = vault.settings.text("namePattern")
     broken_rule = ""
     if pattern and not existing and not re.fullmatch(pattern, name):

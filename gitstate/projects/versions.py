@@ -74,7 +74,7 @@ def _by_prefix(vault: Vault, prefix: str) -> str | None:
     return found[0] if found else None
 
 
-def _own_keys(vault: Vault, family: Family) -> list[str]:
+def own_keys(vault: Vault, family: Family) -> list[str]:
     """The keys back through the project's own renames, without those of projects merged into it."""
 
     def was_renamed(key: str) -> bool:
@@ -86,7 +86,7 @@ def _own_keys(vault: Vault, family: Family) -> list[str]:
 
 def last_saves(vault: Vault, family: Family, count: int) -> list[Revision]:
     """Newest first, from all machines. A sync's merge is nobody's save."""
-    keys, most = _own_keys(vault, family), count + _MOST_IN_A_SECOND
+    keys, most = own_keys(vault, family), count + _MOST_IN_A_SECOND
 
     def exact_time(save: Revision) -> tuple[int, str]:
         return save.second_and_count[0], (state_or_none(vault.objects, save.new) or EMPTY).updated

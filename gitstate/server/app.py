@@ -19,7 +19,7 @@ from gitstate.model.names import name_key
 from gitstate.server.arguments import read_arguments
 from gitstate.server.stdio import Lines, Output
 from gitstate.server.tools import INSTRUCTIONS, TOOLS, Tool
-from gitstate.store.layout import Layout
+from gitstate.stores import Stores
 from gitstate.text.wording import harmless, quoted
 from gitstate.workspace.calls import join_session, take_announcement
 from gitstate.workspace.folders import is_in_a_repository
@@ -78,16 +78,16 @@ def _working_folder() -> str | None:
 class Handlers:
     """Calls run on the event loop, one after another in the order sent. Only a sync gets a thread."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
         self._warnings_given: set[str] = set()
-        self._layout = Layout(store.home)
+        self._layout = stores.layout
         # This goes stale at /clear, so it holds only until a hook says whose call is next.
         if session := os.environ.get("CLAUDE_CODE_SESSION_ID"):
-            join_session(self._layout, store.session, session)
+            join_session(self._layout, stores.session, session)
 
     def _note_client(self, context: Context) -> None:
-        session = self._store.session
+        session = self._stores.session
         if client := context.session.client_params:
             session.client = client.client_info.name
         if session.client == _DESKTOP:
@@ -98,8 +98,8 @@ class Handlers:
         call_id = str((params.meta or {}).get("claudecode/toolUseId") or "")
         with suppress(OSError):
             if announced := take_announcement(self._layout, call_id, params.arguments or {}):
-                name, self._store.session.present_folder = announced
-                join_session(self._layout, self._store.session, name)
+                name, self._stores.session.present_folder = announced
+                join_session(self._layout, self._stores.session, name)
 
     async def list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_definition(name, tool) for name, tool in TOOLS.items()])
@@ -114,7 +114,7 @@ class Handlers:
             if tool.uses_network:
                 text = await asyncio.to_thread(self._call_apart, tool)
             else:
-                text = tool.call(self._store, **arguments)
+                text = tool.call(self._stores.current(), **arguments)
             is_error = False
         except GitstateError as error:
             text, is_error = harmless(str(error)), True
@@ -124,9 +124,9 @@ class Handlers:
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
     def _call_apart(self, tool: Tool) -> str:
-        """On a store of its own, so that saves do not wait for the network."""
-        with Store(self._store.home, client=self._store.session.client, warn=self._warn) as store:
-            return tool.call(store)
+        """With stores of its own, so that saves do not wait for the network."""
+        with Stores(client=self._stores.session.client, warn=self._warn) as stores:
+            return tool.call(stores.current())
 
     def _warn(self, warning: str) -> None:
         """A tool can speak only in its reply, so the call stops there, and the next one goes ahead."""
@@ -136,7 +136,7 @@ class Handlers:
 
     def _briefing(self, name: str | None, not_found: int = types.INVALID_PARAMS, data: object = None) -> str:
         try:
-            return self._store.briefing(name)
+            return self._stores.current().on(Store.briefing, name)
         except (NotFound, BadInput) as error:
             raise MCPError(not_found, str(error), data) from error
         except GitstateError as error:
@@ -163,7 +163,7 @@ class Handlers:
         if isinstance(params.ref, types.PromptReference) and params.ref.name not in _PROMPTS:
             raise MCPError(types.INVALID_PARAMS, f"There is no prompt {quoted(params.ref.name)}.")
         typed = name_key(params.argument.value)
-        known = self._store.projects().projects if params.argument.name == "project_name" else []
+        known = self._stores.current().projects().projects if params.argument.name == "project_name" else []
         names = [project.name for project in known if typed in name_key(project.name)]
         names.sort(key=lambda name: not name_key(name).startswith(typed))
         completion = types.Completion(
@@ -177,7 +177,7 @@ class Handlers:
         cursor = (params and params.cursor) or "1"
         if not (cursor.isdecimal() and len(cursor) < 6 and int(cursor)):
             raise MCPError(types.INVALID_PARAMS, "The cursor is not one that this server gave.")
-        listing = self._store.projects(page=int(cursor))
+        listing = self._stores.current().projects(page=int(cursor))
         resources = [
             types.Resource(
                 uri=_RESOURCES + quote(each.name, safe=""),
@@ -212,32 +212,32 @@ class Handlers:
         )
 
 
-async def _retry_syncs(store: Store) -> None:
+async def _retry_syncs(stores: Stores) -> None:
     """Saves made offline go out once the network is back, even if no call comes."""
     while True:
         await asyncio.sleep(_RETRY_SECONDS)
         with suppress(GitstateError):
-            store.retry_sync()
+            stores.current().each(Store.retry_sync)
 
 
-def _after_a_reply(store: Store) -> None:
+def _after_a_reply(stores: Stores) -> None:
     try:
-        store.finish_postponed()
+        stores.finish_postponed()
     except Exception:  # the next call meets the same fault, and has someone to tell
         logging.getLogger(__name__).exception("Updating the catalog failed")
 
 
-async def _serve(server: Server[Any], store: Store) -> None:
-    retrying = asyncio.create_task(_retry_syncs(store))
-    output = Output(partial(_after_a_reply, store))
+async def _serve(server: Server[Any], stores: Stores) -> None:
+    retrying = asyncio.create_task(_retry_syncs(stores))
+    output = Output(partial(_after_a_reply, stores))
     async with stdio_server(cast(Any, Lines()), cast(Any, output)) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
     retrying.cancel()
 
 
 def run(*, offer_tools: bool) -> None:
-    with Store(client="mcp", folder=_working_folder(), wait_for_history=False, postpone=True) as store:
-        handlers = Handlers(store)
+    with Stores(client="mcp", folder=_working_folder(), wait_for_history=False, postpone=True) as stores:
+        handlers = Handlers(stores)
         server: Server[Any] = Server("gitstate", version=__version__)
         if offer_tools:
             server = Server(
@@ -253,4 +253,4 @@ def run(*, offer_tools: bool) -> None:
                 on_list_resource_templates=handlers.list_resource_templates,
                 on_read_resource=handlers.read_resource,
             )
-        asyncio.run(_serve(server, store))
+        asyncio.run(_serve(server, stores))

@@ -1,14 +1,18 @@
 """The tools. Claude Desktop may never show the server's instructions, so the descriptions say when to call each."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate.api import Store
-from gitstate.errors import BadInput
+from gitstate.errors import BadInput, SyncFailure
 from gitstate.model.fields import Kind, Prose, Record
 from gitstate.model.state import ACTIONS, COMPLETED, FOCUS, KINDS, RETIRED, SUMMARY
 from gitstate.server.arguments import Parameter
+from gitstate.stores import DEFAULT, Stores
 from gitstate.views import replies
+
+if TYPE_CHECKING:
+    from gitstate.projects.saving import Saved
 
 INSTRUCTIONS = """gitstate carries a project's state from one thread to the next.
 When the user starts, continues or mentions a project, call load_project_state first, unless its briefing is already \
@@ -21,7 +25,7 @@ class Tool(NamedTuple):
     title: str
     description: str
     parameters: dict[str, Parameter]
-    call: Callable[..., str]  # given the store, then the arguments by name
+    call: Callable[..., str]  # given the stores, then the arguments by name
     is_read_only: bool = False
     is_destructive: bool = False  # it can take away what the caller did not name
     is_always_loaded: bool = False
@@ -34,19 +38,37 @@ def _parameter(field: Prose | Kind | Record) -> Parameter:
     return Parameter("array", field.option.tool_help)
 
 
-def _list(store: Store, page: int = 1, archived: bool = False) -> str:
-    return replies.listing(store.projects(page=page, archived=archived), archived=archived)
+def _list(stores: Stores, page: int = 1, archived: bool = False) -> str:
+    return replies.listing(stores.projects(page=page, archived=archived), archived=archived)
 
 
-def _manage(store: Store, action: str, project_name: str, target: str = "") -> str:
+def _manage(stores: Stores, action: str, project_name: str, target: str = "") -> str:
     if action in ("link", "unlink"):
-        return replies.linked((store.link if action == "link" else store.unlink)(project_name))
+        return replies.linked(stores.on(Store.link if action == "link" else Store.unlink, project_name))
     if action in ("archive", "unarchive"):
-        return replies.saved((store.archive if action == "archive" else store.unarchive)(project_name))
+        return replies.saved(stores.on(Store.archive if action == "archive" else Store.unarchive, project_name))
     if not target:
         raise BadInput(f"The action {action} needs a target.")
-    methods = {"rename": store.rename, "merge": store.merge, "close_track": store.close_track}
-    return replies.saved(methods[action](project_name, target))
+    if action == "close_track":
+        return replies.saved(stores.on(Store.close_track, project_name, target))
+    return replies.saved((stores.rename if action == "rename" else stores.merge)(project_name, target))
+
+
+def _reading(method: Callable[..., str]) -> Callable[..., str]:
+    return lambda stores, project_name=None, **arguments: stores.on(method, project_name, **arguments)
+
+
+def _changing(method: Callable[..., "Saved"]) -> Callable[..., str]:
+    return lambda stores, project_name, **arguments: replies.saved(stores.on(method, project_name, **arguments))
+
+
+def _sync(stores: Stores) -> str:
+    answers = stores.sync()
+    texts = {each.store: replies.synced(each.result) if each.result else str(each.error) for each in answers}
+    text = "\n".join(text if list(texts) == [DEFAULT] else f"Store {name}: {text}" for name, text in texts.items())
+    if any(each.error for each in answers):
+        raise SyncFailure(text)
+    return text
 
 
 _NAME = Parameter("string", required=True)
@@ -70,7 +92,7 @@ TOOLS = {
             "base_version": Parameter("string", "The version of your last load or save"),
             "force": Parameter("boolean", "Create the project despite a similar name"),
         },
-        lambda store, **arguments: replies.saved(store.save(**arguments)),
+        _changing(Store.save),
         is_always_loaded=True,
     ),
     "load_project_state": Tool(
@@ -84,7 +106,7 @@ TOOLS = {
             "max_tokens": Parameter("integer", "Default 4000"),
             "page": _PAGE,
         },
-        Store.briefing,
+        _reading(Store.briefing),
         is_read_only=True,
         is_always_loaded=True,
     ),
@@ -99,14 +121,14 @@ TOOLS = {
         "Summarize a project",
         "A project in a few lines.",
         {"project_name": _NAME, "track": _TRACK},
-        Store.summary,
+        _reading(Store.summary),
         is_read_only=True,
     ),
     "validate_project_name": Tool(
         "Check a project name",
         "Check a new name against all projects, past and present.",
         {"project_name": _NAME, "similarity_threshold": Parameter("number", "0 to 1; default 0.7")},
-        lambda store, **arguments: replies.validation(store.validate(**arguments)),
+        lambda stores, **arguments: replies.validation(stores.validate(**arguments)),
         is_read_only=True,
     ),
     "auto_save_checkpoint": Tool(
@@ -118,13 +140,13 @@ TOOLS = {
             "context": Parameter("string", "What happened. A decision is added to the decisions", is_prose=True),
             "track": _TRACK,
         },
-        lambda store, **arguments: replies.saved(store.checkpoint(**arguments)),
+        _changing(Store.checkpoint),
     ),
     "get_project_history": Tool(
         "Project history",
         'What each version of a project changed, when and where. Answers "what changed since Friday?"',
         {"project_name": _NAME, "since": Parameter("string", "Date or version"), "page": _PAGE},
-        lambda store, **arguments: replies.history(store.history(**arguments)),
+        lambda stores, **arguments: replies.history(stores.history(**arguments)),
         is_read_only=True,
     ),
     "search_project_states": Tool(
@@ -136,14 +158,14 @@ TOOLS = {
             "project_name": Parameter("string", "Only this one"),
             "page": _PAGE,
         },
-        lambda store, **arguments: replies.results(store.search(**arguments)),
+        lambda stores, **arguments: replies.results(stores.search(**arguments)),
         is_read_only=True,
     ),
     "restore_project_state": Tool(
         "Restore a version",
         "Undo: make an earlier version of a project the current one. ~1 undoes the last change.",
         {"project_name": _NAME, "at": Parameter("string", _VERSION, required=True)},
-        lambda store, **arguments: replies.saved(store.restore(**arguments)),
+        _changing(Store.restore),
         is_destructive=True,
     ),
     "manage_project": Tool(
@@ -165,7 +187,7 @@ TOOLS = {
         "Sync now",
         "Sync with the user's git remote now. It normally happens by itself.",
         {},
-        lambda store: replies.synced(store.sync()),
+        _sync,
         uses_network=True,
     ),
 }

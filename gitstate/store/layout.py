@@ -11,6 +11,7 @@ _DELETED = ".gitstate/deleted/"
 class Layout:
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
         self.home = os.path.abspath(os.path.expanduser(home or os.environ.get("GITSTATE_HOME") or "~/.claude_states"))
+        self.other_stores = f"{self.home}.stores"
         self.git_dir = f"{self.home}/.git"
         self.cache = f"{self.git_dir}/gitstate"  # disposable
         self.kept = f"{self.git_dir}/gitstate-kept"  # not disposable
@@ -20,6 +21,7 @@ class Layout:
         self.ready_marker = f"{self.kept}/id"
         self.model_record = f"{self.kept}/model.json"
         self.vectors = f"{self.cache}/vectors.db"
+        self.report = f"{self.cache}/report.html"
         self.catalog = f"{self.cache}/catalog.db"
 
     def file(self, path: str) -> str:

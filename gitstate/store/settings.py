@@ -66,6 +66,8 @@ SETTINGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "commitHandoff": ("false", is_on, "commit and sync the hooks' hand-off instead of keeping it on this machine"),
     "exclude": ("", str, f"folders or globs, separated by `{os.pathsep}`, where hooks and folder links do nothing"),
 }
+# Where there are several stores, each has its own of these. The others are the machine's, and are set in all.
+OWN_SETTINGS = ("commitHandoff", "namePattern")
 
 
 def setting_name(name: str) -> str:
@@ -173,16 +175,24 @@ class Settings:
 
     def excludes(self, folder: str) -> bool:
         """Whether the folder, one above it, or the repository that it is a worktree of is excluded."""
-        if not (excluded := [_comparable(each) for each in self.text("exclude").split(os.pathsep) if each]):
-            return False
-        from gitstate.git.checkouts import checkout_around
-        from gitstate.text.globs import glob_matches
+        return bool(covering([each for each in self.text("exclude").split(os.pathsep) if each], folder))
 
-        paths = [folder, os.path.realpath(folder)]
-        if (checkout := checkout_around(folder)) and checkout.is_linked_worktree:
-            paths.append(os.path.join(checkout.main, os.path.relpath(paths[1], checkout.root)))
-        folders = {_with_slashes(each) for path in paths for each in with_parents(os.path.abspath(path))}
-        return any(glob == each or glob_matches(glob, each) for glob in excluded for each in folders)
+
+def covering(globs: list[str], folder: str) -> list[str]:
+    """Those that match the folder, one above it, or the same in the repository that it is a worktree of."""
+    if not globs:
+        return []
+    from gitstate.git.checkouts import checkout_around
+    from gitstate.text.globs import glob_matches
+
+    paths = [folder, os.path.realpath(folder)]
+    if (checkout := checkout_around(folder)) and checkout.is_linked_worktree:
+        paths.append(os.path.join(checkout.main, os.path.relpath(paths[1], checkout.root)))
+    folders = {_with_slashes(each) for path in paths for each in with_parents(os.path.abspath(path))}
+    comparable = {glob: _comparable(glob) for glob in globs}
+    return [
+        glob for glob, form in comparable.items() if any(form == each or glob_matches(form, each) for each in folders)
+    ]
 
 
 def _with_slashes(path: str) -> str:

@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 
 from gitstate.errors import BadInput
 from gitstate.model.fields import Prose
-from gitstate.model.items import Items
+from gitstate.model.handing_on import without_removed_text
 from gitstate.model.json_values import dump_json
 from gitstate.model.redact import redact_state
-from gitstate.model.state import ACTIONS, READING_ORDER, RECORDS, State
+from gitstate.model.state import ACTIONS, READING_ORDER, State
 from gitstate.model.state_file import to_json
-from gitstate.model.triggers import checkpoint_context
 from gitstate.projects.importing import EXPORT_FORMAT, EXPORT_KEY
 from gitstate.projects.taskwarrior import Tasks, export_tasks
 from gitstate.text.wording import harmless, one_line
@@ -55,23 +54,8 @@ def _markdown(states: list[State]) -> str:
     return "\n".join(map(_markdown_project, states))
 
 
-def _without_removed_text(state: State) -> State:
-    """An export is for giving away, so removed items go as digests, which still keep them removed on import."""
-    retired = state.track.retired
-    for name in state.parts():
-        part = state.part(name)
-        # A decision that came as a checkpoint is there a second time.
-        track, last = part.track, part.track.last_checkpoint
-        checkpoints = Items(entry for entry in track.checkpoints if not retired.among([checkpoint_context(entry)]))
-        if last.context and retired.among([last.context]):
-            last = last._replace(context="")
-        part = part.with_track(checkpoints=checkpoints, last_checkpoint=last, skipped=Items(), removed_here=Items())
-        state = state.with_part(name, part.with_values({record: record.of(part).folded(0) for record in RECORDS}))
-    return state
-
-
 def _json(states: list[State]) -> str:
-    projects = [to_json(_without_removed_text(state)) for state in states]
+    projects = [to_json(without_removed_text(state)) for state in states]
     return dump_json({EXPORT_KEY: EXPORT_FORMAT, "projects": projects}).decode()
 
 

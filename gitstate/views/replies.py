@@ -103,6 +103,10 @@ def _listed(project: "Listed") -> str:
 
 
 def listing(result: "Listing", *, archived: bool = False) -> str:
+    return _lines(_listing(result, archived), result.note)
+
+
+def _listing(result: "Listing", archived: bool) -> str:
     kind = "archived project" if archived else "active project"
     if not result.total:
         return f"No {kind}s." + (f" {result.archived} archived." if result.archived else "")
@@ -125,8 +129,9 @@ def summary(loaded: "Loaded") -> Page:
     }
     counts = ", ".join(counted(size, kind.noun) for kind, size in sizes.items() if size) or "no items"
     others = [track_label(name) for name in state.parts() if name != track]
+    name = one_line(state.name) + loaded.name_suffix
     text = _lines(
-        f"{one_line(state.name)}: version {version_and_ages(version, state, part.track)}; {counts}.",
+        f"{name}: version {version_and_ages(version, state, part.track)}; {counts}.",
         *(f"Warning: {one_line(warning, 600)}" for warning in warnings),
         "Warning: it has conflicts; load it to see them." if part.conflicts else "",
         f"Track: {one_line(track_label(track))}; also {some(others)}" if others else "",
@@ -199,6 +204,7 @@ def history(result: "History", most_changes: int | None = 12) -> str:
         *(entries or ["No versions match."]),
         _next_page(result.page, result.has_more),
         "" if result.is_complete else _INCOMPLETE,
+        result.note,
     )
 
 
@@ -290,17 +296,17 @@ def synced(result: "Synced") -> str:
     )
 
 
-def _this_folder(folder: "FolderStatus") -> list[str]:
+def this_folder(folder: "FolderStatus") -> str:
     if folder.project:
-        return [
+        return _lines(
             f"This folder's project: {quoted(folder.project)}, because {folder.why}",
             f"Its track: {quoted(folder.track)}, because {folder.why_this_track}",
-        ]
-    return [f"This folder has no project, because {folder.why}.", folder.suggestion]
+        )
+    return _lines(f"This folder has no project, because {folder.why}.", folder.suggestion)
 
 
-def status(result: "Status", folder: "FolderStatus") -> str:
-    lines = [*_this_folder(folder), f"Store: {result.home}, {counted(result.projects, 'project')}"]
+def status(result: "Status") -> str:
+    lines = [f"Store: {result.home}, {counted(result.projects, 'project')}"]
     if result.remote:
         lines.append(f"Remote: {result.remote}, automatic sync {'on' if result.automatic else 'off'}")
         lines.append(f"Last sync: {age(result.last_sync) if result.last_sync else 'never'}")

@@ -48,6 +48,14 @@ def known_folders(layout: Layout) -> list[KnownFolder]:
     return list(filter(None, map(_read, files)))
 
 
+def copy_known_folders(source: Layout, target: Layout, state: State) -> None:
+    """For a project that moves to another store."""
+    for identity, (_, linked_at) in links_of(state).items():
+        if known := known_folder(source, identity, linked_at):
+            disk.make_folder(_folder(target))
+            disk.write_cache(_file(target, identity, linked_at), known._asdict())
+
+
 def last_aside(layout: Layout, place: Place) -> str:
     """The project that a save from this place started last, although the place had another."""
     return str(disk.read_cache(_file(layout, place.identities[-1], _ASIDE)).get("project_name", ""))

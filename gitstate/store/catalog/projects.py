@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from gitstate.model.links import Link, links_of
+from gitstate.model.links import UNLINKED, Link, links_of
 from gitstate.model.names import name_key
 from gitstate.model.state import State
 from gitstate.store.catalog.database import Database
@@ -99,6 +99,10 @@ class ProjectTable:
     def deleted(self) -> list[Row]:
         return self._rows("WHERE status = ?", DELETED)
 
+    def leaving(self) -> list[Row]:
+        """Those that have moved to another store, and whose whole state is still here."""
+        return self._rows("WHERE status = ? AND path NOT LIKE '.gitstate/%'", DELETED)
+
     def listed(self, status: str, skip: int = 0, most: int = -1) -> list[Listed]:
         """Latest first."""
         columns, order = "name, updated, focus, actions, conflicts", "updated DESC, path"
@@ -146,7 +150,7 @@ class ProjectTable:
         return Family(aliases[0][0], [name for name, _ in aliases], [key for _, key in aliases]) if aliases else None
 
     def names_version(self) -> bytes | None:
-        """A value that changes whenever `every_name` may have."""
+        """A value that changes whenever `every_name` or `every_link` may have."""
         version: bytes | None = self._db.get("names")
         return version
 
@@ -155,6 +159,15 @@ class ProjectTable:
         table = "aliases" if former else "projects"
         gone = "SELECT name FROM gone WHERE key NOT IN (SELECT key FROM aliases)"
         return self._db.column(f"SELECT name FROM {table} UNION {gone}")
+
+    def live_names(self) -> list[str]:
+        """Former ones too."""
+        return self._db.column("SELECT aliases.name FROM aliases JOIN projects USING (path) WHERE status != ?", DELETED)
+
+    def every_link(self) -> list[str]:
+        """The identities of the folders that live projects have."""
+        query = "SELECT folder FROM links JOIN projects USING (path) WHERE way != ? AND status != ?"
+        return self._db.column(query, UNLINKED, DELETED)
 
     def linked_to(self, identities: Sequence[str]) -> list[Row]:
         """Those with a link, or the end of one, to any of these folders. Deleted ones are included."""
@@ -202,6 +215,7 @@ class ProjectTable:
 
     def _set_links(self, path: str, links: dict[str, Link]) -> None:
         if links != self.links(path):
+            self._db.names_changed()
             self._db.run("DELETE FROM links WHERE path = ?", path)
             for folder, link in links.items():
                 self._db.run("INSERT INTO links VALUES (?, ?, ?, ?)", path, folder, *link)

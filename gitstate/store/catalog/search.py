@@ -65,12 +65,13 @@ class Search:
         highest, lowest = (self._db.value(f"SELECT {end}(id) FROM items") or 0 for end in ("max", "min"))
         return int(max(highest, 0) - min(lowest, 0))
 
-    def holding(self, stems: Sequence[str]) -> Sequence[int]:
+    def holding(self, stems: Sequence[str], start: int = 0) -> Sequence[int]:
+        """`start` is added to each number."""
         expression = f"({_any_of(stems)}) AND ({self._scope})" if self._scope else _any_of(stems)
         # One text for all of a word's matches is several times quicker to hand over than a row for each.
         query = "SELECT json_group_array(rowid + ?) FROM {0} WHERE {0} MATCH ?"
-        current = self._db.value(query.format(INDEXES[CURRENT]), _CURRENT_OFFSET, expression)
-        past = self._db.value(query.format(INDEXES[PAST]), 0, expression)
+        current = self._db.value(query.format(INDEXES[CURRENT]), start + _CURRENT_OFFSET, expression)
+        past = self._db.value(query.format(INDEXES[PAST]), start, expression)
         return [*json.loads(past), *json.loads(current)]
 
     def stems_from(self, start: str) -> list[str]:

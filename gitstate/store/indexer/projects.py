@@ -180,7 +180,7 @@ def record_project(vault: Vault, path: str, blob: str | None) -> None:
 
 
 def _status(state: State) -> str:
-    if state.is_deleted:
+    if state.is_deleted or state.moved_to:
         return DELETED
     return ARCHIVED if state.is_archived else ACTIVE
 

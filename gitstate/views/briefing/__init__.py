@@ -54,7 +54,7 @@ def briefing(
         raise BadInput(f"max_tokens must be at least {FEWEST_TOKENS}, not {max_tokens}.")
     state, version, _ = loaded.snapshot
     leading = state.part(state.leader_of(loaded.track))
-    title = shortened(one_line(state.name), max_tokens / 8)
+    title = shortened(one_line(state.name), max_tokens / 8) + loaded.name_suffix
     first_header = header = f"# {title}\nVersion {version_and_ages(version, state, leading.track)}.\n"
     if page > 1 and (state.tracks or loaded.track):  # the first page says more about it
         header += f"Track: {shortened(one_line(track_label(loaded.track)), max_tokens / 12)}.\n"
