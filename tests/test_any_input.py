@@ -12,6 +12,7 @@ from gitstate import hooks
 from gitstate.errors import BadInput, NotFound, SimilarName, SyncFailure
 from gitstate.server.arguments import read_arguments
 from gitstate.server.tools import TOOLS
+from gitstate.stores import Stores
 from tests.model.test_properties import FIELDS, JSON, TEXT, is_of_a_later_format
 from tests.support import assert_healthy
 
@@ -34,7 +35,8 @@ def test_any_hand_edit_or_import_leaves_the_store_usable(store, states):
     check()
 
 
-def test_any_tool_call_gets_an_answer_or_a_clear_error(store, states):
+def test_any_tool_call_gets_an_answer_or_a_clear_error(store, states, opened):
+    stores = opened(Stores(background=False))
     store.save("p", technical_decisions=["abcd"])
     answered = set()
 
@@ -45,7 +47,7 @@ def test_any_tool_call_gets_an_answer_or_a_clear_error(store, states):
         required = {key: values.pop(key) for key, each in TOOLS[name].parameters.items() if each.required}
         arguments = data.draw(st.fixed_dictionaries(required, optional=values))
         try:
-            reply = TOOLS[name].call(store, **read_arguments(TOOLS[name].parameters, arguments))
+            reply = TOOLS[name].call(stores, **read_arguments(TOOLS[name].parameters, arguments))
         except (BadInput, NotFound, SimilarName, SyncFailure):
             return
         answered.add(name)

@@ -35,6 +35,12 @@ def _as_text_by_text(value: object) -> dict[str, str]:
     return dict.fromkeys(as_items(value), "")
 
 
+def _as_move(value: object) -> dict[str, str]:
+    """A move hides its project, so nothing else may pass for one."""
+    parts = _as_text_by_text(value)
+    return parts if parts.get("store") and _as_time(parts.get("time")) else {}
+
+
 def _as_items_by_text(value: object) -> dict[str, Items]:
     return {as_text(key): as_items(texts) for key, texts in value.items()} if isinstance(value, dict) else {}
 
@@ -136,6 +142,7 @@ DATED = Shape(_as_text_by_text, _map_dated, merge_by_key)
 MARKS = Shape(_as_digests, _unchanged, merge_oldest_first, _digest_lines)
 DAYS = Shape(_as_day_by_digest, _unchanged, _merge_days, _digests_by_day)
 ORIGIN = Shape(_as_text_by_text, _map_origin)
+MOVE = Shape(_as_move, _map_origin)
 LISTS_BY_KEY = Shape(_as_items_by_text)
 
 

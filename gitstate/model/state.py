@@ -365,8 +365,8 @@ FIELDS: tuple[Field[Any], ...] = (
     Field("former_names", "former_names", fields.LIST),
     Field("archived", "is_archived", fields.FLAG),
     Field("deleted", "is_deleted", fields.FLAG),
-    Field("moved_to", "moved_to", fields.ORIGIN),
-    Field("moved_in", "arrivals", fields.DIGESTS),
+    Field("moved_to_store", "moved_to", fields.MOVE),
+    Field("store_arrivals", "arrivals", fields.DIGESTS),
 )
 # What each entry under this key holds.
 TRACKS_KEY = "tracks"

@@ -27,7 +27,7 @@ _REQUIRED_OF_A_TRACK = tuple(key for key in _REQUIRED if key in _TRACK_BY_KEY)
 _NEW_IN_FORMAT_3 = frozenset(
     """tracks closed_tracks conflicts_saved skipped last_saved focus_saved summary_saved plan_saved left_branches
     forked_at added_here removed_here added_on sent_again reworded kept_apart checked_links disputed
-    from_main from_closed_tracks unlinked moved_to moved_in""".split()  # noqa: SIM905
+    from_main from_closed_tracks unlinked moved_to_store store_arrivals""".split()  # noqa: SIM905
 )
 _EMPTY_VALUES = {field: field.of(EMPTY) for field in FIELDS}
 

@@ -14,6 +14,7 @@ from tests.benchmarks.history import history
 from tests.benchmarks.processes import processes, resuming
 from tests.benchmarks.repositories import repositories
 from tests.benchmarks.searching import searching
+from tests.benchmarks.stores import stores
 from tests.benchmarks.sync import sync
 from tests.benchmarks.tools import tools
 from tests.support import HUB_VARIABLES, ROOT, clean_environment
@@ -21,7 +22,7 @@ from tests.support import HUB_VARIABLES, ROOT, clean_environment
 # Each gets a scratch folder of its own.
 SECTIONS = {
     section.__name__: section
-    for section in (tools, resuming, processes, repositories, searching, disk, sync, growth, history)
+    for section in (tools, resuming, processes, repositories, searching, stores, disk, sync, growth, history)
 }
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):

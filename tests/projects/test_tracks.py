@@ -183,7 +183,7 @@ def test_history_search_exports_and_the_report_know_every_kind_and_track(store, 
     assert lines <= set(cli("diff", "p").splitlines()) and all(line in cli("log", "p") for line in lines)
     assert len(store.search("hush").hits) == 5 and "action on track side: a hush" in cli("search", "hush")
     for text in (store.export(format="markdown"), store.report()):
-        assert all(f"{letter} hush" in text for letter in "rfia") and re.search("(?i)track:? side", text)
+        assert all(f"{letter} hush" in text for letter in "rfia") and re.search('Track: side|"name":"side"', text)
     assert "Track: side" in list(csv.reader(io.StringIO(store.export(format="csv"))))[1][2]
     [task] = json.loads(store.export(format="taskwarrior"))
     (other := new_store(tmp_path / "other")).import_from(store.export().encode())

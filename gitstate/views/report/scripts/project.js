@@ -40,7 +40,7 @@ function conflictDetails(project, { noun, flag, track, sides }) {
 function trackSection(project, track) {
   const close = track.name && commandLine("tracks", [fullName(project)], [option("--close", track.name)]);
   return [
-    project.tracks.length > 1 && el("div", "row track", saved("h3", "", `Track ${track.name || "main"}`),
+    project.tracks.length > 1 && el("div", "row track", saved("h3", "", track.name ? `Track ${track.name}` : "The whole project, and its main track"),
       el("span", "soft end", `saved ${age(track.planSaved)}`)),
     track.cards.map((field) => fieldCard(project, track, field)),
     close && copyable("Close this track", close),
