@@ -16,6 +16,8 @@ _HEADERS = (
     rb"tree (?P<tree>[0-9a-f]{40})\n(?P<parents>(?:parent [0-9a-f]{40}\n)*)"
     rb"author (?P<author>.*)\ncommitter (?P<committer>.*)"
 )
+_PERSON = rb"[^<>\n]*<[^<>\n]*> [1-9]\d* (?:\+\d\d[0-5]\d|-(?!0000)\d\d[0-5]\d)"
+_USUAL_PEOPLE = rb"tree .*\n(?:parent .*\n)*(author %s\ncommitter %s)\n\n" % (_PERSON, _PERSON)
 
 
 def short_id(commit: str | None) -> str:
@@ -111,6 +113,9 @@ def _add(objects: Objects, tree: str, parents: list[str], people: bytes, message
 
 def amend_commit(objects: Objects, oid: str, tree: str, parents: list[str], message: str) -> str:
     """The same commit with other content. Every machine gets the same id."""
+    # With people and times in their usual form, dulwich would only copy these two lines.
+    if usual := re.match(_USUAL_PEOPLE, objects.read(oid)):
+        return _add(objects, tree, parents, usual[1], message)
     from dulwich import objects as dulwich
 
     old, new = dulwich.Commit(), dulwich.Commit()

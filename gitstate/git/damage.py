@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from gitstate.git import refs, trees
 from gitstate.git.commits import amend_commit, read_commit
-from gitstate.git.objects import COMMIT, TREE, Objects, object_id
+from gitstate.git.objects import BLOB, TREE, Objects, object_id
 from gitstate.git.repository import Repository
 from gitstate.model.items import Items
 
@@ -16,34 +16,45 @@ def is_sound(objects: Objects, oid: str) -> bool:
     return found is not None and object_id(*found) == oid
 
 
-def _entries(objects: Objects, oid: str) -> set[bytes]:
-    """What a tree points to, submodules aside; nothing for a blob."""
+def _ids_in(entries: Iterable[bytes]) -> list[str]:
+    """Submodules aside."""
+    return [raw[-20:].hex() for raw in entries if not raw.startswith(b"160000")]
+
+
+def _entries(objects: Objects, oid: str) -> list[str]:
+    """What a tree points to; nothing for a blob."""
     kind, data = objects.typed(oid)
-    return {raw for raw in trees.split_entries(data) if not raw.startswith(b"160000")} if kind == TREE else set()
+    return _ids_in(trees.split_entries(data)) if kind == TREE else []
 
 
 def damaged_objects(objects: Objects, tips: Iterable[str]) -> set[str]:
     """The objects that history needs and that are missing or corrupt. What lies behind one cannot be seen."""
     objects.forget()
+    sound_blobs = {oid for oid, kind, data in objects.contents([BLOB]) if object_id(kind, data) == oid}
     damaged: set[str] = set()
     seen: set[str] = set()
-    previous: set[bytes] = set()
-    stack = [(COMMIT, tip) for tip in tips]
-    while stack:
-        kind, oid = stack.pop()
-        if oid in seen:
-            continue
+    last_root = None
+
+    def is_new_and_sound(oid: str) -> bool:
+        if oid in seen or oid in sound_blobs:
+            return False
         seen.add(oid)
         if not is_sound(objects, oid):
             damaged.add(oid)
-        elif kind == COMMIT:
-            commit = read_commit(objects, oid)
-            stack += [*((COMMIT, parent) for parent in commit.parents), (TREE, commit.tree)]
-        else:
-            entries = _entries(objects, oid)
+        return oid not in damaged
+
+    commits = list(tips)
+    while commits:
+        if not is_new_and_sound(oid := commits.pop()):
+            continue
+        commit = read_commit(objects, oid)
+        commits += commit.parents
+        if is_new_and_sound(commit.tree):
             # Successive roots share nearly all their entries.
-            stack += [(TREE, raw[-20:].hex()) for raw in entries - previous]
-            previous = entries if len(entries) > 20 else previous
+            stack, last_root = _ids_in(trees.unequal_entries(objects, last_root, commit.tree)[1]), commit.tree
+            while stack:
+                if is_new_and_sound(oid := stack.pop()):
+                    stack += _entries(objects, oid)
     return damaged
 
 
@@ -66,7 +77,7 @@ class Salvage:
     def _check_tree(self, oid: str) -> bool:
         if not is_sound(self._objects, oid):
             return False
-        return all(self._is_whole(raw[-20:].hex()) for raw in _entries(self._objects, oid))
+        return all(map(self._is_whole, _entries(self._objects, oid)))
 
     def of(self, tip: str) -> str | None:
         objects, stack, opened = self._objects, [tip], set()

@@ -6,14 +6,12 @@ dulwich's byte-wise search.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from gitstate.git.objects import TREE, Objects
-from gitstate.git.trees import split_entries
-
-if TYPE_CHECKING:
-    from dulwich.pack import UnpackedObject
+from gitstate.git.trees import first_difference, split_entries
 
 # Every 24th version is a delta against the 24th before it, so a whole copy is needed only once in 576 versions
 # and no chain is longer than 48.
@@ -21,6 +19,7 @@ _STRIDE = 24
 _LONGEST_COPY = 0xFFFF
 _LONGEST_INSERT = 0x7F
 _SMALLEST_DELTA = 64
+_MOST_PATCHES = 64
 _UP_TO_A_QUOTE = re.compile(rb'[^"]*"|[^"]+')
 
 
@@ -40,6 +39,7 @@ def _insert(data: bytes) -> Iterator[bytes]:
         yield bytes([len(piece)]) + piece
 
 
+@lru_cache(4)  # each version is a target, and then the next one's base
 def _pieces(kind: int, data: bytes) -> list[bytes]:
     if kind == TREE and sum(map(len, entries := split_entries(data))) == len(data):
         return entries
@@ -79,22 +79,39 @@ def delta(base: list[bytes], target: list[bytes]) -> bytes:
     return b"".join([*parts, *_insert(b"".join(literal))])
 
 
-def pack_records(objects: Objects, versions: Iterable[str], known: str | None = None) -> Iterator["UnpackedObject"]:
-    """Successive versions of one path as pack records. The first is a delta against `known`, if the reader has one."""
-    from dulwich.pack import UnpackedObject
+def _patches(base: bytes, target: bytes) -> bytes | None:
+    """A delta between two trees that differ in a few ids, found without splitting them."""
+    if len(base) != len(target):
+        return None
+    parts, start = [_size(len(base)) * 2], 0
+    for _ in range(_MOST_PATCHES):
+        if (place := first_difference(base, target, start)) is None:
+            return b"".join([*parts, *_copy(start, len(base))])
+        parts += [*_copy(start, place), *_insert(target[place : place + 20])]
+        start = min(place + 20, len(base))
+    return None
 
-    previous = landmark = (known, _pieces(*objects.typed(known))) if known else None
+
+class Record(NamedTuple):
+    id: str
+    kind: int
+    data: bytes  # a delta, if it has a base
+    base: str | None
+
+
+def pack_records(objects: Objects, versions: Iterable[str], known: str | None = None) -> Iterator[Record]:
+    """Successive versions of one path. The first is a delta against `known`, if the reader has one."""
+    previous = landmark = (known, objects.read(known)) if known else None
     for number, oid in enumerate(versions, 1 if known else 0):
         kind, data = objects.typed(oid)
-        current = oid, _pieces(kind, data)
         base = landmark if number % _STRIDE == 0 else previous
-        if number % _STRIDE**2 == 0:
-            base = None
-        base_id = None
-        change = delta(base[1], current[1]) if base and len(data) > _SMALLEST_DELTA else data
-        if base and len(change) < len(data) * 0.8:
-            base_id, data = bytes.fromhex(base[0]), change
-        yield UnpackedObject(kind, sha=bytes.fromhex(oid), delta_base=base_id, decomp_chunks=[data])
-        previous = current
+        record = Record(oid, kind, data, None)
+        if base and number % _STRIDE**2 and len(data) > _SMALLEST_DELTA:
+            change = kind == TREE and _patches(base[1], data)
+            change = change or delta(_pieces(kind, base[1]), _pieces(kind, data))
+            if len(change) < len(data) * 0.8:
+                record = Record(oid, kind, change, base[0])
+        yield record
+        previous = oid, data
         if number % _STRIDE == 0:
-            landmark = current
+            landmark = previous

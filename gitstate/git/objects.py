@@ -1,9 +1,9 @@
-"""The object database. dulwich reads packs; loose objects are written here, because dulwich's are not durable."""
+"""The object database. Loose objects are written here, because dulwich's are not durable."""
 
 import os
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha1
 from itertools import islice
 from typing import IO, TYPE_CHECKING
@@ -14,6 +14,8 @@ from gitstate.errors import DamagedStore, SyncFailure
 
 if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore
+
+    from gitstate.git.packs import Packs
 
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 _TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
@@ -32,7 +34,9 @@ def _loose_form(kind: int, data: bytes) -> bytes:
 
 
 def object_id(kind: int, data: bytes) -> str:
-    return sha1(_with_header(kind, data), usedforsecurity=False).hexdigest()
+    hashed = sha1(b"%s %d\0" % (_TYPE_NAMES[kind], len(data)), usedforsecurity=False)
+    hashed.update(data)
+    return hashed.hexdigest()
 
 
 def blob_id(data: bytes | None) -> str | None:
@@ -46,7 +50,7 @@ class Objects:
         self.on_read: Callable[[], None] = lambda: None
         self._packed_reads = 0
         self._recent: dict[str, tuple[int, bytes]] = {}
-        self._packs: DiskObjectStore | None = None
+        self._packs: Packs | None = None
         # The commits whose parents a shallow clone lacks.
         self.shallow = self.read_shallow_marks()
 
@@ -62,25 +66,18 @@ class Objects:
         finally:
             self.shallow = self.read_shallow_marks()
 
-    @property
-    def packs(self) -> "DiskObjectStore":
-        if self._packs is None:
-            import weakref
+    def _through_dulwich(self) -> "closing[DiskObjectStore]":
+        from dulwich.object_store import DiskObjectStore
 
-            from dulwich.object_store import DiskObjectStore
-
-            self._packs = DiskObjectStore(self.folder, fsync_object_files=True, delta_base_cache_limit=4 << 20)
-            # Left open at exit, dulwich prints tracebacks.
-            self._close_packs = weakref.finalize(self, self._packs.close)
-        return self._packs
+        return closing(DiskObjectStore(self.folder, fsync_object_files=True))
 
     def close(self) -> None:
         if self._packs is not None:
-            self._close_packs()
+            self._packs.close()
             self._packs = None
 
     def release_memory(self) -> None:
-        """Packs are mapped, and the pages read stay with the process until they are closed."""
+        """What was read from packs stays with the process until they are closed."""
         if self._packed_reads > _READS_BETWEEN_RELEASES:
             self._packed_reads = 0
             self.close()
@@ -115,22 +112,38 @@ class Objects:
                 return _TYPES[header.partition(b" ")[0]], data
         return None
 
-    def _read_packed(self, oid: str) -> tuple[int, bytes] | None:
+    def _in_an_open_pack(self, oid: str) -> tuple[int, bytes] | None:
+        if not self._packs:
+            return None
+        self._packed_reads += 1
+        return self._packs.find(oid)
+
+    def _needs_dulwich(self, packs: "Packs") -> bool:
+        """For objects that are borrowed from another repository, or are behind an index in an old format."""
+        return packs.has_unreadable or os.access(f"{self.folder}/info/alternates", os.F_OK)
+
+    def _in_another_pack(self, oid: str) -> tuple[int, bytes] | None:
+        from gitstate.git.packs import Packs
+
+        self._packs = self._packs or Packs(self.folder)
+        found = self._packs.find(oid, self._packs.refresh())
+        if found or not self._needs_dulwich(self._packs):
+            return found
         from dulwich.objects import ObjectID
 
-        self._packed_reads += 1
         try:
-            return self.packs.get_raw(ObjectID(oid.encode()))
+            with self._through_dulwich() as store:
+                return store.get_raw(ObjectID(oid.encode()))
         except PermissionError:
             raise
         except Exception:  # dulwich has no one type for a missing, truncated or corrupt object
-            self.close()
             return None
 
     def find(self, oid: str) -> tuple[int, bytes] | None:
         self.on_read()
-        found = self.pending.get(oid) or self._recent.get(oid) or self.read_loose(oid) or self._read_packed(oid)
-        if found:
+        if found := self.pending.get(oid) or self._recent.get(oid):
+            return found
+        if found := self._in_an_open_pack(oid) or self.read_loose(oid) or self._in_another_pack(oid):
             self.remember(oid, found)
         return found
 
@@ -145,7 +158,8 @@ class Objects:
 
     def receive_pack(self, stream: IO[bytes]) -> None:
         try:
-            self.packs.add_thin_pack(stream.read, None)
+            with self._through_dulwich() as store:
+                store.add_thin_pack(stream.read, None)
         except OSError:
             raise
         except Exception as error:  # dulwich has no one type for malformed data
@@ -154,7 +168,8 @@ class Objects:
 
     def has_most_of(self, other: "Objects") -> bool:
         """Judged from a sample. Ids are hashes, so the first few are as good as any."""
-        sample = [oid.decode() for oid in islice(other.packs, 32)]
+        with other._through_dulwich() as store:
+            sample = [oid.decode() for oid in islice(store, 32)]
         return sum(bool(self.find(oid)) for oid in sample) * 2 > len(sample)
 
     def take_over(self, other: "Objects") -> None:
@@ -170,7 +185,28 @@ class Objects:
         self.flush()
 
     def starting_with(self, prefix: str) -> list[str]:
-        return [oid.decode() for oid in self.packs.iter_prefix(prefix.encode()) if len(oid) == 40]
+        with self._through_dulwich() as store:
+            return [oid.decode() for oid in store.iter_prefix(prefix.encode()) if len(oid) == 40]
+
+    def contents(self, kinds: Collection[int]) -> Iterator[tuple[str, int, bytes]]:
+        """The id, kind and content of each stored object of these kinds, in the order that is quickest to read.
+
+        One may come twice. Those that cannot be read are passed over.
+        """
+        from gitstate.git.packs import Packs
+
+        for oid in list(self.loose_ids()):  # first, because packing moves objects the other way
+            if (found := self.read_loose(oid)) and found[0] in kinds:
+                yield oid, *found
+        with closing(Packs(self.folder)) as packs:
+            for pack in packs.refresh():
+                yield from pack.contents(kinds)
+            if not self._needs_dulwich(packs):
+                return
+        with self._through_dulwich() as store:
+            for oid in (each.decode() for each in store if len(each) == 40):
+                if (found := self.find(oid)) and found[0] in kinds:
+                    yield oid, *found
 
     def remember(self, oid: str, found: tuple[int, bytes]) -> None:
         """Keep an object that is likely to be read next."""

@@ -1,10 +1,9 @@
 """Packing loose objects and small packs into packs with deltas. No object is ever dropped, reachable or not."""
 
 import os
-import shutil
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +12,9 @@ from gitstate.errors import DamagedStore
 from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, annotated_tags, read_commit, tree_of
 from gitstate.git.deltas import pack_records
-from gitstate.git.objects import COMMIT, Objects, object_id
+from gitstate.git.objects import BLOB, COMMIT, TAG, TREE, Objects, object_id
+from gitstate.git.pack_writer import PackWriter
+from gitstate.git.packs import BadPack, Pack
 from gitstate.git.trees import FOLDER, ChangedPath, Entry, differences
 
 if TYPE_CHECKING:
@@ -36,10 +37,12 @@ class Lineage(NamedTuple):
     known: str | None = None
 
 
-def _brought(objects: Objects, commit: Commit) -> list[ChangedPath]:
+def brought_by(objects: Objects, commit: Commit) -> list[ChangedPath]:
+    """The trees and blobs that a commit has and its first parent may lack."""
     parent = tree_of(objects, commit.parents[0]) if commit.parents else None
     root = ChangedPath("", Entry(FOLDER, parent) if parent else None, Entry(FOLDER, commit.tree))
-    return [root, *differences(objects, parent, commit.tree)]
+    changes = (root, *differences(objects, parent, commit.tree))
+    return [each for each in changes if each.new and each.new != each.old and each.new.mode != _SUBMODULE]
 
 
 def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True) -> list[Lineage]:
@@ -52,13 +55,13 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
     for commit in commits:
         ids.append(commit.id)
         try:
-            brought = _brought(objects, commit)
+            brought = brought_by(objects, commit)
         except DamagedStore:
             if whole:
                 raise
             continue
         for path, old, new in brought:
-            if new and new != old and new.id not in seen and new.mode != _SUBMODULE:
+            if new and new.id not in seen:
                 seen.add(new.id)
                 known = old.id if old and old.mode == new.mode and old.id not in seen else None
                 by_path.setdefault((path, new.mode), Lineage([], known)).versions.append(new.id)
@@ -69,53 +72,32 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
 
 def thin_pack(objects: Objects, commits: list[Commit], tips: list[str]) -> tuple[int, Iterator["UnpackedObject"]]:
     """The count and records of a pack for a reader who has the commits' other ancestors. `tips` may be tags."""
+    from dulwich.pack import UnpackedObject
+
     groups = [*lineages(objects, commits), Lineage(annotated_tags(objects, tips))]
-    records = chain.from_iterable(pack_records(objects, *group) for group in groups)
+    records = (
+        UnpackedObject(
+            kind, sha=bytes.fromhex(oid), delta_base=bytes.fromhex(base) if base else None, decomp_chunks=[data]
+        )
+        for group in groups
+        for oid, kind, data, base in pack_records(objects, *group)
+    )
     return sum(len(group.versions) for group in groups), records
 
 
 def write_pack(objects: Objects, groups: list[list[str]], destination: Objects | None = None) -> str:
     """Write a durable, verified pack of groups of similar objects. Returns its path without the extension."""
-    from dulwich.object_format import SHA1
-    from dulwich.pack import write_pack_data, write_pack_index_v2
-
-    folder = f"{(destination or objects).folder}/pack"
-    disk.make_folder(folder)
-    temporary = f"{folder}/tmp_gitstate_{os.urandom(6).hex()}"
-    try:
-        with open(f"{temporary}_pack", "wb") as file:
-            records = chain.from_iterable(pack_records(objects, group) for group in groups)
-            places, checksum = write_pack_data(file.write, records, SHA1, num_records=sum(map(len, groups)))
-            file.flush()
-            disk.flush(file.fileno())
-        with open(f"{temporary}_idx", "wb") as file:
-            write_pack_index_v2(file, sorted((oid, *place) for oid, place in places.items()), checksum)
-            file.flush()
-            disk.flush(file.fileno())
-        _verify(f"{temporary}_pack", places.keys())
-        name = f"{folder}/pack-{checksum.hex()}"
-        if not os.path.exists(f"{name}.idx"):
-            # The index goes last: readers ignore a pack that has none.
-            os.replace(f"{temporary}_pack", f"{name}.pack")
-            os.replace(f"{temporary}_idx", f"{name}.idx")
-        disk.flush_folder(folder)
-        return name
-    finally:
-        disk.remove(f"{temporary}_pack")
-        disk.remove(f"{temporary}_idx")
+    with PackWriter((destination or objects).folder) as writer:
+        for group in groups:
+            offsets: dict[str | None, int] = {None: 0}
+            for oid, kind, data, base in pack_records(objects, group):
+                offsets[oid] = writer.add(bytes.fromhex(oid), kind, data, offsets[base])
+        return writer.finish(_verify)
 
 
-def _verify(path: str, expected: Collection[bytes]) -> None:
+def _verify(pack: Pack) -> None:
     """The other copies are about to be deleted, so every object is read back and hashed first."""
-    from dulwich.object_format import SHA1
-    from dulwich.pack import PackData, UnpackedObjectIterator
-
-    with PackData(path, object_format=SHA1) as data:
-        found = {
-            bytes.fromhex(object_id(record.obj_type_num or 0, b"".join(record.obj_chunks or [])))
-            for record in UnpackedObjectIterator.for_pack_data(data)
-        }
-    if found != set(expected):
+    if sum(object_id(kind, data) == oid for oid, kind, data in pack.contents((COMMIT, TREE, BLOB, TAG))) != pack.count:
         raise DamagedStore("an object does not match its id")
 
 
@@ -130,12 +112,18 @@ def pack_objects(objects: Objects, ids: Collection[str], commits: list[Commit]) 
     return write_pack(objects, groups + [[oid] for oid in sorted(left)])
 
 
-def spill(objects: Objects) -> None:
+def spill(objects: Objects, least: int = _MOST_PENDING) -> None:
     """Write the pending objects as a pack once there are many, which bounds the memory of a long rewrite."""
-    if len(objects.pending) >= _MOST_PENDING:
+    if len(objects.pending) >= least:
         commits = [read_commit(objects, oid) for oid, (kind, _) in objects.pending.items() if kind == COMMIT]
         pack_objects(objects, objects.pending.keys(), commits)
         objects.pending.clear()
+
+
+def store_pending(objects: Objects) -> None:
+    """Durably: as a pack, or if they are few, loose."""
+    spill(objects, _MOST_COPIED_LOOSE)
+    objects.flush()
 
 
 def copy_commits(source: Objects, destination: Objects, commits: list[Commit], tips: list[str]) -> None:
@@ -156,32 +144,6 @@ def needs_compacting(objects: Objects) -> bool:
     return sample * 16 >= _MOST_LOOSE or sum(size < 200 for size in pack_sizes(objects).values()) >= _MOST_SMALL_PACKS
 
 
-def all_ids(objects: Objects) -> set[str]:
-    return {oid.decode() for oid in objects.packs if len(oid) == 40}
-
-
-def keep_only(objects: Objects, reachable: Callable[[], tuple[list[Commit], set[str]]]) -> None:
-    """Replace every object by one pack of the reachable commits, what they hold, and the reachable tags."""
-    folder = f"{objects.folder}/pack"
-    loose = list(objects.loose_ids())
-    # Derived indexes and temporary files name or hold the old objects too.
-    doomed = [f"{folder}/{name}" for name in disk.names_in(folder)]
-    doomed += [f"{objects.folder}/{name}" for name in disk.names_in(objects.folder) if name.startswith("tmp_")]
-    commits, tags = reachable()  # after the listing, so that what git adds meanwhile is in neither
-    ids = {oid for group in lineages(objects, commits) for oid in group.versions}.union(tags)
-    kept = pack_objects(objects, ids, commits)
-    objects.forget()
-    for path in sorted(doomed, key=lambda path: not path.endswith(".idx")):  # a pack's index goes before the pack
-        if os.path.isdir(path):
-            disk.remove_tree(path)
-        elif not path.startswith(kept):
-            disk.remove(path)
-    shutil.rmtree(f"{objects.folder}/info/commit-graphs", ignore_errors=True)
-    for name in ("commit-graph", "packs", "alternates"):
-        disk.remove(f"{objects.folder}/info/{name}")
-    discard(objects, loose, [])
-
-
 def pack_sizes(objects: Objects) -> dict[str, int]:
     """The object count of each pack that may be replaced, by path without the extension."""
     folder = f"{objects.folder}/pack"
@@ -198,15 +160,9 @@ def pack_sizes(objects: Objects) -> dict[str, int]:
     return sizes
 
 
-def _ids_in(pack: str) -> list[str]:
-    from dulwich.object_format import SHA1
-    from dulwich.pack import load_pack_index
-
-    index = load_pack_index(f"{pack}.idx", SHA1)
-    try:
-        return [oid.decode() for oid in index]
-    finally:
-        index.close()
+def _ids_in(path: str) -> list[str]:
+    with closing(Pack(path)) as pack:
+        return [pack.id_at(position).hex() for position in range(pack.count)]
 
 
 def compact(objects: Objects) -> None:
@@ -216,7 +172,7 @@ def compact(objects: Objects) -> None:
     for pack, size in sorted(pack_sizes(objects).items(), key=lambda item: item[1]):
         if size > max(2 * len(ids), 200) or len(ids) + size > LARGEST_PACK:
             break
-        with suppress(FileNotFoundError):  # `git gc` took it
+        with suppress(FileNotFoundError, BadPack):  # `git gc` took it, or it is not one to touch
             ids.update(_ids_in(pack))
             absorbed.append(pack)
     if not loose and len(absorbed) < 2:

@@ -1,9 +1,10 @@
-"""Trees, kept as raw entries: parsing all of a root with 1,000 projects costs more than the rest of a save."""
+"""Trees, kept as bytes: parsing all of a root with 1,000 projects costs more than the rest of a save."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from gitstate.errors import DamagedStore
@@ -11,9 +12,8 @@ from gitstate.git.objects import TREE, Objects
 
 FILE, EXECUTABLE, FOLDER = 0o100644, 0o100755, 0o40000
 _DEEPEST = 64
-_STRETCH = 32
+_MANY_ENTRIES = 20
 _ENTRY = re.compile(rb"[0-7]+ [^\0]*\0.{20}", re.DOTALL)
-_split_roots: dict[str, list[bytes]] = {}
 
 
 class Entry(NamedTuple):
@@ -43,18 +43,64 @@ def split_entries(data: bytes) -> list[bytes]:
     return _ENTRY.findall(data)
 
 
-def _raw_entries(objects: Objects, tree: str | None) -> list[bytes]:
+class _Tree(NamedTuple):
+    data: bytes = b""
+    starts: Sequence[int] = (0,)  # of each entry, and then the end of the last
+
+    def entry(self, index: int) -> bytes:
+        return self.data[self.starts[index] : self.starts[index + 1]]
+
+
+_large_trees: dict[str, _Tree] = {}
+
+
+def _split(data: bytes) -> _Tree:
+    raw = split_entries(data)
+    starts = list(accumulate(map(len, raw), initial=0))
+    return _Tree(data if starts[-1] == len(data) else b"".join(raw), starts)
+
+
+def _read(objects: Objects, tree: str | None) -> _Tree:
     if tree is None:
-        return []
-    return _split_roots.get(tree) or _remember(tree, split_entries(objects.read(tree)))
+        return _Tree()
+    return _large_trees.get(tree) or _remember(tree, _split(objects.read(tree)))
 
 
-def _remember(tree: str, raw: list[bytes]) -> list[bytes]:
-    if len(raw) > 20:
-        if len(_split_roots) >= 8:
-            _split_roots.pop(list(_split_roots)[0], None)  # noqa: RUF015 (a copy: another thread may be adding)
-        _split_roots[tree] = raw
-    return raw
+def _remember(oid: str, tree: _Tree) -> _Tree:
+    if len(tree.starts) > _MANY_ENTRIES:
+        if len(_large_trees) >= 8:
+            _large_trees.pop(list(_large_trees)[0], None)  # noqa: RUF015 (a copy: another thread may be adding)
+        _large_trees[oid] = tree
+    return tree
+
+
+def first_difference(one: bytes, other: bytes, start: int = 0) -> int | None:
+    """From `start` on, in two texts of one length."""
+    view, end = memoryview(other), len(other)
+    if one.endswith(view[start:]):
+        return None
+    while end - start > 1:
+        middle = (start + end) // 2
+        if one.startswith(view[start:middle], start):
+            start = middle
+        else:
+            end = middle
+    return start
+
+
+def _with_other_ids(tree: _Tree, data: bytes) -> list[int] | None:
+    """If `data` is the same tree but for some ids, as after nearly every save, the indexes of those entries."""
+    if len(data) != len(tree.data) or len(tree.starts) < 2:
+        return None
+    if len(tree.starts) == 2:
+        return [0] if data[:-20] == tree.data[:-20] else None
+    indexes, start = [], 0
+    while (place := first_difference(tree.data, data, start)) is not None:
+        indexes.append(bisect_right(tree.starts, place) - 1)
+        start = tree.starts[indexes[-1] + 1]
+        if place < start - 20:
+            return None
+    return indexes
 
 
 def _parse(raw: bytes) -> tuple[str, Entry]:
@@ -75,20 +121,24 @@ def encode_path(path: str) -> bytes:
     return path.encode(errors="surrogateescape")
 
 
-def _position(raw: list[bytes], name: str) -> int | None:
-    for key in (encode_path(name) + b"/", encode_path(name)):
-        index = bisect_left(raw, key, key=_sort_key)
-        if index < len(raw) and _sort_key(raw[index]) == key:
+def _position(tree: _Tree, name: str) -> int | None:
+    encoded = encode_path(name)
+    # Searching the bytes is quickest, but a match may lie inside another entry.
+    place = tree.data.find(b" %s\0" % encoded)
+    while place >= 0:
+        index = bisect_right(tree.starts, place) - 1
+        if tree.data.index(b" ", tree.starts[index]) == place:
             return index
+        place = tree.data.find(b" %s\0" % encoded, place + 1)
     return None
 
 
 def lookup(objects: Objects, tree: str | None, path: str) -> Entry | None:
     entry = Entry(FOLDER, tree) if tree else None
     for name in path.split("/"):
-        raw = _raw_entries(objects, _folder_id(entry))
-        index = _position(raw, name)
-        entry = None if index is None else _parse(raw[index])[1]
+        folder = _read(objects, _folder_id(entry))
+        index = _position(folder, name)
+        entry = None if index is None else _parse(folder.entry(index))[1]
     return entry
 
 
@@ -117,18 +167,27 @@ def _edit(objects: Objects, tree: str | None, changes: Mapping[str, Entry | None
             here[name] = Entry(FOLDER, edited)
         elif old:
             here.setdefault(name, None)
-    raw = list(_raw_entries(objects, tree))
-    for name, entry in here.items():
-        if (index := _position(raw, name)) is not None:
-            del raw[index]
-        if entry:
-            new = _raw(name, entry)
-            raw.insert(bisect_left(raw, _sort_key(new), key=_sort_key), new)
-    if not raw:
+    edited_tree = _with_entries(_read(objects, tree), here)
+    if not edited_tree.data:
         return None
-    oid = objects.add(TREE, b"".join(raw))
-    _remember(oid, raw)
+    oid = objects.add(TREE, edited_tree.data)
+    _remember(oid, edited_tree)
     return oid
+
+
+def _with_entries(tree: _Tree, changes: dict[str, Entry | None]) -> _Tree:
+    if len(changes) == 1:
+        [(name, entry)] = changes.items()
+        if entry and (index := _position(tree, name)) is not None:
+            new, view = _raw(name, entry), memoryview(tree.data)
+            if new[:-20] == tree.entry(index)[:-20]:
+                return _Tree(b"".join((view[: tree.starts[index]], new, view[tree.starts[index + 1] :])), tree.starts)
+    names = set(map(encode_path, changes))
+    kept = [raw for raw in split_entries(tree.data) if raw[:-21].partition(b" ")[2] not in names]
+    for name, entry in changes.items():
+        if entry:
+            insort(kept, _raw(name, entry), key=_sort_key)
+    return _Tree(b"".join(kept), list(accumulate(map(len, kept), initial=0)))
 
 
 def differences(objects: Objects, old: str | None, new: str | None, prefix: str = "") -> Iterator[ChangedPath]:
@@ -137,27 +196,22 @@ def differences(objects: Objects, old: str | None, new: str | None, prefix: str 
         return
     if prefix.count("/") > _DEEPEST:
         raise DamagedStore(f"folders are nested more than {_DEEPEST} deep")
-    old_raw, new_raw = _without_equal_ends(_raw_entries(objects, old), _raw_entries(objects, new))
-    before, after = dict(map(_parse, old_raw - new_raw)), dict(map(_parse, new_raw - old_raw))
+    before, after = (dict(map(_parse, raw)) for raw in unequal_entries(objects, old, new))
     for name in sorted(before.keys() | after.keys()):
         was, now = before.get(name), after.get(name)
         yield ChangedPath(prefix + name, was, now)
-        yield from differences(objects, _folder_id(was), _folder_id(now), f"{prefix}{name}/")
+        if _folder_id(was) or _folder_id(now):
+            yield from differences(objects, _folder_id(was), _folder_id(now), f"{prefix}{name}/")
 
 
-def _without_equal_ends(old: list[bytes], new: list[bytes]) -> tuple[set[bytes], set[bytes]]:
-    """Most changes are to one entry among many, so equal stretches are passed over whole."""
-    start, old_end, new_end = 0, len(old), len(new)
-
-    def are_equal(old_start: int, new_start: int) -> bool:
-        has_room = start + _STRETCH <= min(old_end, new_end)
-        return has_room and old[old_start : old_start + _STRETCH] == new[new_start : new_start + _STRETCH]
-
-    while are_equal(start, start):
-        start += _STRETCH
-    while are_equal(old_end - _STRETCH, new_end - _STRETCH):
-        old_end, new_end = old_end - _STRETCH, new_end - _STRETCH
-    return set(old[start:old_end]), set(new[start:new_end])
+def unequal_entries(objects: Objects, old: str | None, new: str | None) -> tuple[Iterable[bytes], Iterable[bytes]]:
+    before, known = _read(objects, old), _large_trees.get(new or "")
+    data = known.data if known else objects.read(new) if new else b""
+    if new and (indexes := _with_other_ids(before, data)) is not None:
+        after = known or _remember(new, _Tree(data, before.starts))
+        return map(before.entry, indexes), map(after.entry, indexes)
+    old_raw, new_raw = set(split_entries(before.data)), set(split_entries(data))
+    return old_raw - new_raw, new_raw - old_raw
 
 
 @lru_cache(1)  # the journal, the history and the projects each ask about a save's two trees
@@ -175,7 +229,7 @@ def files(objects: Objects, tree: str | None) -> dict[str, Entry]:
 
 
 def entries(objects: Objects, tree: str | None) -> dict[str, Entry]:
-    return dict(map(_parse, _raw_entries(objects, tree)))
+    return dict(map(_parse, split_entries(_read(objects, tree).data)))
 
 
 def single_file_tree(name: str, blob: str) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from gitstate import disk
 from gitstate.errors import StoreBusy, SyncFailure
 from gitstate.git import refs
+from gitstate.git.packing import store_pending
 from gitstate.merging.incoming import integrate
 from gitstate.purge.grafting import Graft
 from gitstate.purge.loose_files import scrub_files
@@ -51,36 +52,53 @@ def is_unfinished(vault: Vault) -> bool:
 
 
 class _Erasure:
-    """New history for every ref. The caller holds the store's lock.
+    """New history for every ref. Saves may go on while it is made: only `land` holds the store's lock for long.
 
     The branch moves last and the old objects go only after that, so an interrupted run can be repeated.
     """
 
     def __init__(self, vault: Vault, session: Session) -> None:
-        write(vault, session, Transaction.commit_hand_edits)
-        keep_stashes(vault)
-        self._vault, self._session, self._branch = vault, session, vault.repo.branch()
-        self._old = vault.repo.tips()
-        self.tips: Tips = dict(self._old)
+        self._vault, self._session = vault, session
+        self._take_tips()
         self.targets: list[Target] = []
         self.rewriters: list[Rewriter] = []
+        self._heads_seen: list[str | None] = []  # by each rewriter
 
-    def drop(self, target: Target) -> None:
+    def _take_tips(self) -> None:
+        with self._vault.locked():
+            write(self._vault, self._session, Transaction.commit_hand_edits)
+            keep_stashes(self._vault)
+            self._branch, self._old = self._vault.repo.branch(), self._vault.repo.tips()
+        self.tips: Tips = dict(self._old)
+
+    def drop(self, target: Target, rewriter: Rewriter | None = None, since: str | None = None) -> None:
+        """A `rewriter` that has already been through the history up to `since` has only the rest to do."""
         objects, head = self._vault.objects, self.tips.get(self._branch)
-        target = with_later_names(objects, target, head)
-        rewriter = rewriter_for(objects, target, self._session.progress)
+        widened = with_later_names(objects, target, head, since)
+        if not rewriter or set(widened.names) != set(target.names):
+            rewriter = rewriter_for(objects, widened, self._session.progress)
         self.tips = rewriter.tips(self.tips)
         if head and (new_head := rewriter.rewritten(head)):  # the branch that is checked out keeps its name
             self.tips.pop(rewriter.ref(self._branch) or "", None)
             self.tips[self._branch] = new_head
-        objects.flush()
-        scrub_files(self._vault, rewriter)
-        self.targets.append(target)
+        store_pending(objects)
+        self.targets.append(widened)
         self.rewriters.append(rewriter)
+        self._heads_seen.append(head)
+
+    def catch_up(self) -> None:
+        """Take in what was saved meanwhile. The caller holds the store's lock, until it has landed."""
+        done = list(zip(self.targets, self.rewriters, self._heads_seen, strict=True))
+        self.targets, self.rewriters, self._heads_seen = [], [], []
+        self._take_tips()
+        for target, rewriter, head in done:
+            self.drop(target, rewriter, head)
 
     def land(self, remote_tip: str | None) -> None:
         vault = self._vault
         vault.objects.flush()
+        for rewriter in self.rewriters:
+            scrub_files(vault, rewriter)
         disk.replace(_marker(vault), b"")
         for ref in sorted((self._old.keys() | self.tips.keys()) - {self._branch}, key=lambda ref: ref not in self.tips):
             if ref in self.tips:
@@ -96,33 +114,35 @@ class _Erasure:
                 integrate(transaction, remote_tip)
 
         write(vault, self._session, switch)
-        finish_purge(vault)
 
 
-def apply_own_purge(vault: Vault, session: Session, target: Target, tip: str) -> None:
-    """Drop the content from every ref, and join `tip`, the purged history. Unpushed saves are kept."""
+def _finish(vault: Vault, erasure: _Erasure, tip: str) -> None:
     with vault.locked():
-        erasure = _Erasure(vault, session)
-        erasure.drop(target)
+        erasure.catch_up()
         erasure.land(tip)
+    finish_purge(vault)
+
+
+def apply_own_purge(vault: Vault, session: Session, target: Target, rewriter: Rewriter, tip: str) -> None:
+    """Drop the content from every ref, and join `tip`, the history that `rewriter` made. Unpushed saves are kept."""
+    erasure = _Erasure(vault, session)
+    erasure.drop(target, rewriter)
+    _finish(vault, erasure, tip)
 
 
 def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: str) -> list[Target]:
     """Like `apply_own_purge`, for purges from the remote. Returns those that removed anything here."""
-    with vault.locked():
-        erasure = _Erasure(vault, session)
-        for record in records:
-            try:
-                target = target_at(vault.objects, places_in(vault.objects, record))
-            except (LookupError, TypeError) as error:
-                raise SyncFailure(
-                    "The remote holds a purge record that makes no sense, so sync has stopped."
-                ) from error
-            if target.text or target.names:
-                erasure.drop(target)
-        if erasure.targets:
-            erasure.land(tip)
-        return erasure.targets
+    erasure = _Erasure(vault, session)
+    for record in records:
+        try:
+            target = target_at(vault.objects, places_in(vault.objects, record))
+        except (LookupError, TypeError) as error:
+            raise SyncFailure("The remote holds a purge record that makes no sense, so sync has stopped.") from error
+        if target.text or target.names:
+            erasure.drop(target)
+    if erasure.targets:
+        _finish(vault, erasure, tip)
+    return erasure.targets
 
 
 def graft_partial_history(vault: Vault, session: Session, records: list[str], tip: str | None) -> list[Target]:
@@ -136,6 +156,7 @@ def graft_partial_history(vault: Vault, session: Session, records: list[str], ti
                 erasure.drop(target)
             erasure.tips = graft.attached(erasure.tips, erasure.rewriters)
         erasure.land(tip)
+        finish_purge(vault)
         return erasure.targets
 
 
@@ -148,7 +169,8 @@ def finish_purge(vault: Vault) -> None:
         if not make_whole(vault):  # the branch has not moved yet, so the next sync starts over
             disk.remove(_marker(vault))
             return
-        keep_reachable(vault)
+    keep_reachable(vault)
+    with vault.locked():
         disk.remove_tree(f"{layout.kept}/damaged")
         remove_backups(layout)
         vault.discard_catalog()

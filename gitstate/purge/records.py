@@ -4,7 +4,7 @@ import json
 import os
 
 from gitstate.git import trees
-from gitstate.git.ancestry import is_ancestor, parents_first
+from gitstate.git.ancestry import commits_between, is_ancestor
 from gitstate.git.commits import changed_by, read_commit
 from gitstate.git.objects import BLOB, COMMIT, Objects
 from gitstate.git.trees import Entry
@@ -68,10 +68,10 @@ def target_at(objects: Objects, places: list[Place]) -> Target:
     return Target(names=Items(names))
 
 
-def with_later_names(objects: Objects, target: Target, head: str | None) -> Target:
+def with_later_names(objects: Objects, target: Target, head: str | None, since: str | None = None) -> Target:
     """The target, with the names that this machine gave the project before it learned of the purge."""
     names = list(target.names)
-    for commit in parents_first(objects, [head] if names else []):
+    for commit in commits_between(objects, [since], head if names else None):
         if commit.trigger == Trigger.RENAME:
             changed = changed_by(objects, commit)
             old_keys = {name_key(project_name(objects, path, old)) for path, old, _ in changed}

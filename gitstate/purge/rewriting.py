@@ -1,7 +1,7 @@
 """Rewriting history without a text or a project. Deterministic: every machine arrives at the same commits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from gitstate.git import trees
@@ -19,6 +19,7 @@ from gitstate.model.state_file import distinct_texts, dump, from_json, map_user_
 from gitstate.model.triggers import Trigger
 from gitstate.projects.versions import tag_ref
 from gitstate.purge.scrubbing import Scrubber
+from gitstate.purge.traces import Traces, blobs_to_leave, traces_of
 from gitstate.session import Progress
 from gitstate.store.layout import folder_of
 from gitstate.store.purges import MARKER, PURGE_RECORDS
@@ -125,12 +126,13 @@ class Rewriter:
 
 
 class WithoutText(Rewriter):
-    def __init__(self, objects: Objects, text: str, progress: Progress | None = None) -> None:
+    def __init__(self, objects: Objects, text: str, to_leave: Container[str], progress: Progress | None = None) -> None:
+        """`to_leave` are blobs that are known to need no change."""
         super().__init__(objects, progress)
-        self.scrubber = Scrubber(text)
+        self.scrubber, self._to_leave = Scrubber(text), to_leave
 
     def entry(self, path: str, entry: Entry | None) -> Entry | None:
-        if not entry or not entry.is_file or path.startswith(PURGE_RECORDS):
+        if not entry or not entry.is_file or entry.id in self._to_leave or path.startswith(PURGE_RECORDS):
             return entry
         data = self.objects.read(entry.id)
         scrubbed = self.scrubber.file(data)
@@ -220,7 +222,10 @@ def _without_blanks(part: State) -> State:
     return part._replace(conflicts=remaining, unknown=without_keys(part.unknown, [""]))
 
 
-def rewriter_for(objects: Objects, target: Target, progress: Progress | None = None) -> Rewriter:
+def rewriter_for(
+    objects: Objects, target: Target, progress: Progress | None = None, traces: Traces | None = None
+) -> Rewriter:
     if target.text:
-        return WithoutText(objects, target.text, progress)
+        to_leave = blobs_to_leave(objects, traces or traces_of(objects, target.text))
+        return WithoutText(objects, target.text, to_leave, progress)
     return WithoutProject(objects, target.names, progress)

@@ -21,6 +21,8 @@ from gitstate.text.wording import one_line
 _SHORTEST_FRAGMENT = 4
 _LONGEST_SUBJECT = 400
 _MOST_EXAMPLES = 10
+_MOST_SOUGHT_ONE_BY_ONE = 20
+_DIGEST = re.compile(rb"sha256:[0-9a-f]+|[0-9a-f]{12}")
 
 _NOUN = f"(?:{'|'.join([NOUNS[BACKLOG.key], *(kind.noun for kind in KINDS)])})"
 _WHOLE_PARTS = (
@@ -95,15 +97,22 @@ class Scrubber:
     def _line_with_new_digests(self, line: Any) -> Any:
         return " ".join(self._digests.get(each, each) for each in line.split(" ")) if isinstance(line, str) else line
 
-    def _might_be_in(self, data: bytes) -> bool:
+    def might_hold_the_text(self, data: bytes) -> bool:
         """Most files are passed over without being parsed. Escapes and UTF-16 can spell the text in other ways."""
-        signs = [b"\\u", b"\\/", b"\0", *(form.encode() for form in self._spellings)]
-        if self._digests:
-            signs += [b"sha256:", b'"older_']
-        return any(sign in data for sign in signs)
+        if b"\0" in data or any(form.encode() in data for form in dict.fromkeys(self._spellings)):
+            return True
+        return b"\\" in data and (b"\\u" in data or b"\\/" in data)
+
+    def might_hold_a_digest(self, data: bytes) -> bool:
+        """Of those learnt so far."""
+        if not self._digests or not (b'"older_' in data or b"sha256:" in data):
+            return False
+        if len(self._digests) > _MOST_SOUGHT_ONE_BY_ONE:
+            return any(each.decode() in self._digests for each in _DIGEST.findall(data))
+        return any(each.encode() in data for each in self._digests)
 
     def file(self, data: bytes) -> bytes:
-        if not self._might_be_in(data):
+        if not self.might_hold_the_text(data) and not self.might_hold_a_digest(data):
             return data
         try:
             content = json.loads(data, object_pairs_hook=_without_duplicate_keys)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from gitstate import disk
 from gitstate.errors import BadInput, NotFound, StoreFailure, SyncFailure
 from gitstate.git.commits import tree_of
+from gitstate.git.packing import store_pending
 from gitstate.model.names import name_key
 from gitstate.model.triggers import Trigger
 from gitstate.projects.versions import family_of
 from gitstate.purge import erasing
 from gitstate.purge.records import with_record
 from gitstate.purge.rewriting import Rewriter, Target, rewriter_for
-from gitstate.purge.survey import PurgePlan, survey
+from gitstate.purge.survey import PurgePlan, Survey, survey
 from gitstate.session import Progress, Session
 from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.indexer import Need, advance
@@ -61,7 +62,7 @@ def _check_names_stay_distinct(vault: Vault, text: str) -> None:
             )
 
 
-def _plan(vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress) -> PurgePlan:
+def _plan(vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress) -> Survey:
     if not make_whole(vault):
         raise StoreFailure(
             "The store is a shallow or partial clone, so a purge would miss part of its history. Nothing was changed. "
@@ -91,7 +92,7 @@ def plan_purge(vault: Vault, session: Session, text: str | None, name: str | Non
             else:
                 exchange.fetch()
             remote_refs = exchange.rewritable_refs()
-    plan = _plan(vault, _target(vault, text, name), remote_refs, session.progress)
+    plan = _plan(vault, _target(vault, text, name), remote_refs, session.progress).plan
     if plan.is_empty:
         raise _nothing_matches(vault)
     return plan
@@ -104,7 +105,7 @@ def _purged_history(scratch: Transaction, rewriter: Rewriter, plan: PurgePlan, s
     scratch.head = start and rewriter.rewritten(start)
     tree = with_record(objects, tree_of(objects, scratch.head), number, plan.places)
     scratch.commit_tree(tree, [scratch.head], "Purge", Trigger.PURGE)
-    objects.flush()
+    store_pending(objects)
     return scratch.head or ""
 
 
@@ -126,24 +127,25 @@ def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Ta
     From then on this machine is like any other that finds a purge on the remote, so a crash loses nothing.
     """
     write(vault, session, Transaction.commit_hand_edits)
-    plan = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
+    plan, traces, _ = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
     if plan.is_empty:
         return Purged(_NOTHING, "", [])
-    rewriter, scratch = rewriter_for(vault.objects, target, session.progress), Transaction(vault, session)
+    rewriter, scratch = rewriter_for(vault.objects, target, session.progress, traces), Transaction(vault, session)
     if exchange is None or exchange.tip is None:
-        erasing.apply_own_purge(vault, session, target, _purged_history(scratch, rewriter, plan, scratch.head))
+        tip = _purged_history(scratch, rewriter, plan, scratch.head)
+        erasing.apply_own_purge(vault, session, target, rewriter, tip)
         return Purged(plan, "", [])
     # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
     tip = _purged_history(scratch, rewriter, plan, exchange.tip)
     notes = _replace_remote(exchange, rewriter, tip)
-    erasing.apply_own_purge(vault, session, target, tip)
+    erasing.apply_own_purge(vault, session, target, rewriter, tip)
     exchange.remember(tip)
     return Purged(plan, exchange.transport.shown, notes)
 
 
 def _look_again(vault: Vault, target: Target, progress: Progress) -> list[str]:
     """Raises StoreFailure if the content is still there. Returns notes on where a purge does not reach."""
-    left = survey(vault, target, {}, progress)
+    left, _, is_in_a_signature = survey(vault, target, {}, progress)
     if not left.is_empty:
         raise StoreFailure(
             f"History was rewritten, but it is still in {counted(left.versions, 'version')} and "
@@ -151,9 +153,8 @@ def _look_again(vault: Vault, target: Target, progress: Progress) -> list[str]:
         )
     if not target.text:
         return []
-    signatures = {f"{commit.author}\n{commit.trailer('Machine')}" for commit in vault.repo.reachable()[0]}
     notes = []
-    if any(target.text in signature for signature in signatures):
+    if is_in_a_signature:
         notes.append("It is also part of an author's or a machine's name in commits, which a purge leaves.")
     if target.text in (disk.read(f"{vault.layout.git_dir}/config") or b"").decode(errors="replace"):
         notes.append("It is also in the store's .git/config, which a purge leaves.")
@@ -164,7 +165,7 @@ def purge(vault: Vault, session: Session, text: str | None, name: str | None) ->
     _check_request(text, name)
     target = _target(vault, text, name)
     # Taking the turn finishes an interrupted purge, and pulling applies those that reached the remote.
-    was_pending = erasing.is_unfinished(vault) and not survey(vault, target, {}, session.progress).is_empty
+    was_pending = erasing.is_unfinished(vault) and not survey(vault, target, {}, session.progress).plan.is_empty
 
     def erase_everywhere(exchange: Exchange) -> Purged:
         nonlocal target, was_pending

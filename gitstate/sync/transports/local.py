@@ -11,7 +11,8 @@ from gitstate.git.commits import Commit, peel
 from gitstate.git.config import Config, is_true, read_config
 from gitstate.git.lockfile import release_dead_locks
 from gitstate.git.objects import Objects
-from gitstate.git.packing import compact, copy_commits, keep_only, needs_compacting
+from gitstate.git.packing import compact, copy_commits, needs_compacting
+from gitstate.git.pruning import keep_only_reachable
 from gitstate.git.repository import Repository
 from gitstate.sync.transports.base import Advertised, Raced, Transport, Update
 
@@ -101,7 +102,7 @@ class LocalTransport(Transport):
             remote = self._open()
             with self._turn(remote), self.busy_locally():
                 disk.remove_tree(f"{remote.git_dir}/logs")
-                keep_only(remote.objects, remote.reachable)
+                keep_only_reachable(remote)
 
         self._within_deadline(Objects(f"{self.config.git_dir}/objects"), work)
 

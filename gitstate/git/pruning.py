@@ -1,0 +1,98 @@
+"""Destroying the objects that no ref reaches. What is kept is copied as it is packed, deltas and all."""
+
+import os
+import shutil
+import zlib
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+
+from gitstate import disk
+from gitstate.errors import DamagedStore
+from gitstate.git.ancestry import parents_first
+from gitstate.git.commits import annotated_tags, peel
+from gitstate.git.objects import Objects, object_id
+from gitstate.git.pack_writer import PackWriter
+from gitstate.git.packing import brought_by, discard
+from gitstate.git.packs import BadPack, Pack
+from gitstate.git.repository import Repository
+
+
+def _reachable(repo: Repository, known: set[bytes]) -> set[bytes]:
+    """Raw ids, which take half the memory. `known` holds whole histories."""
+    objects, tips = repo.objects, list(repo.tips().values())
+    found = set(map(bytes.fromhex, annotated_tags(objects, tips)))
+    for commit in parents_first(objects, (peel(objects, tip) for tip in tips), lambda oid: bytes.fromhex(oid) in known):
+        found.add(bytes.fromhex(commit.id))
+        found.update(bytes.fromhex(new.id) for _, _, new in brought_by(objects, commit) if new)
+    return found - known if known else found
+
+
+def _add_whole(writer: PackWriter, objects: Objects, raw_id: bytes) -> int:
+    kind, data = objects.typed(raw_id.hex())
+    if object_id(kind, data) != raw_id.hex():
+        raise DamagedStore(f"object {raw_id.hex()} does not match its id")
+    return writer.add(raw_id, kind, data)
+
+
+def _copy(writer: PackWriter, objects: Objects, pack: Pack, wanted: set[bytes]) -> None:
+    """This takes what it copies out of `wanted`. A delta adds only bytes of its own object, so it leaks nothing."""
+    positions, offsets = pack.in_file_order()
+    new_offsets = array("Q", [0]) * (pack.count + 1)
+    for number, position in enumerate(positions):
+        if (raw_id := pack.id_at(position)) not in wanted:
+            continue
+        entry = pack.bytes_at(offsets[number], max(0, offsets[number + 1] - offsets[number]))
+        try:
+            kind, size, old_base, length = pack.header(offsets[number], entry)
+        except BadPack:
+            continue
+        base = old_base and new_offsets[min(bisect_left(offsets, old_base), pack.count)]
+        if zlib.crc32(entry) == pack.checksum_at(position) and (base or not old_base):
+            new_offsets[number] = writer.add_deflated(raw_id, kind, size, entry[length:], base)
+        else:  # its base goes, or the sound copy is elsewhere
+            new_offsets[number] = _add_whole(writer, objects, raw_id)
+        wanted.remove(raw_id)
+
+
+def _repack(objects: Objects, wanted: set[bytes], packs: Iterable[str]) -> str:
+    with PackWriter(objects.folder) as writer:
+        for path in packs:
+            try:
+                pack = Pack(path)
+            except (FileNotFoundError, BadPack):  # its objects are then read wherever they are now
+                continue
+            try:
+                _copy(writer, objects, pack, wanted)
+            finally:
+                pack.close()
+        for raw_id in sorted(wanted):
+            _add_whole(writer, objects, raw_id)
+        return writer.finish()
+
+
+def keep_only_reachable(
+    repo: Repository, at_the_end: Callable[[], AbstractContextManager[object]] = nullcontext
+) -> None:
+    """Others may go on committing, except within `at_the_end`, which is short."""
+    objects, folder = repo.objects, f"{repo.objects.folder}/pack"
+    # Listed first, so that what is added meanwhile is not among them. Derived indexes and temporary files go too.
+    loose, doomed = list(objects.loose_ids()), [f"{folder}/{name}" for name in disk.names_in(folder)]
+    temporaries = [f"{objects.folder}/{name}" for name in disk.names_in(objects.folder) if name.startswith("tmp_")]
+    reachable = _reachable(repo, set())
+    kept = [_repack(objects, set(reachable), [path[:-4] for path in doomed if path.endswith(".idx")])]
+    with at_the_end():
+        # A new commit may use an old object that nothing reached before.
+        if later := _reachable(repo, reachable):
+            kept.append(_repack(objects, later, []))
+        objects.forget()
+        for path in sorted(doomed + temporaries, key=lambda path: not path.endswith(".idx")):  # an index goes first
+            if os.path.isdir(path):
+                disk.remove_tree(path)
+            elif not path.startswith(tuple(kept)):
+                disk.remove(path)
+        shutil.rmtree(f"{objects.folder}/info/commit-graphs", ignore_errors=True)
+        for name in ("commit-graph", "packs", "alternates"):
+            disk.remove(f"{objects.folder}/info/{name}")
+        discard(objects, loose, [])

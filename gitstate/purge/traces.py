@@ -1,0 +1,33 @@
+"""A quick pass over all stored objects for a text, so that a walk through history reads only those that have it."""
+
+from typing import NamedTuple
+
+from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
+from gitstate.purge.scrubbing import Scrubber
+
+
+class Traces(NamedTuple):
+    """An object that is in neither set was stored later, or cannot be read."""
+
+    scrubber: Scrubber  # it has seen every holder
+    holders: set[str]  # blobs, commits and tags
+    others: set[str]  # blobs
+
+
+def traces_of(objects: Objects, text: str) -> Traces:
+    traces = Traces(scrubber := Scrubber(text), set(), set())
+    for oid, kind, data in objects.contents((BLOB, COMMIT, TAG)):
+        if kind == BLOB:
+            holds = scrubber.might_hold_the_text(data) and scrubber.file(data) != data
+            (traces.holders if holds else traces.others).add(oid)
+        else:
+            message = data.decode(errors="replace").partition("\n\n")[2]
+            if scrubber.message(message, holds_content=False) != message:
+                traces.holders.add(oid)
+    return traces
+
+
+def blobs_to_leave(objects: Objects, traces: Traces) -> set[str]:
+    """Those with neither the text nor a digest of an item that had it."""
+    suspects = (oid for oid, _, data in objects.contents([BLOB]) if traces.scrubber.might_hold_a_digest(data))
+    return traces.others.difference(suspects)
