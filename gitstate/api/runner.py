@@ -73,7 +73,7 @@ class Runner:
 
     def start_fetch(self) -> bool:
         """Without waiting. Returns whether `fetch` would wait."""
-        is_expected = bool(self._background) and self._open(is_fetch_expected, Access.READ)
+        is_expected = bool(self._background) and is_fetch_expected(self._vault)
         if is_expected:
             self.request_upkeep()
         return is_expected

@@ -113,7 +113,7 @@ def doctor(stores: Stores, options: Options) -> Outcome:
 
     def check(store: Store) -> Outcome:
         lines = mend(store) if options.repair else []
-        findings = list(examine(store, with_clients=store.home == stores.home))
+        findings = examine(store, with_clients=store.home == stores.home)
         for topic, text, fix in findings:
             lines.append(f"FAULT {topic}: {text}\n      Fix: {fix}" if fix else f"ok    {topic}: {text}")
         return Outcome("\n".join(lines), findings, int(any(finding.fix for finding in findings)))

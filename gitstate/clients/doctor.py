@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -141,15 +142,27 @@ _CHECKS: dict[str, Callable[[Vault], Iterator[Finding]]] = {
 _OF_THE_CLIENTS = ("server", "desktop", "code", "hooks")
 
 
-def examine(store: Store, *, with_clients: bool = True) -> Iterator[Finding]:
+def _findings(store: Store, topics: list[str]) -> list[Finding]:
+    findings: list[Finding] = []
     with closing(Vault(Layout(store.home))) as vault:
-        for topic, check in _CHECKS.items():
+        for topic in topics:
             try:
-                if with_clients or topic not in _OF_THE_CLIENTS:
-                    yield from check(vault)
+                findings.extend(_CHECKS[topic](vault))
             except (GitstateError, OSError, CatalogFailure) as error:
                 cause, _, fix = str(error).partition(". ")
-                yield Finding(topic, cause.rstrip("."), fix or "Mend that, then run `gitstate doctor` again.")
+                findings.append(
+                    Finding(topic, cause.rstrip("."), fix or "Mend that, then run `gitstate doctor` again.")
+                )
+    return findings
+
+
+def examine(store: Store, *, with_clients: bool = True) -> list[Finding]:
+    """Servers are started while the store is read, because that is mostly waiting."""
+    own = [topic for topic in _CHECKS if topic not in _OF_THE_CLIENTS]
+    with ThreadPoolExecutor(1) as pool:
+        of_the_clients = pool.submit(_findings, store, list(_OF_THE_CLIENTS) if with_clients else [])
+        findings = _findings(store, own) + of_the_clients.result()
+    return sorted(findings, key=lambda finding: finding.topic == "remote")
 
 
 def mend(store: Store) -> list[str]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _SMALL_FILE = 16384
+_FULL_FLUSH, _BARRIER = 51, 85  # macOS's F_FULLFSYNC and F_BARRIERFSYNC; Python names only the first
 
 if sys.platform == "win32":
     import msvcrt
@@ -25,13 +26,29 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def empty_drive_cache(descriptor: int) -> None:
-    """On macOS, fsync leaves the data in the drive's cache. Network volumes refuse this stronger call."""
+def _ask_the_drive(descriptor: int, request: int) -> bool:
+    """Returns whether the file system has such a request. Network volumes do not."""
     if sys.platform == "darwin":
-        try:  # noqa: SIM105
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-        except OSError:
-            pass
+        import errno
+
+        try:
+            fcntl.fcntl(descriptor, request)
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+            return False
+    return True
+
+
+def empty_drive_cache(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's cache. This makes all that was flushed to the drive durable."""
+    _ask_the_drive(descriptor, _FULL_FLUSH)
+
+
+def order_writes(descriptor: int) -> None:
+    """What was flushed then becomes durable before any later write does. On macOS that is far quicker."""
+    if not _ask_the_drive(descriptor, _BARRIER):
+        empty_drive_cache(descriptor)
 
 
 def flush(descriptor: int) -> None:

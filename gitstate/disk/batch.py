@@ -42,7 +42,9 @@ def when_idle(job: Callable[[], None]) -> None:
 class Batch:
     """Each write starts on its way to the drive at once. All are durable after `finish`, or the end of the block."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, only_orders: bool = False) -> None:
+        """With `only_orders`, it is enough that no later write becomes durable before these."""
+        self._only_orders = only_orders
         self._open: list[int] = []
         self._waiting: deque[int] = deque()
         self._outcomes: SimpleQueue[Exception | None] = SimpleQueue()
@@ -101,7 +103,9 @@ class Batch:
             for error in [self._outcomes.get() for _ in descriptors]:
                 if error:
                     raise error
-            if descriptors:
+            if descriptors and self._only_orders:
+                disk.order_writes(descriptors[0])
+            elif descriptors:
                 disk.empty_drive_cache(descriptors[0])
         finally:
             for descriptor in descriptors:

@@ -74,7 +74,7 @@ def _parse(oid: str, data: bytes) -> Commit:
 def _person_and_time(line: bytes) -> tuple[str, int]:
     """Old tools have written times that are missing or make no sense. Those count as 1970."""
     person, bracket, rest = line.rpartition(b">")
-    seconds = next(iter(rest.split()), b"")[:20]
+    seconds = (rest.split() or [b""])[0][:20]
     return (person + bracket).decode(errors="replace"), min(int(seconds), 2**36) if seconds.isdigit() else 0
 
 

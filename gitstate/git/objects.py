@@ -235,7 +235,7 @@ class Objects:
         folders = {f"{self.folder}/{oid[:2]}" for oid in self.pending}
         temporaries: dict[str, str] = {}
         try:
-            with Batch() as contents:
+            with Batch(only_orders=True) as contents:
                 for oid, (kind, data) in self.pending.items():
                     if os.access(self.loose_path(oid), os.F_OK) and self.read_loose(oid) == (kind, data):
                         os.utime(self.loose_path(oid))  # so that `git gc` does not prune it as old and unreachable

@@ -103,9 +103,13 @@ def _verify(pack: Pack) -> None:
 
 def pack_objects(objects: Objects, ids: Collection[str], commits: list[Commit]) -> str:
     """Pack exactly `ids`. `commits`, those among them, tell which objects are versions of one path."""
+    return _pack_in_groups(objects, ids, [group.versions for group in lineages(objects, commits, whole=False)])
+
+
+def _pack_in_groups(objects: Objects, ids: Collection[str], oldest_first: list[list[str]]) -> str:
     left = set(ids)
     groups = []
-    for versions, _ in lineages(objects, commits, whole=False):
+    for versions in oldest_first:
         # Newest first: it is read most, so it gets the whole copy.
         groups.append([oid for oid in reversed(versions) if oid in left])
         left.difference_update(versions)
@@ -115,8 +119,17 @@ def pack_objects(objects: Objects, ids: Collection[str], commits: list[Commit]) 
 def spill(objects: Objects, least: int = _MOST_PENDING) -> None:
     """Write the pending objects as a pack once there are many, which bounds the memory of a long rewrite."""
     if len(objects.pending) >= least:
-        commits = [read_commit(objects, oid) for oid, (kind, _) in objects.pending.items() if kind == COMMIT]
-        pack_objects(objects, objects.pending.keys(), commits)
+        commits, with_more, since_the_last = [], [], 0
+        for oid, (kind, _) in objects.pending.items():
+            since_the_last += 1
+            if kind == COMMIT:
+                commits.append(commit := read_commit(objects, oid))
+                # Most of a purge's commits bring only a new root, and those need not be compared with their parents.
+                with_more += [commit] if since_the_last > 2 else []
+                since_the_last = 0
+        roots = list(dict.fromkeys(commit.tree for commit in commits))
+        by_path = [group.versions for group in lineages(objects, with_more, whole=False)]
+        _pack_in_groups(objects, objects.pending.keys(), [[commit.id for commit in commits], roots, *by_path])
         objects.pending.clear()
 
 

@@ -120,7 +120,7 @@ class Pack:
         """Each entry's position, and its offset. The offsets end with that of the pack's checksum."""
         by_position = array("Q", map(self.offset_at, range(self.count)))
         positions = array("I", sorted(range(self.count), key=by_position.__getitem__))
-        return positions, array("Q", [*map(by_position.__getitem__, positions), self.size - 20])
+        return positions, array("Q", [*map(by_position.__getitem__, positions), max(0, self.size - 20)])
 
     def bytes_at(self, offset: int, length: int) -> bytes:
         return _read_at(self._descriptor, length, offset)

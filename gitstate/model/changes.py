@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 
 def changes_between(old: State, new: State) -> list[Change]:
-    if new.moved_to and (new.is_deleted or not old.moved_to):
+    if new.moved_to and (new.is_deleted or old.is_deleted or not old.moved_to):
         return [] if old.moved_to else [Change(NAME.key, Verb.MOVED_AWAY, new.name)]
     if new.is_deleted:
         return [] if old.is_deleted else [Change(NAME.key, Verb.DELETED, new.name)]

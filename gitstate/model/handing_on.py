@@ -1,7 +1,10 @@
 """What of a state may be given to others: by an export, or by a move to another store."""
 
-from gitstate.model.items import NOTHING, Items
-from gitstate.model.state import RECORDS, State
+from typing import Any
+
+from gitstate.model.fields import Field
+from gitstate.model.items import NOTHING, Items, without_keys
+from gitstate.model.state import BACKLOG, KINDS, PROSE, RECORDS, State
 from gitstate.model.triggers import checkpoint_context
 
 
@@ -27,3 +30,19 @@ def as_carried(state: State) -> State:
         part = state.part(name)._replace(conflicts=NOTHING, conflict_origins=NOTHING)
         state = state.with_part(name, part.with_track(handoff=""))
     return state
+
+
+def only_what_is_new(base: State, state: State) -> State:
+    """The texts and removals that `state` has gained since `base`."""
+    new = State(state.name, updated=state.updated)
+    for name, part in state.parts().items():
+        was = base.part(name)
+        values: dict[Field[Any], object] = {kind: kind.of(part).without(kind.of(was)) for kind in KINDS}
+        for field in (field for field in PROSE if field.of(part) != field.of(was)):
+            values |= {field: field.of(part), field.origin: field.origin.of(part)}
+        for record in RECORDS:
+            values[record] = record.of(part).keeping(record.of(part).digests() - record.of(was).digests())
+        values[BACKLOG] = without_keys(part.track.backlog, was.track.backlog)
+        if part != was:
+            new = new.with_part(name, new.part(name).with_values(values).with_track(last_saved=part.track.last_saved))
+    return new

@@ -1,7 +1,7 @@
 """`current_state.json`: reading it, writing it, and telling the user's text in it from the format's own."""
 
 from collections.abc import Collection, Iterable, Mapping
-from itertools import chain, count
+from itertools import chain, count, repeat
 from typing import Any
 
 from gitstate.errors import BrokenState, NewerFormat
@@ -10,7 +10,21 @@ from gitstate.model.items import without_keys
 from gitstate.model.json_values import TextChange, as_items, as_text, copied, dump_json, map_values, parse_json
 from gitstate.model.marks import all_items
 from gitstate.model.names import name_key
-from gitstate.model.state import CONFLICTS, EMPTY, FIELDS, KINDS, MAIN_NAME, TRACK_FIELDS, TRACKS_KEY, KeyOrder, State
+from gitstate.model.state import (
+    BACKLOG,
+    CHECKPOINTS,
+    CONFLICTS,
+    EMPTY,
+    FIELDS,
+    KINDS,
+    MAIN,
+    MAIN_NAME,
+    PROSE,
+    TRACK_FIELDS,
+    TRACKS_KEY,
+    KeyOrder,
+    State,
+)
 
 FORMAT = 3
 VERSION_KEY = "version"
@@ -137,6 +151,19 @@ def parse(data: bytes, fallback: State = EMPTY) -> State:
 
 def parse_committed(data: bytes) -> State:
     return from_json(parse_json(data), is_committed=True)
+
+
+def items_in_file(data: bytes) -> set[tuple[str, str, str]]:
+    """`searchable_items` of a committed file, without the work of reading all the rest. Raises as `parse` does."""
+    content = parse_json(data)
+    is_as_written = isinstance(content, dict) and content.get(VERSION_KEY) == f"{FORMAT}.0"
+    if not is_as_written or TRACKS_KEY in content:
+        return set(from_json(content, is_committed=True).searchable_items())
+    found = {(field.key, text, MAIN) for field in PROSE if (text := as_text(content.get(field.key)))}
+    for field in (*KINDS, CHECKPOINTS, BACKLOG):
+        if value := content.get(field.key):
+            found.update(zip(repeat(field.key), field.shape.read(value), repeat(MAIN)))
+    return found
 
 
 def dump(state: State) -> bytes:

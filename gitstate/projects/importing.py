@@ -169,7 +169,7 @@ def _import_notes(transaction: Transaction, notes: Notes, paths: dict[str, str])
         # It starts empty, so that there is a version to restore. Only the folder's own project is linked to it.
         caller = session if not notes.project or is_the_folders_name(where, name) else Session(session.client)
         created = save(transaction, caller, Request.cleaned(name, Patch(), force=True))
-        name, remarks = created.name, created.notes
+        name, remarks = created.name, [] if transaction.is_rehearsal else created.notes
     path = paths.setdefault(name_key(name), row.path if row else transaction.path_for(name))
     before, folder = transaction.state(path), own_folder(vault, where, row)
     undo, track = short_id(transaction.head), track_of_branch(before, folder) if folder else MAIN
@@ -177,7 +177,9 @@ def _import_notes(transaction: Transaction, notes: Notes, paths: dict[str, str])
     check_limits(after)
     saved = _commit(transaction, path, before, after._replace(updated=now()))
     if saved.committed and not transaction.is_rehearsal:
-        more_remarks.append(f"To undo: gitstate restore {shlex.quote(saved.name)} {undo}")
+        more_remarks.append(
+            f"To go back to before it: gitstate restore {shlex.quote(name + session.name_suffix)} {undo}"
+        )
     return saved._replace(changes=changes, notes=remarks + more_remarks)
 
 

@@ -148,7 +148,7 @@ def _is_before_an_import(vault: Vault, family: Family, present: State, earlier: 
 def restore(transaction: Transaction, name: str, at: str) -> Saved:
     """Bring back a version's content under today's name. Projects merged in since then become separate again."""
     vault = transaction.vault
-    if (moved := moved_project(vault, name)) and not transaction.session.is_person:
+    if moved := moved_project(vault, name):
         raise moved
     family = family_of(vault, name)
     commit = resolve(vault, family, at)

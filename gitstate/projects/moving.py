@@ -8,17 +8,20 @@ If another machine has edited the project meanwhile, the sync's merge brings it 
 then carry over what has changed since the version that the mark names.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from gitstate.errors import BadInput, GitstateError
+from gitstate.git import trees
+from gitstate.git.commits import tree_of
 from gitstate.model.changes import commit_subject
-from gitstate.model.handing_on import as_carried
+from gitstate.model.handing_on import as_carried, only_what_is_new
 from gitstate.model.links import UNLINKED, links_of
 from gitstate.model.merge import merge_states
 from gitstate.model.state import EMPTY, State
+from gitstate.model.tracks import has_only_notes_since
 from gitstate.model.triggers import Trigger
 from gitstate.projects.managing import commit_change, stub_of
 from gitstate.projects.reading import find, find_live
@@ -28,6 +31,7 @@ from gitstate.projects.versions import states_at
 from gitstate.store.catalog import DELETED, Row
 from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path
+from gitstate.store.states.blobs import state_or_none
 from gitstate.store.states.current import family_at, stored_or_empty
 from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
@@ -48,15 +52,18 @@ def mark(transaction: Transaction, name: str, destination: Mapping[str, str]) ->
     return commit_change(transaction, Trigger.MOVE, before, after, {row.path: after})
 
 
+def _state_at(vault: Vault, row: Row, commit: str | None) -> State:
+    """Empty if a purge has changed the commits' ids. A merge then takes nothing for left out."""
+    with suppress(GitstateError, ValueError):
+        return next(iter(states_at(vault, family_at(vault, row.path), commit) if commit else ()), EMPTY)
+    return EMPTY
+
+
 def leaving(vault: Vault) -> list[Leaving]:
-    found = []
-    for row in vault.catalog.projects.leaving():
-        state, base = stored_or_empty(vault, row.path, row.blob).redacted, EMPTY
-        if commit := state.moved_to.get("commit"):
-            with suppress(GitstateError, ValueError):  # a purge has changed the ids; then nothing counts as left out
-                base = next(iter(states_at(vault, family_at(vault, row.path), commit)), EMPTY)
-        found.append(Leaving(row.path, state, base))
-    return found
+    states = {row: stored_or_empty(vault, row.path, row.blob).redacted for row in vault.catalog.projects.leaving()}
+    return [
+        Leaving(row.path, state, _state_at(vault, row, state.moved_to.get("commit"))) for row, state in states.items()
+    ]
 
 
 def rows_named_like(vault: Vault, state: State) -> list[Row]:
@@ -102,15 +109,39 @@ def hand_over(transaction: Transaction, project: Leaving) -> None:
         transaction.afterwards.append(partial(forget_handoffs, transaction.vault.layout, state.name_keys))
 
 
+def check_nothing_is_on_its_way(vault: Vault, names: Iterable[str]) -> None:
+    """Before a purge of a project. Raises BadInput."""
+    for row in filter(None, (find(vault, name) for name in names)):
+        if (move := move_of(vault, row)) and not is_deleted_path(row.path):
+            raise BadInput(
+                f"Nothing was erased: {quoted(row.name)} has an edit that has not reached the store "
+                f"{quoted(move.get('store', ''))} yet. Run `gitstate sync` where both stores are, then purge again."
+            )
+
+
+def late_edit(vault: Vault, names: Iterable[str], pushed: str | None, remote_tip: str) -> State | None:
+    """If another machine has moved a project and purged its past: what this one has saved to it and not pushed."""
+    objects = vault.objects
+    for row in filter(None, (find(vault, name) for name in names)):
+        family = family_at(vault, row.path)
+        paths = (deleted_path(veiled_name(name)) for name in family.names)
+        signposts = (
+            state_or_none(objects, trees.file_id(objects, tree_of(objects, remote_tip), each)) for each in paths
+        )
+        if (signpost := next(filter(None, signposts), None)) and not is_deleted_path(row.path):
+            state = stored_or_empty(vault, row.path, row.blob).redacted
+            if (base := _state_at(vault, row, pushed)).is_deleted:  # it had heard of the move
+                base = _state_at(vault, row, state.moved_to.get("commit"))
+            if base.name and not has_only_notes_since(base, state):
+                return only_what_is_new(base, state)._replace(moved_to=signpost.moved_to)
+    return None
+
+
 def leave_a_signpost(transaction: Transaction, name: str) -> None:
     """Before a purge of a project that has moved, which takes its stub too."""
     if not (row := find(transaction.vault, name)) or not (move := move_of(transaction.vault, row)):
         return
-    if not is_deleted_path(row.path):
-        raise BadInput(
-            f"{quoted(row.name)} has an edit that has not reached the store {quoted(move.get('store', ''))} yet, so "
-            "nothing was erased. Run `gitstate sync` on a machine that has both stores."
-        )
+    check_nothing_is_on_its_way(transaction.vault, [name])
     stub = transaction.state(row.path)
     links = {veiled_identity(identity): time for identity, (way, time) in links_of(stub).items() if way != UNLINKED}
     own_name, *former_names = map(veiled_name, stub.names)

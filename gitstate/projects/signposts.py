@@ -32,10 +32,15 @@ def move_of(vault: Vault, row: Row | None) -> Mapping[str, str]:
 def _moved(what: str, move: Mapping[str, str]) -> Moved:
     store = one_line(move.get("store", ""), 60)
     if not move.get("remote"):
-        advice = "It has no remote, so it is only on the machine that made the move"
+        advice = "That has no remote, so it is only on the machine that made the move"
+    elif store == "default":
+        advice = "If the user made the move, that store's remote has it; if a colleague did, it is no longer shared"
     else:
         advice = f"Tell the user to add it here with `gitstate store add {store} URL`, or to sync it if it is here"
-    return Moved(f"{what} has moved to the store {quoted(store)}, so nothing is loaded or saved in this one. {advice}.")
+    return Moved(
+        f"{what} has moved to the store {quoted(store)}, so nothing is loaded or saved in this one. {advice}. "
+        "`gitstate save NAME --force` starts a new one all the same."
+    )
 
 
 def moved_project(vault: Vault, name: str) -> Moved | None:

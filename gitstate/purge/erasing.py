@@ -8,6 +8,10 @@ from gitstate.errors import StoreBusy, SyncFailure
 from gitstate.git import refs
 from gitstate.git.packing import store_pending
 from gitstate.merging.incoming import integrate
+from gitstate.model.changes import commit_subject
+from gitstate.model.state import State
+from gitstate.model.triggers import Trigger
+from gitstate.projects.moving import late_edit
 from gitstate.purge.grafting import Graft
 from gitstate.purge.loose_files import scrub_files
 from gitstate.purge.records import is_undone, target_at, with_later_names
@@ -94,7 +98,7 @@ class _Erasure:
         for target, rewriter, head in done:
             self.drop(target, rewriter, head)
 
-    def land(self, remote_tip: str | None) -> None:
+    def land(self, remote_tip: str | None, late_edits: Iterable[State] = ()) -> None:
         vault = self._vault
         vault.objects.flush()
         for rewriter in self.rewriters:
@@ -112,14 +116,18 @@ class _Erasure:
             transaction.head = self.tips.get(self._branch)
             if remote_tip:
                 integrate(transaction, remote_tip)
+            for state in late_edits:
+                subject = commit_subject(state.name, "saved", [])
+                transaction.commit({transaction.path_for(state.name): state}, subject, Trigger.MOVE)
 
         write(vault, self._session, switch)
 
 
-def _finish(vault: Vault, erasure: _Erasure, tip: str) -> None:
+def _finish(vault: Vault, erasure: _Erasure, tip: str, pushed: str | None = None) -> None:
     with vault.locked():
         erasure.catch_up()
-        erasure.land(tip)
+        late_edits = (late_edit(vault, target.names, pushed, tip) for target in erasure.targets if pushed)
+        erasure.land(tip, list(filter(None, late_edits)))
     finish_purge(vault)
 
 
@@ -130,8 +138,11 @@ def apply_own_purge(vault: Vault, session: Session, target: Target, rewriter: Re
     _finish(vault, erasure, tip)
 
 
-def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: str) -> list[Target]:
-    """Like `apply_own_purge`, for purges from the remote. Returns those that removed anything here."""
+def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: str, pushed: str | None) -> list[Target]:
+    """Like `apply_own_purge`, for purges from the remote. Returns those that removed anything here.
+
+    `pushed` is the remote's tip when it was last merged.
+    """
     erasure = _Erasure(vault, session)
     for record in records:
         try:
@@ -141,7 +152,7 @@ def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: s
         if target.text or target.names:
             erasure.drop(target)
     if erasure.targets:
-        _finish(vault, erasure, tip)
+        _finish(vault, erasure, tip, pushed)
     return erasure.targets
 
 

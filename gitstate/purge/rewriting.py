@@ -14,7 +14,7 @@ from gitstate.model.fields import DATED
 from gitstate.model.items import Items, without_keys
 from gitstate.model.marks import without_stale_marks
 from gitstate.model.names import name_key
-from gitstate.model.state import EMPTY, FIELDS, PROSE, State
+from gitstate.model.state import FIELDS, PROSE, State
 from gitstate.model.state_file import distinct_texts, dump, from_json, map_user_text, to_json
 from gitstate.model.triggers import Trigger
 from gitstate.projects.versions import tag_ref
@@ -23,7 +23,7 @@ from gitstate.purge.traces import Traces, blobs_to_leave, traces_of
 from gitstate.session import Progress
 from gitstate.store.layout import folder_of
 from gitstate.store.purges import MARKER, PURGE_RECORDS
-from gitstate.store.states.blobs import placed_at, state_or_none
+from gitstate.store.states.blobs import name_at, state_or_none
 
 Tips = dict[str, str]  # by ref, what it points to
 
@@ -40,10 +40,7 @@ class Target(NamedTuple):
 
 def project_name(objects: Objects, path: str, entry: Entry | None) -> str:
     """Empty for a file that is no project's."""
-    if not entry or not entry.is_file or not folder_of(path):
-        return ""
-    state = state_or_none(objects, entry.id) if "%~" in path else None  # only a shortened folder lacks the name
-    return placed_at(path, state or EMPTY).name
+    return name_at(objects, path, entry.id) if entry and entry.is_file and folder_of(path) else ""
 
 
 class Rewriter:

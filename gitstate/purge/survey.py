@@ -30,6 +30,7 @@ class Survey(NamedTuple):
     plan: PurgePlan
     traces: Traces | None = None  # of a text
     is_in_a_signature: bool = False  # an author's or a machine's name, which a purge leaves
+    is_in_a_path: bool = False
 
 
 def _in_commit(
@@ -60,17 +61,22 @@ def _in_commit(
     return places, files
 
 
-def survey(vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress) -> Survey:
+def survey(
+    vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress, *, may_be_in_paths: bool = True
+) -> Survey:
     """Changes nothing. The objects of `remote_refs` must have been fetched."""
     objects, text = vault.objects, target.text
     traces = traces_of(objects, text) if text else None
     rewriter = WithoutText(objects, text, traces.others) if traces else rewriter_for(objects, target)
-    commits, _ = vault.repo.reachable(remote_refs.values())
+    is_in_no_commit = traces and not traces.holders and not may_be_in_paths
+    commits = [] if is_in_no_commit else vault.repo.reachable(remote_refs.values())[0]
     places: list[Place] = []
     projects: set[str] = set()
+    paths: set[str] = set()
     versions = 0
     for done, commit in enumerate(commits):
         found, files = _in_commit(rewriter, text, traces.holders if traces else (), commit)
+        paths.update(change.path for change in changed_by(objects, commit))
         places += found
         projects |= files
         versions += bool(files)
@@ -86,4 +92,4 @@ def survey(vault: Vault, target: Target, remote_refs: dict[str, str], progress: 
         text in each.author or (text in each.message and text in each.trailer("Machine")) for each in commits
     )
     plan = PurgePlan(versions, sorted(projects), copies, places, list(traces.scrubber.examples))
-    return Survey(plan, traces, is_signed)
+    return Survey(plan, traces, is_signed, any(rewriter.path(path) != path for path in paths))

@@ -19,6 +19,7 @@ _MARKDOWN_ENDINGS = (".md", ".markdown", ".mdc", ".txt")
 _INDEX = "MEMORY.md"
 # Of a folder's files, these are read first, because they have the present focus and plan.
 _FIRST = ("activecontext.md", "handoff.md", "progress.md", _INDEX.lower())
+_WITHOUT_THE_PLAN = ("decisionlog.md", "systempatterns.md", "techcontext.md", "productcontext.md")
 _MOST_FILES = 500
 
 
@@ -55,15 +56,20 @@ def _records(text: str, source: str) -> list[Any]:
     return records if any(map(is_known, records)) else []
 
 
-def _markdown(texts: list[str], source: str) -> list[Notes]:
+def _markdown(texts: dict[str, str], source: str) -> list[Notes]:
+    """The texts are by path."""
     from gitstate.readers.markdown import Reader  # only Markdown pays for its parser
 
-    if sum(map(len, texts)) > LARGEST_STATE:
+    if sum(map(len, texts.values())) > LARGEST_STATE:
         raise BadInput(f"{source} has over {LARGEST_STATE:,} characters, which is more than a project holds.")
     reader, exported = Reader(), []
-    for text in map(redact, texts):  # whole, because a key or a private passage can span paragraphs
+    for path, whole in texts.items():
+        if markers := re.search(r"(?ms)^<{7} .*?^={7}$", whole):
+            line = whole.count("\n", 0, markers.start()) + 1
+            raise BadInput(f"{path}, line {line}: git conflict markers. Nothing was imported.")
+        text = redact(whole)  # before it is split, because a key or a private passage can span paragraphs
         if not is_own_export(text):
-            reader.read(text)
+            reader.read(text, has_the_plan=os.path.basename(path).lower() not in _WITHOUT_THE_PLAN)
             continue
         for notes, added in read_own_export(text):
             (rest := Reader()).read(added)
@@ -81,7 +87,7 @@ def notes_in_bytes(data: bytes, source: str) -> list[Notes]:
     text = _text(data, source)
     if re.match(r"\s*(?:\{|\[\s*[{\]\d\"])", text):
         return [read_records(records)] if (records := _records(text, source)) else []
-    return _markdown([text], source) if re.search(r"(?m)^(?:#{1,6} |[-*+] |\d+\. |\*\*)", text) else []
+    return _markdown({source: text}, source) if re.search(r"(?m)^(?:#{1,6} |[-*+] |\d+\. |\*\*)", text) else []
 
 
 def notes_in_file(path: str, data: bytes) -> list[Notes]:
@@ -89,10 +95,14 @@ def notes_in_file(path: str, data: bytes) -> list[Notes]:
     if not path.lower().endswith(_MARKDOWN_ENDINGS):
         return _dated(notes_in_bytes(data, path), [path])
     text, folder = _text(data, path), os.path.dirname(path) or "."
-    linked = re.findall(r"\]\((?:\./)?([^)/\\]+\.md)\)", text) if os.path.basename(path) == _INDEX else []
-    beside = set(disk.names_in(folder)) - {_INDEX}
-    others = [os.path.join(folder, name) for name in dict.fromkeys(map(unquote, linked)) if name in beside]
-    return _dated(_markdown([text, *(_text(read_bytes(each), each) for each in others)], path), [path, *others])
+    links = re.findall(r"\]\((?:\./)?([^():]+\.md)\)", text) if os.path.basename(path) == _INDEX else []
+    listed, beside = list(dict.fromkeys(map(unquote, links))), set(disk.names_in(folder))
+    others = [os.path.join(folder, name) for name in listed if name in beside and name != _INDEX]
+    texts = {path: text} | {each: _text(read_bytes(each), each) for each in others}
+    found = _dated(_markdown(texts, path), list(texts))
+    if elsewhere := [name for name in listed if name not in beside]:
+        found[0].left_out.append(f"the files that it lists and that are not beside it: {some(elsewhere)}")
+    return found
 
 
 def notes_in_folder(folder: str) -> list[Notes]:
@@ -114,7 +124,7 @@ def notes_in_folder(folder: str) -> list[Notes]:
             )
     if not paths:
         return []
-    found = _dated(_markdown([_text(read_bytes(path), path) for path in paths], folder), paths)
+    found = _dated(_markdown({path: _text(read_bytes(path), path) for path in paths}, folder), paths)
     if others:
         found[0].left_out.append(f"what is not Markdown: {some([os.path.relpath(each, folder) for each in others])}")
     return found

@@ -37,7 +37,8 @@ _NAMES = {
     ),
     Meaning(Role.ACTION): (
         "next(?: (?:steps?|actions?|tasks?|up|session))?|up next|to[ -]?dos?(?: list)?|action items?|in progress|"
-        "(?:current|open|remaining|pending) tasks|remaining(?: work)?|what(?:'s| is) (?:next|left(?: to \\w+)?)|"
+        "(?:current|open|remaining|pending) tasks|"
+        "(?:required|pending) actions|remaining(?: work)?|what(?:'s| is) (?:next|left(?: to \\w+)?)|"
         "次の(?:ステップ|作業|タスク|アクション)|次にやること|やること|残タスク|残作業|今後の(?:予定|作業|タスク)|"
         "다음 (?:단계|작업|할 ?일)|할 ?일|해야 할 일|남은 작업|下一步(?:计划|工作)?|待办(?:事项)?|后续步骤"
     ),
@@ -49,16 +50,18 @@ _NAMES = {
     ),
     Meaning(Role.RULE): (
         "rules?|constraints?|conventions?|guidelines|preferences|invariants|"
-        "ルール|規約|規則|制約(?:事項|条件)?|규칙|제약(?: ?(?:사항|조건))?|规则|约束|约定"
+        "(?:ai向け)?注意事項|ルール|規約|規則|制約(?:事項|条件)?|규칙|제약(?: ?(?:사항|조건))?|规则|约束|约定"
     ),
     Meaning(Role.RULE, is_needed=True): (
         "always|never|do not(?: do)?|don'?ts?|(?:things to |what to )?avoid|what not to do|dead ends|"
-        "what (?:didn't|did not|doesn't|does not) work|failed (?:approaches|attempts)|禁止事項|금지 ?사항|禁止事项"
+        "what (?:didn't|did not|doesn't|does not) work|failed (?:approaches|attempts)|"
+        "禁止事項|やってはいけないこと|금지 ?사항|하지 말 것|(?:시도했지만 )?실패한 (?:것|시도|접근)|禁止事项"
     ),
     Meaning(Role.ISSUE): (
         "issues?|bugs?|blockers?|(?:open|known|current) problems?|open questions?|"
         "問題点?|課題|不具合|バグ|未解決の(?:問題|課題)|이슈|문제점?|버그|미해결 (?:문제|이슈)|问题|待解决问题"
     ),
+    Meaning(Role.FACT): "fix|solution|workaround|notes?|references?",
     Meaning(Role.DONE): (
         "done|completed?(?: (?:tasks|work))?|finished|resolved(?: issues)?|fixed|"
         "完了(?:済み|したタスク|した作業)?|解決済み|완료(?:된 작업)?|해결됨|已完成|已解决"
@@ -74,7 +77,12 @@ _ABOUT_ORDER = re.compile(
 )
 _FINISHED = re.compile(
     r"^~~.*~~$|✅|\[x\]|"
-    r"[(\[:–—-] ?(?:done|completed?|resolved|fixed|superseded|obsolete|完了|解決済み|완료|已完成)\W*$"
+    r"[(\[:–—-] ?(?:done|completed?|resolved|fixed|完了|解決済み|완료|已完成)\W*$"
+)
+_OUTDATED = re.compile(
+    r"\b(?:rejected|alternatives|obsolete|outdated|superseded|deprecated|cancell?ed|abandoned|archived?|"
+    r"(?:previous|earlier|old|past) (?:sessions?|plans?|work|notes|decisions|hand-?offs?))\b|"
+    r"却下|廃止|不採用|過去の|폐기|취소|기각|이전 세션|已废弃|已取消"
 )
 _LONGEST = 200
 
@@ -82,6 +90,11 @@ _LONGEST = 200
 def is_finished(heading: str) -> bool:
     """Such as `Step 1: the dashboard (done)`."""
     return bool(_FINISHED.search(unicodedata.normalize("NFKC", heading[-_LONGEST:]).lower()))
+
+
+def is_outdated(heading: str) -> bool:
+    """Whether all under it is history, whatever its own subheadings say."""
+    return bool(_OUTDATED.search(heading[:_LONGEST].lower()))
 
 
 def meaning_of(heading: str) -> Meaning | None:

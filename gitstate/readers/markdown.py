@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from gitstate.readers.entries import Entry, Notes, Role
-from gitstate.readers.headings import is_finished, meaning_of
+from gitstate.readers.headings import is_finished, is_outdated, meaning_of
 from gitstate.readers.outline import Block, Form, Section, outline
 from gitstate.text.wording import quoted
 
@@ -19,7 +19,14 @@ _DETAIL = re.compile(r"(?:rationale|reason|why|context|decision|cause|status|理
 _NOTHING = re.compile(
     r"\W*(?:none(?: yet| so far| currently| known)?|n/a|nothing|tbd|特に.?なし|なし|없음|无|暂无)\W*", re.I
 )
-_TICKED = re.compile(r"✅|✔|~~.*~~$")
+_TICKED = re.compile(r"^[✅✔]|[✅✔]\W*(?:done|完了|완료)?\W*$|[(\[](?:done|fixed|完了|완료)[)\]]\W*$", re.IGNORECASE)
+_CANCELLED = ("~~", "[-] ")
+# Under the heading of one decision or issue, these are its parts.
+_PART = re.compile(
+    r"(?:decision|rationale|reason|why|context|status|implementation|implications?|consequences|impact|details|cause)"
+    r"(?: details)?|理由|背景|이유|배경",
+    re.IGNORECASE,
+)
 
 
 class _Context(NamedTuple):
@@ -28,9 +35,12 @@ class _Context(NamedTuple):
     role: Role = Role.FACT  # DONE under a heading such as "Completed"
     headings: tuple[str, ...] = ()
     needed: tuple[str, ...] = ()  # those of them that the role does not stand for
+    is_history: bool = False  # nothing here is to be acted on
 
     def under(self, heading: str) -> "_Context":
         headings, meaning = (*self.headings, heading), meaning_of(heading)
+        if self.is_history or is_outdated(heading):
+            return _Context(Role.FACT, headings, is_history=True)
         if meaning and meaning.role is Role.DONE:
             return _Context(Role.DONE, headings, self.needed)
         if is_finished(heading):
@@ -51,35 +61,49 @@ class Reader:
         self.notes = Notes([], [])
         self._prose_taken: set[Role] = set()
 
-    def read(self, text: str) -> None:
-        start = _Context()
+    def read(self, text: str, *, has_the_plan: bool = True) -> None:
+        """A file without `has_the_plan` is a log or a reference, whose "next steps" were those of some earlier day."""
+        start, is_feedback = _Context(), False
         if front := _FRONT_MATTER.match(text):
-            text, start = text[front.end() :], self._front_matter(front[1])
-        sections = outline(text)
+            text, (start, is_feedback) = text[front.end() :], self._front_matter(front[1])
+        if len(re.findall(r"(?m)^ *```", text)) % 2:
+            self.notes.left_out.append("the headings after a ``` that is never closed; their text is in one fact")
+        sections = _with_parts_joined(outline(text))
+        if is_feedback and sections[0].blocks:
+            self._add(Entry(Role.RULE, sections[0].blocks.pop(0).with_children()))
         title = _title(sections)
-        for section, following in zip_longest(sections, sections[1:]):
+        # "Decision log" says what the whole file holds. "Summary" does not.
+        title_counts = (meaning := meaning_of(title)) is not None and meaning.role not in _LONGEST_PROSE
+        for previous, section, following in zip(
+            [sections[0], *sections], sections, [*sections[1:], None], strict=False
+        ):
             has_subsections = following is not None and len(following.headings) > len(section.headings)
             headings = section.headings
-            # A title says nothing about one item, and what stands right under it introduces the file.
-            if headings == (title,) and has_subsections and meaning_of(title):
+            if headings == (title,) and has_subsections and title_counts:
                 self._introduction(start, title, section.blocks)
                 continue
-            if title and len(headings) > 1 and not meaning_of(title):
+            if title and len(headings) > 1 and not title_counts:
                 headings = headings[1:]
+            context = _context(start, headings)
+            is_a_later_subsection = previous.headings != section.headings[:-1]
+            if context.role in _LONGEST_PROSE and is_a_later_subsection and not meaning_of(headings[-1]):
+                context = context._replace(role=Role.FACT)
+            if not has_the_plan and context.role in (Role.ACTION, *_LONGEST_PROSE):
+                context = context._replace(role=Role.FACT, is_history=True)
             if section.blocks:
-                self._section(_context(start, headings), section.blocks)
+                self._section(context, section.blocks)
             elif headings and not has_subsections and not meaning_of(headings[-1]):
                 self._lone_heading(_context(start, headings[:-1]), headings[-1])
 
-    def _front_matter(self, lines: str) -> _Context:
-        """Claude Code gives each of its memories a name, a description and a type. Feedback is how to work."""
+    def _front_matter(self, lines: str) -> tuple[_Context, bool]:
+        """Each memory of Claude Code's has a name, a description and a type. Also returns whether that is feedback."""
         values = dict(re.findall(r"(?m)^\s*([\w-]+): *[\"']?(.*?)[\"']?$", lines))
         if not {"name", "description"} <= values.keys():
             self._add(Entry(Role.FACT, lines.strip()))
-            return _Context()
+            return _Context(), False
         context = _Context(Role.FACT, (values["name"],))
-        self._add(context.entry(Role.RULE if values.get("type") == "feedback" else Role.FACT, values["description"]))
-        return context
+        self._add(context.entry(Role.FACT, values["description"]))
+        return context, values.get("type") == "feedback"
 
     def _add(self, entry: Entry) -> None:
         self.notes.entries.append(entry)
@@ -124,7 +148,7 @@ class Reader:
             self._section(context.under(block.text[:-1]) if block.text else context, list(block.children))
         elif block.has_checkboxes_below():
             self._item(context, block._replace(children=()))
-            inner = _Context(context.role, (*context.headings, block.text), (*context.needed, block.text))
+            inner = context._replace(headings=(*context.headings, block.text), needed=(*context.needed, block.text))
             for child in block.children:
                 self._block(inner._replace(role=Role.DONE) if block.is_checked else inner, child)
         elif block.text:
@@ -132,8 +156,10 @@ class Reader:
 
     def _item(self, context: _Context, block: Block) -> None:
         role, text = context.role, block.with_children()
-        if block.is_checked or (role in _CAN_BE_FINISHED and _TICKED.match(block.text)):
-            role, text = Role.DONE, text.lstrip("✅✔\ufe0f ").replace("~~", "")
+        if context.is_history or (text.startswith(_CANCELLED) and not block.is_checked):
+            role, text = Role.FACT, {None: "", False: "[ ] ", True: "[x] "}[block.is_checked] + text
+        elif block.is_checked or (role in _CAN_BE_FINISHED and _TICKED.search(block.text)):
+            role, text = Role.DONE, _TICKED.sub("", text).strip("\ufe0f ").replace("~~", "")
         elif block.is_checked is False:
             role = role if role in (*_CAN_BE_FINISHED, Role.RULE) else Role.ACTION
         elif role is Role.DONE:
@@ -155,6 +181,19 @@ def _says_what_follows(label: str) -> bool:
     if meaning.role in (Role.ISSUE, Role.SUMMARY):
         return " " in label.strip() or label.lower().startswith("blocker")
     return meaning.role is not Role.DONE
+
+
+def _with_parts_joined(sections: list[Section]) -> list[Section]:
+    """A decision's "Rationale" belongs to that decision, and is not one of its own."""
+    joined: list[Section] = []
+    for section in sections:
+        whole = joined[-1].headings if joined else ()
+        is_a_part = whole and section.headings[:-1] == whole and _PART.fullmatch(section.headings[-1])
+        if is_a_part and not meaning_of(whole[-1]) and _context(_Context(), whole).role in (Role.DECISION, Role.ISSUE):
+            joined[-1].blocks.extend([Block(Form.PARAGRAPH, f"{section.headings[-1]}:"), *section.blocks])
+        else:
+            joined.append(section)
+    return joined
 
 
 def _title(sections: list[Section]) -> str:

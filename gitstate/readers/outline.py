@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 _BOLD_LEVEL = 7
 _LONGEST_BOLD_HEADING = 80
 _DEEPEST = 200
-_CHECKBOX = re.compile(r"\[([ xX✓✔~/-])\](?:\s+|$)")
+_CHECKBOX = re.compile(r"\[([ xX✓✔~/])\](?:\s+|$)")
 _BREAK_IN_CHINESE_OR_JAPANESE = re.compile("(?<=[\u3001-\u9fff\uff00-\uffef])\0(?=[\u3001-\u9fff\uff00-\uffef])")
 
 

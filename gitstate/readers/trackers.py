@@ -54,10 +54,21 @@ def _urgency(issue: Record) -> tuple[int, bool]:
     return int(priority) if is_a_number else _USUAL_PRIORITY, issue.get("status") != "in_progress"
 
 
+def _is_blocked(issue: Record, by_ticket: dict[str, Record]) -> bool:
+    links = issue["dependencies"] if isinstance(issue.get("dependencies"), list) else []
+    tickets = (
+        as_text(each.get("depends_on_id")) for each in links if isinstance(each, dict) and each.get("type") == "blocks"
+    )
+    blockers = [by_ticket[ticket] for ticket in tickets if ticket in by_ticket]
+    return issue.get("status") == "blocked" or any(
+        each.get("status") not in ("closed", "tombstone") for each in blockers
+    )
+
+
 def _issues(records: list[Record]) -> tuple[list[Entry], list[str]]:
     latest = {as_text(record["id"]): record for record in records}  # a merge can leave an issue there twice
     entries, unread = [], Counter[str]()
-    for ticket, issue in sorted(latest.items(), key=lambda pair: _urgency(pair[1])):
+    for ticket, issue in sorted(latest.items(), key=lambda pair: (_is_blocked(pair[1], latest), _urgency(pair[1]))):
         status, title = as_text(issue.get("status")), as_text(issue["title"])
         if status == "tombstone":
             unread["deleted issues"] += 1
@@ -69,6 +80,7 @@ def _issues(records: list[Record]) -> tuple[list[Entry], list[str]]:
             unread["descriptions of closed issues"] += 1
         elif details:
             entries.append(Entry(Role.FACT, f'About the task "{title}": {details} ({ticket})', ticket=ticket))
+        unread["statuses other than open"] += role is Role.ACTION and status not in ("", "open")
         for key in ("comments", "dependencies", "labels"):
             unread[key] += len(issue[key]) if isinstance(issue.get(key), list) else 0
     return entries, [f"{what} ({count:,}), which stay in beads" for what, count in unread.items() if count]

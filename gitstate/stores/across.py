@@ -1,12 +1,10 @@
 """The list and the log over several stores, as if they were one."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from math import ceil
 from typing import TYPE_CHECKING, TypeVar
 
 from gitstate.errors import BadInput, GitstateError, NotFound
-from gitstate.model.names import name_key
 from gitstate.projects.reading import PAGE_OF_PROJECTS, Listing
 from gitstate.store.catalog import ACTIVE, ARCHIVED
 from gitstate.store.catalog.projects import Listed
@@ -50,10 +48,10 @@ def list_projects(vaults: dict[Member, Vault], page: int | None, archived: bool)
     tables = {member: vault.catalog.projects for member, vault in vaults.items()}
     rows = [(row, member) for member, table in tables.items() for row in table.listed(status, 0, end or -1)]
     rows.sort(key=lambda each: each[0].last_updated, reverse=True)
-    holders = Counter(name_key(row.name) for row, _ in rows)
+    in_other_stores = {row.name.casefold() for row, member in rows if member.suffix}
 
     def labelled(row: Listed, member: Member) -> Listed:
-        needs_a_label = member.suffix or holders[name_key(row.name)] > 1
+        needs_a_label = member.suffix or row.name.casefold() in in_other_stores
         return Listed(f"{row.name}@{member.name}", *row[1:]) if needs_a_label else row
 
     total, in_the_archive = (sum(table.count(each) for table in tables.values()) for each in (status, ARCHIVED))

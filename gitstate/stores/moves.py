@@ -62,7 +62,7 @@ def move(members: Members, source: Member, name: str, target: Member) -> Saved:
     notes = [
         f"Moved {quoted(state.name)} to the store {quoted(target.name)}, without removed text, conflicts or hand-offs.",
         f"Its past stays in the store {quoted(source.name)}{', and on its remote' if remote_of(source) else ''}. "
-        f"To erase that, once your other machines have synced: gitstate purge --project {old_name}",
+        f"To erase that: gitstate purge --project {old_name}",
     ]
     return Saved(state.name + target.suffix, version, True, [], notes)
 

@@ -41,7 +41,7 @@ class Route(NamedTuple):
     name: str  # without the store's
     with_folder: bool
     is_new: bool = False
-    is_ambiguous: bool = False  # another store has the name too
+    names_the_store: bool = False  # even the default one, because the caller may expect another
 
 
 def _holds(vault: Vault, claim: Claim, name: str) -> tuple[Holds, Moved | None]:
@@ -71,7 +71,7 @@ class Survey:
         need = Need(projects=[name])
         self.findings = {member: finding for member in members if (finding := member.ask(find, need))}
         self.owner: Owner = owner_of(members, caller.folder, {key: each.claim for key, each in self.findings.items()})
-        own = self.findings.get(self.owner.member)
+        own = self.findings.get(self.owner.member) or next(iter(self.findings.values()), None)
         self.where = own.claim.where if own else None
 
     @property
@@ -93,15 +93,17 @@ class Survey:
     def to(self, member: Member, *, is_new: bool = False) -> Route:
         is_free = self.owner.why in (Why.NO_OTHER, Why.DOUBT)
         is_ambiguous = any(each is not member for each in self.holders) or member in self.holding(Holds.MOVED)
-        return Route(member, self.name, is_free or member is self.owner.member, is_new, is_ambiguous)
+        with_folder = is_free or member is self.owner.member
+        return Route(member, self.name, with_folder, is_new, names_the_store=is_ambiguous or not with_folder)
 
     def _the_folders_own(self) -> Route | None:
         """If the name is the folder's, or one that the folder's store has."""
         member, why = self.owner
         if why in (Why.NO_OTHER, Why.DOUBT):
             return None
-        is_its_project = why is Why.PROJECT and is_the_folders_name(self.where, self.name)
-        return self.to(member) if is_its_project or member in self.holders else None
+        is_its_project = (why is Why.PROJECT or member.absence) and is_the_folders_name(self.where, self.name)
+        has_it = member.last_had([name_key(self.name)]) if member.absence else member in self.holders
+        return self.to(member) if is_its_project or has_it else None
 
     def _the_one_of(self, members: list[Member]) -> Route:
         if len(members) > 1:
@@ -124,6 +126,8 @@ class Survey:
         owner, holders = self.owner, self.holders
         if asked_for and asked_for in holders:
             return self.to(asked_for)
+        if asked_for in self.holding(Holds.MOVED) and holders and not overrides_moves:
+            raise Moved(f"Not saved: that project has moved. Use {quoted(f'{self.name}@{holders[0].name}')}.")
         if not asked_for:
             if route := self._the_folders_own():
                 return route
@@ -147,6 +151,8 @@ class Survey:
         if for_store := members.added_for(members.folder)[0]:
             for_store.check_is_here()
             return for_store
+        if why is Why.PROJECT and member.record.folders:  # a clone of its work, outside its folders
+            return member
         if why is Why.PAST and is_the_folders_name(self.where, self.name):
             return member
         return next(iter(self.holding(Holds.PAST)), members.default)

@@ -68,7 +68,10 @@ class SeveralStores(Stores):
 
     def _split(self, name: str) -> tuple[str, Member | None]:
         name, member = split_name(self.members, name)
-        return name, member or (self.members.named(self.only) if self.only else None)
+        only = self.members.named(self.only) if self.only else None
+        if member and only and member is not only:
+            raise BadInput(f"The name says the store {quoted(member.name)}, and --store says {quoted(only.name)}.")
+        return name, member or only
 
     def route(self, name: str) -> Route:
         """To a project that a store has, or had. Raises NotFound."""
@@ -122,7 +125,7 @@ class SeveralStores(Stores):
 
     def _call(self, route: Route, call: Callable[[Store], T], cautions: Sequence[str] = ()) -> T:
         store = self.members.store_for_the_caller(route.member, with_folder=route.with_folder)
-        suffix = f"@{route.member.name}" if route.is_ambiguous else route.member.suffix
+        suffix = f"@{route.member.name}" if route.names_the_store else route.member.suffix
         store.session.name_suffix, store.session.cautions = suffix, list(cautions)
         result = call(store)
         if getattr(result, "committed", False):
@@ -342,11 +345,11 @@ class SeveralStores(Stores):
                 if survey.owner.why is Why.DOUBT or (self.only and self._chosen() != [survey.owner.member]):
                     raise BadInput("This folder has no project in that store. Name one, with --project NAME.")
                 route = survey.to(survey.owner.member)
-            shares.setdefault(Route(route.member, "", route.with_folder), []).append(part)
+            shares.setdefault(Route(route.member, "", route.with_folder, names_the_store=True), []).append(part)
         for route in shares:
             route.member.check_is_here()
         return [
-            _labelled(result, route.member.suffix)
+            _labelled(result, f"@{route.member.name}")
             for route, parts in shares.items()
             for result in self._call(route, partial(Store.import_parts, parts=parts, dry_run=dry_run))
         ]

@@ -105,8 +105,11 @@ class Exchange:
         if tip and (records := erasing.pending_records(vault, tip)):
             with suppress(SyncFailure, Raced):  # in case the purge was interrupted; this machine may only read there
                 self.prune()
-            apply = erasing.apply_records if is_whole else erasing.graft_partial_history
-            if purged := apply(vault, self.session, records, tip):
+            if is_whole:
+                purged = erasing.apply_records(vault, self.session, records, tip, self._last_seen())
+            else:
+                purged = erasing.graft_partial_history(vault, self.session, records, tip)
+            if purged:
                 self.purged += purged
                 self.notes.append(f"Applied {counted(len(purged), 'purge')} from another machine.")
                 self._fetch_again_what_was_pruned()

@@ -8,6 +8,7 @@ from gitstate.git.commits import tree_of
 from gitstate.git.packing import store_pending
 from gitstate.model.names import name_key
 from gitstate.model.triggers import Trigger
+from gitstate.projects.moving import check_nothing_is_on_its_way
 from gitstate.projects.versions import family_of
 from gitstate.purge import erasing
 from gitstate.purge.records import with_record
@@ -121,31 +122,33 @@ def _replace_remote(exchange: Exchange, rewriter: Rewriter, tip: str) -> list[st
     return [f"These refs on the remote are the host's own, and may still hold it: {some(others)}"] if others else []
 
 
-def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Target) -> Purged:
+def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Target) -> tuple[Purged, Survey]:
     """The remote is changed first, and only if nobody pushed since it was fetched.
 
     From then on this machine is like any other that finds a purge on the remote, so a crash loses nothing.
     """
     write(vault, session, Transaction.commit_hand_edits)
-    plan, traces, _ = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
+    check_nothing_is_on_its_way(vault, target.names)
+    before = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
+    plan, traces, before = before.plan, before.traces, before._replace(traces=None)
     if plan.is_empty:
-        return Purged(_NOTHING, "", [])
+        return Purged(_NOTHING, "", []), before
     rewriter, scratch = rewriter_for(vault.objects, target, session.progress, traces), Transaction(vault, session)
     if exchange is None or exchange.tip is None:
         tip = _purged_history(scratch, rewriter, plan, scratch.head)
         erasing.apply_own_purge(vault, session, target, rewriter, tip)
-        return Purged(plan, "", [])
+        return Purged(plan, "", []), before
     # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
     tip = _purged_history(scratch, rewriter, plan, exchange.tip)
     notes = _replace_remote(exchange, rewriter, tip)
     erasing.apply_own_purge(vault, session, target, rewriter, tip)
     exchange.remember(tip)
-    return Purged(plan, exchange.transport.shown, notes)
+    return Purged(plan, exchange.transport.shown, notes), before
 
 
-def _look_again(vault: Vault, target: Target, progress: Progress) -> list[str]:
+def _look_again(vault: Vault, target: Target, before: Survey, progress: Progress) -> list[str]:
     """Raises StoreFailure if the content is still there. Returns notes on where a purge does not reach."""
-    left, _, is_in_a_signature = survey(vault, target, {}, progress)
+    left = survey(vault, target, {}, progress, may_be_in_paths=before.is_in_a_path).plan
     if not left.is_empty:
         raise StoreFailure(
             f"History was rewritten, but it is still in {counted(left.versions, 'version')} and "
@@ -154,7 +157,7 @@ def _look_again(vault: Vault, target: Target, progress: Progress) -> list[str]:
     if not target.text:
         return []
     notes = []
-    if is_in_a_signature:
+    if before.is_in_a_signature:
         notes.append("It is also part of an author's or a machine's name in commits, which a purge leaves.")
     if target.text in (disk.read(f"{vault.layout.git_dir}/config") or b"").decode(errors="replace"):
         notes.append("It is also in the store's .git/config, which a purge leaves.")
@@ -167,7 +170,7 @@ def purge(vault: Vault, session: Session, text: str | None, name: str | None) ->
     # Taking the turn finishes an interrupted purge, and pulling applies those that reached the remote.
     was_pending = erasing.is_unfinished(vault) and not survey(vault, target, {}, session.progress).plan.is_empty
 
-    def erase_everywhere(exchange: Exchange) -> Purged:
+    def erase_everywhere(exchange: Exchange) -> tuple[Purged, Survey]:
         nonlocal target, was_pending
         was_pending |= any(map(target.is_the_same_as, exchange.purged))
         target = _target(vault, text, name)  # the pull may have brought new names
@@ -175,14 +178,14 @@ def purge(vault: Vault, session: Session, text: str | None, name: str | None) ->
 
     with sync_turn(vault):
         if vault.settings.has_remote:
-            purged = with_remote(vault, session, erase_everywhere, Options(is_purging=True))
+            purged, before = with_remote(vault, session, erase_everywhere, Options(is_purging=True))
         else:
-            purged = _erase(vault, session, None, target)
+            purged, before = _erase(vault, session, None, target)
         if purged.plan.is_empty and not was_pending:
             raise _nothing_matches(vault)
         if purged.plan.is_empty:
             purged.notes.append("An earlier purge of this was finished.")
-        purged.notes.extend(_look_again(vault, target, session.progress))
+        purged.notes.extend(_look_again(vault, target, before, session.progress))
         if unpushed(vault):
             try:
                 with_remote(vault, session, send, Options())

@@ -9,9 +9,8 @@ from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git import refs
 from gitstate.git.damage import damaged_objects
+from gitstate.model.json_values import file_content
 from gitstate.model.redact import secrets_in
-from gitstate.model.state import EMPTY
-from gitstate.model.state_file import to_json
 from gitstate.opening import Access, has_content, register_with_git, run
 from gitstate.projects.reading import load_project
 from gitstate.purge.erasing import finish_purge, is_unfinished
@@ -21,7 +20,6 @@ from gitstate.store.indexer import Need, advance
 from gitstate.store.problems import clear_problems
 from gitstate.store.settings import SETTINGS, check_setting
 from gitstate.store.states.backups import remove_backups
-from gitstate.store.states.blobs import state_or_none
 from gitstate.store.states.current import read_stored
 from gitstate.store.vault import Vault
 from gitstate.store.workdir.checkout import rebuild_index
@@ -106,7 +104,7 @@ def _check_projects(vault: Vault) -> Iterator[Finding]:
             fix = f"Correct the file. Or: {_REPAIR}" if read_stored(vault, row.path, row.blob).problem else ""
             yield Finding("store", f"{one_line(row.name)}: {warning}", fix)
     for row in sorted(vault.catalog.projects.all()):
-        if secrets := secrets_in(to_json(state_or_none(vault.objects, row.blob) or EMPTY)):
+        if row.blob and (secrets := secrets_in(file_content(vault.objects.read(row.blob)))):
             text = f"{one_line(row.name)} seems to hold a secret ({', '.join(sorted(set(secrets.values())))})"
             yield Finding("store", f"{text}, which `gitstate purge` erases")
 

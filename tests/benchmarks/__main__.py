@@ -11,6 +11,7 @@ from tests.benchmarks.disk import disk
 from tests.benchmarks.growth import growth
 from tests.benchmarks.harness import install_peer
 from tests.benchmarks.history import history
+from tests.benchmarks.long_work import long_work
 from tests.benchmarks.processes import processes, resuming
 from tests.benchmarks.repositories import repositories
 from tests.benchmarks.searching import searching
@@ -22,7 +23,7 @@ from tests.support import HUB_VARIABLES, ROOT, clean_environment
 # Each gets a scratch folder of its own.
 SECTIONS = {
     section.__name__: section
-    for section in (tools, resuming, processes, repositories, searching, stores, disk, sync, growth, history)
+    for section in (tools, resuming, processes, repositories, searching, stores, disk, sync, growth, history, long_work)
 }
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):

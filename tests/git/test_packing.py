@@ -1,6 +1,7 @@
 import os
 import shutil
 import threading
+from contextlib import closing
 from itertools import count
 
 import pytest
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 
 from gitstate import Store
 from gitstate.errors import DamagedStore
+from gitstate.git.damage import damaged_objects
 from gitstate.git.deltas import delta
-from gitstate.git.objects import BLOB, Objects
+from gitstate.git.objects import BLOB, Objects, object_id
 from gitstate.git.packing import compact, pack_sizes
 from tests.faults import killed_at, needs_fork
 from tests.support import assert_healthy, bare, commit_count, eventually, git, upkeep_is_idle
@@ -133,3 +135,29 @@ def test_an_abandoned_object_that_is_written_again_is_safe_from_gits_pruning(hom
     objects.flush()
     git(home, "prune", "--expire=2.weeks.ago")
     assert oid in every_object(home)
+
+
+@pytest.mark.parametrize(
+    "setting", ["repack.useDeltaBaseOffset=true", "repack.useDeltaBaseOffset=false", "pack.indexVersion=1"]
+)
+def test_gits_packs_are_read_as_git_reads_them(store, states, setting):
+    fill(store, range(0, 600, 15))
+    git(states, "-c", setting, "repack", "-adfq")
+    with closing(Objects(f"{states}/.git/objects")) as objects:
+        found = {oid: (kind, data) for oid, kind, data in objects.contents(range(5))}
+        assert sorted(found) == [line[:40] for line in every_object(states).splitlines()]
+        assert all(object_id(*each) == oid and objects.find(oid) == each for oid, each in found.items())
+
+
+def test_no_damage_to_a_pack_is_read_as_an_object(store, states):
+    fill(store, [0, 30, 60])
+    store.upkeep()
+    store.close()
+    [pack] = states.glob(".git/objects/pack/*.pack")
+    whole, ids = pack.read_bytes(), [line[:40] for line in every_object(states).splitlines()]
+    head = git(states, "rev-parse", "HEAD")
+    for place in range(12, len(whole) - 20, 7):
+        for damaged in (whole[:place], whole[:place] + bytes([whole[place] ^ 0x85]) + whole[place + 1 :]):
+            pack.write_bytes(damaged)
+            with closing(Objects(f"{states}/.git/objects")) as objects:
+                assert damaged_objects(objects, [head]) or all(object_id(*objects.typed(oid)) == oid for oid in ids)

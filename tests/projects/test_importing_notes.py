@@ -115,7 +115,7 @@ def test_twice_adds_nothing_removals_hold_and_one_restore_undoes_it(store, state
     (folder / "HANDOFF.md").write_text(HANDOFF, "utf-8")
     rehearsed = cli("import", "HANDOFF.md", "--dry-run", cwd=folder)
     assert "+ action: Write the expiry job" in rehearsed and not states.exists()
-    undo = cli("import", "HANDOFF.md", cwd=folder).split("To undo: gitstate ")[1].split()
+    undo = cli("import", "HANDOFF.md", cwd=folder).split("before it: gitstate ")[1].split()
     first = store.load("ferry")
     cli(*undo)
     assert not store.load("ferry").next_actions and "completed_actions" not in store.load("ferry").state
@@ -166,12 +166,18 @@ def test_a_memory_bank_and_claude_codes_memory(store, folder):
     assert project.technical_decisions == ["Queue: Use SQS."] and "Current focus: Older" in project.facts
 
     (folder / "MEMORY.md").write_text("- [Testing](feedback_tests.md) — real database\n- [Up](../secret.md)\n")
-    front = "---\nname: Testing\ndescription: Never mock the database\ntype: feedback\n---\n"
-    (folder / "feedback_tests.md").write_text(f"{front}\n**Why:** mocks hid a broken migration\n")
+    front = "---\nname: Testing\ndescription: real database\ntype: feedback\n---\n"
+    (folder / "feedback_tests.md").write_text(
+        f"{front}\nNever mock the database.\n\n**Why:** mocks hid a broken migration\n"
+    )
     (folder.parent / "secret.md").write_text("# Elsewhere\n")
-    cli("import", folder / "MEMORY.md", "--project", "memory")
+    reply = cli("import", folder / "MEMORY.md", "--project", "memory")
     project = store.load("memory")
-    assert project.rules == ["Never mock the database"] and "Elsewhere" not in str(project.state)
+    assert (
+        project.rules == ["Never mock the database."]
+        and "../secret.md" in reply
+        and "Elsewhere" not in str(project.state)
+    )
     assert "Testing: Why: mocks hid a broken migration" in project.facts
 
 
@@ -218,3 +224,16 @@ def test_secrets_stay_out_and_a_folder_without_a_project_is_asked_for_one(store,
     store.import_from(text.encode(), "p")
     assert "salary" not in git(states, "log", "-p") and "hunter2" not in git(states, "log", "-p")
     assert not store.import_from(text.encode(), "p")[0].committed
+
+
+def test_what_is_cancelled_finished_or_past_is_not_briefed_as_live(imported):
+    project, _ = imported(
+        "# Summary\n## Next steps\n- [-] Cancelled\n- ~~Struck~~ later\n- Login ✅ DONE\n- Live\n"
+        "## Decisions\n### Use SQS\n#### Rationale\n- Cheap\n### Rejected\n- Kafka\n"
+        "## Previous session\n### Current focus\nOld\n### Next steps\n- [ ] Delete the bucket\n"
+    )
+    assert (project.next_actions, project.current_focus, project.conversation_summary) == (["Live"], "", "")
+    assert project.technical_decisions == ["Use SQS: Rationale:\n- Cheap"] and len(project.facts) == 5
+    assert list(project.state["completed_actions"]) == ["Login"]
+    with pytest.raises(BadInput, match="line 2: git conflict markers"):
+        imported("# Notes\n<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")

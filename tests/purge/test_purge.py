@@ -1,4 +1,5 @@
 import os
+import pkgutil
 import re
 import shutil
 import time
@@ -461,3 +462,26 @@ def test_a_users_words_that_resemble_gitstates_own_leave_the_subject(store, stat
     store.save("p", current_focus="tidy up, 12 files deleted")
     store.purge(text="12 files deleted")
     assert "12 files deleted" not in git(states, "log", "--format=%B")
+
+
+@pytest.mark.parametrize("step", ["purge.erasing.with_later_names", "git.pruning._repack"])
+def test_a_save_during_a_purge_is_neither_refused_nor_lost(store, states, new_store, monkeypatch, step):
+    store.save("p", facts=["swordfish", "kept"])
+    store.save("abandoned", facts=["comes back"])
+    abandoned = git(states, "rev-parse", "HEAD")
+    git(states, "reset", "-q", "--hard", "@~1")
+    real = pkgutil.resolve_name(f"gitstate.{step}")
+
+    def with_a_save(*arguments):
+        monkeypatch.setattr(f"gitstate.{step}", real)
+        git(states, "checkout", abandoned, "--", "abandoned")  # objects that nothing reached when the purge began
+        git(states, "commit", "-q", "-m", "Mine")
+        new_store(patience=0).save("p", facts=["meanwhile"])
+        return real(*arguments)
+
+    monkeypatch.setattr(f"gitstate.{step}", with_a_save)
+    store.purge(text="swordfish")
+    assert store.load("p").facts == ["[PURGED]", "kept", "meanwhile"] and store.load("abandoned").facts == [
+        "comes back"
+    ]
+    assert_erased(states, "swordfish")

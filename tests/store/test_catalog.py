@@ -1,12 +1,13 @@
 """The catalog is derived: losing it, or waiting for it, changes no answer."""
 
+import random
 import shutil
 
 import pytest
 
 from gitstate.store.catalog import items
 from gitstate.store.indexer import projects
-from tests.support import in_the_catalog
+from tests.support import git, in_the_catalog
 
 
 @pytest.mark.parametrize("damage", ["delete", "garbage", "truncate"])
@@ -69,3 +70,34 @@ def test_merging_the_search_indexes_changes_no_answer(store, monkeypatch):
     assert pieces() > 1
     store.upkeep()
     assert pieces() == 1 and store.search("step w3x7") == before and before.hits
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_taking_commits_back_leaves_what_a_rebuild_would(store, states, new_store, seed):
+    chance = random.Random(seed)
+    tables = {
+        "commits": "*",
+        "revisions": "*",
+        "gone": "key",
+        "items": "key, field, text, place, added, left_at, last_seen",
+    }
+
+    def indexed(each):
+        each.upkeep()
+        return [sorted(in_the_catalog(states, f"SELECT {tables[name]} FROM {name}"), key=repr) for name in tables]
+
+    for _ in range(4):
+        for _ in range(8):
+            name = chance.choice("ab")
+            store.save(
+                name, current_focus=f"focus {chance.randrange(9)}", facts=[f"fact {chance.randrange(99)}"], force=True
+            )
+            if chance.random() < 0.15:
+                store.delete(name)
+            if chance.random() < 0.5:
+                store.search("fact")
+        git(states, "reset", "-q", "--hard", f"@~{chance.randrange(4)}")
+        git(states, "commit", "-q", "--amend", "--allow-empty", "-m", "Mine")
+        taken_back = indexed(store)
+        shutil.rmtree(states / ".git/gitstate")
+        assert taken_back == indexed(new_store())

@@ -369,3 +369,16 @@ def test_an_intact_project_loads_although_the_latest_commit_is_damaged(states, l
     os.utime(states / "p/current_state.json", (1, 1))
     with Store(background=False) as store:
         assert "kept" in store.briefing("p")
+
+
+def test_a_save_empties_the_drives_cache_once_and_only_orders_the_rest(store, states, monkeypatch):
+    store.save("p", current_focus="one")
+    before, requests = git(states, "rev-parse", "HEAD"), []
+
+    def noting(name):
+        return lambda _: requests.append((name, before in (states / ".git/refs/heads/main").read_text()))
+
+    monkeypatch.setattr(disk, "empty_drive_cache", noting("full"))
+    monkeypatch.setattr(disk, "order_writes", noting("barrier"))
+    store.save("p", current_focus="two")
+    assert requests == [("barrier", True), ("barrier", True), ("full", False), ("barrier", False)]

@@ -1,3 +1,4 @@
+import re
 import shutil
 from itertools import count
 
@@ -87,3 +88,29 @@ def test_a_move_killed_at_any_step_loses_nothing(laptop, shop, project, home, tm
     assert name == "shop@work" and step > 30
     assert_healthy(folders[0])
     assert_healthy(folders[1] / "work")
+
+
+@pytest.mark.parametrize("is_pushed", [True, False])
+def test_purging_the_past_spares_an_edit_that_is_on_its_way(laptop, desktop, remotes, is_pushed):
+    laptop.move("shop", "work")
+    laptop.sync()
+    desktop.save("shop", facts=["from the desktop"], completed_actions=["Pay"])
+    if is_pushed:
+        desktop.sync()
+        laptop.sit_down()
+        assert "Nothing was erased" in cli("purge", "--project", "shop@default", "--yes", code=1)
+    laptop.sit_down()
+    cli("purge", "--project", "shop@default", "--yes")
+    for machine in (desktop, laptop):
+        machine.sync()
+    project = laptop.load("shop")
+    assert (project.facts, project.next_actions) == (["kept", "from the desktop"], ["Ship"])
+    assert project.current_focus == "Cart" and not re.search("kept|Cart|Ship", git(remotes["default"], "log", "-p"))
+
+
+def test_a_moved_projects_past_can_be_read_and_not_restored(laptop, shop):
+    laptop.move("shop", "work")
+    assert "has moved" in cli("restore", "shop@default", "~3", code=1)
+    assert 'Use "shop@work"' in cli("save", "shop@default", "--fact", "f", code=1)
+    with laptop.stores() as stores:
+        assert "embarrassing" in stores.report()

@@ -121,3 +121,19 @@ def test_a_text_is_purged_from_every_store(laptop, job, states, home):
     cli("purge", "--text", "plover", "--yes")
     assert not [path for path in home.rglob("*") if path.is_file() and b"plover" in path.read_bytes()]
     assert "plover" not in git(states, "log", "-p") + git(home / ".claude_states.stores/work", "log", "-p")
+
+
+def test_a_removed_stores_folder_does_not_fall_back_on_a_namesake(laptop, job):
+    laptop.save("billing", current_focus="my own")
+    laptop.save("billing", job, current_focus="of the job")
+    cli("store", "remove", "work")
+    with pytest.raises(StoreFailure, match="was removed"):
+        laptop.save("billing", job, current_focus="of the job, again")
+    assert laptop.load("billing").current_focus == "my own"
+
+
+def test_a_clone_outside_the_stores_folders_counts_as_its_own(laptop, job, home):
+    laptop.save("billing", job, current_focus="f")
+    clone = work_repository(home / "scratch/copy", "git@example.com:acme/billing.git")
+    assert laptop.save("refunds", clone, current_focus="f").name == "refunds@work"
+    assert "--store says" in cli("save", "refunds@work", "--store", "default", code=1)

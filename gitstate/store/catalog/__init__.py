@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ACTIVE", "ARCHIVED", "DELETED", "Catalog", "CatalogFailure", "Family", "Revision", "Row"]
 
-_SCHEMA_VERSION = 5
+_SCHEMA_VERSION = 6
 
 
 class Catalog:

@@ -61,6 +61,15 @@ class Chores:
             self._db.run("DELETE FROM unlisted WHERE rowid = ?", number)
             yield key, Revision(commit, rank, 0, old, new)
 
+    def remove_revision(self, key: str, commit: str) -> bool:
+        """Returns whether its items were still to be listed."""
+        return bool(self._db.run("DELETE FROM unlisted WHERE key = ? AND id = ?", key, commit).rowcount)
+
+    def list_again(self, key: str, revisions: Iterable[Revision]) -> None:
+        self._db.run("DELETE FROM unlisted WHERE key = ?", key)
+        for revision in revisions:
+            self.add_revision(key, revision)
+
     def start_over(self) -> None:
         self._db.run("DELETE FROM unlisted")
         self.add_every_project()

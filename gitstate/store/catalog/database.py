@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
 
 from gitstate import disk
@@ -54,6 +54,19 @@ class Database:
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(sql, values)
+
+    def run_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._db.executemany(sql, rows)
+
+    @contextmanager
+    def for_bulk_work(self) -> Iterator[None]:
+        """With more memory for pages, and the log folded less often."""
+        self._db.executescript("PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=20000;")
+        try:
+            yield
+        finally:
+            with suppress(sqlite3.ProgrammingError):  # it was replaced and closed meanwhile
+                self._db.executescript("PRAGMA cache_size=-2000; PRAGMA wal_autocheckpoint=1000;")
 
     def all(self, sql: str, *values: object) -> list[Any]:
         return self._db.execute(sql, values).fetchall()

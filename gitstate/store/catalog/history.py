@@ -120,7 +120,7 @@ class HistoryTable:
 
     def add_commit(self, commit: Commit, rank: int) -> None:
         self._db.run("INSERT INTO commits VALUES (?, ?)", bytes.fromhex(commit.id), rank)
-        self._db.put("tips", " ".join(sorted(self.tips().difference(commit.parents) | {commit.id})))
+        self.set_tips(self.tips().difference(commit.parents) | {commit.id})
 
     def add_revision(self, key: str, revision: Revision) -> None:
         commit, old, new = (oid and bytes.fromhex(oid) for oid in (revision.commit, revision.old, revision.new))
@@ -134,6 +134,22 @@ class HistoryTable:
 
     def add_overwrite(self, blob: str, replaced: str) -> None:
         self._db.run("REPLACE INTO overwrites VALUES (?, ?)", blob, replaced)
+
+    def remove_revision(self, key: str, revision: Revision) -> None:
+        commit = bytes.fromhex(revision.commit)
+        self._db.run("DELETE FROM revisions WHERE key = ? AND rank = ? AND id = ?", key, revision.rank, commit)
+        if revision.new is None and not self._db.all("SELECT 1 FROM revisions WHERE key = ? AND new IS NULL", key):
+            self._db.run("DELETE FROM gone WHERE key = ?", key)
+            self._db.names_changed()
+
+    def remove_commit(self, commit: str) -> None:
+        self._db.run("DELETE FROM commits WHERE id = ?", bytes.fromhex(commit))
+
+    def remove_overwrite(self, blob: str) -> None:
+        self._db.run("DELETE FROM overwrites WHERE blob = ?", blob)
+
+    def set_tips(self, tips: Iterable[str]) -> None:
+        self._db.put("tips", " ".join(sorted(tips)) or None)
 
     def clear(self) -> None:
         for table in ("commits", "revisions", "overwrites", "gone"):

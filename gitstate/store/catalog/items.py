@@ -16,6 +16,7 @@ _PAGES_A_STEP = 100
 # alone, so that a rebuilt catalog ranks results the same.
 _NEXT_ID = "SELECT max(0, coalesce(max(id), 0)) + 1 FROM items"
 _NEXT_PROVISIONAL_ID = "SELECT min(0, coalesce(min(id), 0)) - 1 FROM items"
+_NOT_LEFT = "left_at = NULL, left_rank = NULL, last_seen = NULL, first_successor = NULL, last_successor = NULL"
 
 
 def item_digest(key: str, item: Item) -> int:
@@ -33,7 +34,9 @@ class ItemTable:
         id INTEGER PRIMARY KEY, key TEXT, digest INT, field TEXT, text TEXT, track TEXT,
         place INT DEFAULT {UNPLACED}, added INT, left_at INT, left_rank INT, last_seen BLOB,
         -- The ids of what the commit that it left in added.
-        first_successor INT, last_successor INT
+        first_successor INT, last_successor INT,
+        -- Whether it has come or gone more than once, so that its row does not tell what it was before.
+        has_repeated INT DEFAULT 0
     );
     CREATE UNIQUE INDEX items_by_digest ON items (digest);
     CREATE INDEX items_open ON items (key) WHERE place < {PAST};
@@ -50,49 +53,77 @@ class ItemTable:
         number: int | None = self._db.value("SELECT id FROM items WHERE digest = ?", item_digest(key, item))
         return number
 
-    def _insert(self, next_id: str, key: str, item: Item, added: int | None) -> int:
-        query = f"INSERT INTO items (id, key, digest, field, text, track, added) VALUES (({next_id}), ?, ?, ?, ?, ?, ?)"
-        return self._db.run(query, key, item_digest(key, item), *item, added).lastrowid or 0
+    def _insert_provisional(self, key: str, item: Item) -> int:
+        query = (
+            f"INSERT INTO items (id, key, digest, field, text, track) VALUES (({_NEXT_PROVISIONAL_ID}), ?, ?, ?, ?, ?)"
+        )
+        return self._db.run(query, key, item_digest(key, item), *item).lastrowid or 0
 
-    def _move(self, number: int, key: str, text: str, source: int, target: int) -> None:
-        terms = f"{index_terms(text)} {project_term(key)}"
-        if table := INDEXES.get(source):
-            self._db.run(f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)", number, terms)
-        if table := INDEXES.get(target):
-            self._db.run(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", number, terms)
-        self._db.run("UPDATE items SET place = ? WHERE id = ?", target, number)
+    def _move(self, key: str, moves: list[tuple[int, str, int, int]]) -> None:
+        """Each is an item's id, its text, the place that it leaves and the one that it goes to."""
+        own_term = project_term(key)
+        terms = {number: f"{index_terms(text)} {own_term}" for number, text, _, _ in moves}
+        for place, table in INDEXES.items():
+            if leaving := [(number, terms[number]) for number, _, source, _ in moves if source == place]:
+                self._db.run_each(f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)", leaving)
+            if coming := [(number, terms[number]) for number, _, _, target in moves if target == place]:
+                self._db.run_each(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", coming)
+        self._db.run_each("UPDATE items SET place = ? WHERE id = ?", [(move[3], move[0]) for move in moves])
 
-    def _forget_provisional(self, number: int, key: str, text: str) -> None:
-        self._move(number, key, text, CURRENT, UNPLACED)
+    def _forget(self, number: int, key: str, text: str, place: int = CURRENT) -> None:
+        self._move(key, [(number, text, place, UNPLACED)])
         self._db.run("DELETE FROM items WHERE id = ?", number)
 
     def next_id(self) -> int:
         return int(self._db.value(_NEXT_ID))
 
-    def note_added(self, key: str, item: Item, commit: Commit) -> None:
-        number = self._id_of(key, item)
-        if number is None:
-            self._insert(_NEXT_ID, key, item, commit.time)
-        elif number > 0:
-            self._db.run("UPDATE items SET added = min(added, ?) WHERE id = ?", commit.time, number)
-        else:
-            self._forget_provisional(number, key, item.text)
-            self._move(self._insert(_NEXT_ID, key, item, commit.time), key, item.text, UNPLACED, CURRENT)
+    def note_added(self, key: str, items: list[Item], commit: Commit) -> range:
+        """Returns the ids of those that are new."""
+        first = next_id = self.next_id()
+        insert = "INSERT OR IGNORE INTO items (id, key, digest, field, text, track, added) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        for item in items:
+            values = (next_id, key, item_digest(key, item), *item, commit.time)
+            if self._db.run(insert, *values).rowcount:
+                next_id += 1
+            elif (number := self._id_of(key, item) or 0) > 0:
+                self._db.run(
+                    "UPDATE items SET added = min(added, ?), has_repeated = 1 WHERE id = ?", commit.time, number
+                )
+            else:
+                self._forget(number, key, item.text)
+                self._db.run(insert, *values)
+                self._move(key, [(next_id, item.text, UNPLACED, CURRENT)])
+                next_id += 1
+        return range(first, next_id)
 
-    def note_left(self, key: str, item: Item, commit: Commit, rank: int, added: range) -> None:
+    def note_left(self, key: str, items: list[Item], commit: Commit, rank: int, added: range) -> None:
         """The latest removal counts. A merge only repeats what one side did, so it counts only if none is noted."""
+        if not items:
+            return
         replaces_ranks_below = 1 if len(commit.parents) > 1 else rank
-        self._db.run(
-            "UPDATE items SET left_at = ?, left_rank = ?, last_seen = ?, first_successor = ?, last_successor = ? "
-            "WHERE digest = ? AND coalesce(left_rank, 0) < ?",
-            commit.time,
-            rank,
-            bytes.fromhex(short_id(commit.parents[0])),
-            added.start,
-            added.stop - 1,
-            item_digest(key, item),
-            replaces_ranks_below,
+        values = (commit.time, rank, bytes.fromhex(short_id(commit.parents[0])), added.start, added.stop - 1)
+        self._db.run_each(
+            "UPDATE items SET left_at = ?, left_rank = ?, last_seen = ?, first_successor = ?, last_successor = ?, "
+            "has_repeated = has_repeated OR left_rank NOT NULL WHERE digest = ? AND coalesce(left_rank, 0) < ?",
+            [(*values, item_digest(key, item), replaces_ranks_below) for item in items],
         )
+
+    def take_back(self, key: str, added: set[Item], left: set[Item]) -> bool:
+        """Undo `note_added` and `note_left`. Returns false, having changed nothing, if that takes all of history."""
+        query = "SELECT id, text, place, has_repeated FROM items WHERE digest = ?"
+        rows = {item: row for item in added | left for row in self._db.all(query, item_digest(key, item))}
+        if any(has_repeated for *_, has_repeated in rows.values()):
+            return False
+        for item, (number, text, place, _) in rows.items():
+            if item in added:
+                self._forget(number, key, text, place)
+            else:
+                self._db.run(f"UPDATE items SET {_NOT_LEFT} WHERE id = ?", number)
+        return True
+
+    def forget_project(self, key: str) -> None:
+        for number, text, place in self._db.all("SELECT id, text, place FROM items WHERE key = ?", key):
+            self._forget(number, key, text, place)
 
     def place(self, key: str, current: set[Item]) -> None:
         """Put each of a project's items in the index for the present or the past."""
@@ -103,16 +134,15 @@ class ItemTable:
             target = CURRENT if (field, text, track) in current else PAST
             missing.discard(Item(field, text, track))
             if number < 0 and target == PAST:
-                self._forget_provisional(number, key, text)
+                self._forget(number, key, text)
             elif place != target:
                 moves.append((number, text, place, target))
         for item in sorted(missing):
             if (known := self._id_of(key, item)) is not None:
                 moves.append((known, item.text, PAST, CURRENT))
             else:
-                moves.append((self._insert(_NEXT_PROVISIONAL_ID, key, item, None), item.text, UNPLACED, CURRENT))
-        for number, text, source, target in sorted(moves):  # FTS5 is quick only in rising order
-            self._move(number, key, text, source, target)
+                moves.append((self._insert_provisional(key, item), item.text, UNPLACED, CURRENT))
+        self._move(key, sorted(moves))  # FTS5 is quick only in rising order
         self._db.add_to("unmerged", len(moves))
 
     def added_times(self, keys: list[str]) -> dict[tuple[str, str], int]:

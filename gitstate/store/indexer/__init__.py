@@ -13,9 +13,10 @@ from gitstate.errors import StoreBusy
 from gitstate.session import Progress
 from gitstate.store.catalog import Row
 from gitstate.store.indexer.history import (
+    ItemReader,
     Unindexed,
-    clear_history,
     for_a_while,
+    forget_what_was_dropped,
     index_commits,
     list_items,
     notice_handoffs,
@@ -34,6 +35,8 @@ from gitstate.store.vault import Vault
 
 _COMMITS_A_SECOND = 1000  # roughly; a caller waits for another indexer as long as it would work itself
 _SLICE_SECONDS = 0.05
+_LONG_SLICE_SECONDS = 0.15  # each slice ends with a write of all the pages that it touched
+_COMMITS_DONE_SOON = 15_000
 LET_OTHERS_IN = 0.003  # the pause between two slices of work under the lock
 
 
@@ -96,34 +99,38 @@ def _catch_up(vault: Vault, most: float, progress: Progress | None) -> bool:
             work = unindexed(vault, vault.catalog.projects.head(), most)
             if work is None:
                 return False
-            _index(vault, work, progress)
+            with vault.catalog.file.for_bulk_work():
+                _index(vault, work, progress)
             vault.reopen_if_replaced()
             follow_head(vault)
     return True
 
 
-def _do_a_slice_of_chores(vault: Vault) -> None:
+def _do_a_slice_of_chores(vault: Vault, seconds: float = _SLICE_SECONDS) -> None:
     with vault.locked(), vault.catalog.file.changing():
-        update_backups(vault, _SLICE_SECONDS)
-        update_search(vault, _SLICE_SECONDS)
+        update_backups(vault, seconds)
+        update_search(vault, seconds)
 
 
 def _index(vault: Vault, work: Unindexed, progress: Progress | None) -> None:
     catalog, total = vault.catalog, len(work.commits)
-    if work.starts_over:
+    if work.starts_over or work.dropped:
         with vault.locked(), catalog.file.changing():
-            clear_history(catalog)
-    while catalog.chores.are_waiting():  # present items come first, so that search is of use meanwhile
-        _do_a_slice_of_chores(vault)
+            forget_what_was_dropped(vault, work)
+            catalog.chores.add_every_project()
+    # If history will take long, the present items come first, so that search is of use meanwhile.
+    while catalog.chores.are_waiting() and not 0 < total <= _COMMITS_DONE_SOON:
+        _do_a_slice_of_chores(vault, _LONG_SLICE_SECONDS)
         time.sleep(LET_OTHERS_IN)
-    left = iter(work.commits)
+    left, reader = iter(work.commits), ItemReader(vault.objects)
     while remaining := length_hint(left):
         with vault.locked(), catalog.file.changing():
             if catalog.file.was_replaced():
                 return
-            for commit in for_a_while(left, _SLICE_SECONDS):
-                index_commits(vault, [commit], catalog.projects.head())
-                list_items(vault, float("inf"))  # now, while the commit's states are in memory
+            list_items(vault, float("inf"))  # those of earlier commits come first
+            index_commits(vault, for_a_while(left, _LONG_SLICE_SECONDS), reader)
+            if catalog.history.is_complete():
+                catalog.chores.add_every_project()  # backups have been waiting for the whole of history
         if progress:
             progress(total - remaining, total)
         time.sleep(LET_OTHERS_IN)

@@ -1,34 +1,40 @@
 """Indexing commits, and the chores that they leave, in steps that can be interrupted. The caller holds the lock."""
 
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple, TypeVar
 
 from gitstate import disk
-from gitstate.errors import DamagedStore
+from gitstate.errors import BrokenState, DamagedStore, NewerFormat
 from gitstate.git import trees
-from gitstate.git.ancestry import parents_first
+from gitstate.git.ancestry import is_ancestor, parents_first
 from gitstate.git.commits import Commit, own_changes, read_commit, tree_of
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY, HANDOFF, NAME, TRACKS_KEY, Item, State
-from gitstate.store.catalog import Catalog, Revision
+from gitstate.model.state_file import items_in_file
+from gitstate.store.catalog import Revision
 from gitstate.store.catalog.history import Gone
 from gitstate.store.handoffs import handoffs_of, written_since
 from gitstate.store.layout import folder_of
 from gitstate.store.states.backups import refresh_backups
-from gitstate.store.states.blobs import placed_at, state_or_none
+from gitstate.store.states.blobs import name_at, state_or_none
 from gitstate.store.states.current import stored_or_empty
 from gitstate.store.vault import Vault
 
 T = TypeVar("T")
 
+_MOST_TAKEN_BACK = 3000
+_MOST_KEPT_ITEMS = 50_000
+
 
 class Unindexed(NamedTuple):
     commits: list[Commit]  # parents first
-    starts_over: bool  # an indexed commit is no longer in history: it was reset, amended or purged
+    dropped: Sequence[Commit] = ()  # indexed, but reset or amended away since; children first
+    starts_over: bool = False  # too much was dropped, or it cannot be read any more
 
 
 def unindexed(vault: Vault, head: str | None, most: float) -> Unindexed | None:
@@ -41,12 +47,33 @@ def unindexed(vault: Vault, head: str | None, most: float) -> Unindexed | None:
             reached.add(commit)
         return commit in reached
 
-    tips = history.tips()
-    commits = _walk(vault.objects, head, is_indexed, most)
-    starts_over = not tips <= reached
-    if commits is not None and starts_over:
-        commits = _walk(vault.objects, head, lambda _: False, most)
-    return None if commits is None else Unindexed(commits, starts_over)
+    if (commits := _walk(vault.objects, head, is_indexed, most)) is None:
+        return None
+    if history.tips() <= reached:
+        return Unindexed(commits)
+    with suppress(DamagedStore):
+        if reached and (dropped := _dropped(vault, reached)) is not None:
+            return Unindexed(commits, dropped) if len(dropped) <= most else None
+    commits = _walk(vault.objects, head, lambda _: False, most)
+    return None if commits is None else Unindexed(commits, starts_over=True)
+
+
+def _dropped(vault: Vault, kept: set[str]) -> list[Commit] | None:
+    """The indexed commits that `kept` do not reach. By falling rank, a commit comes after all its children."""
+    history, dropped, kept = vault.catalog.history, [], set(kept)
+    waiting = {commit: history.rank_of(commit) or 0 for commit in history.tips() | kept}
+    while not kept.issuperset(waiting):
+        del waiting[oid := max(waiting, key=waiting.__getitem__)]
+        commit = read_commit(vault.objects, oid)
+        waiting |= {parent: history.rank_of(parent) or 0 for parent in commit.parents}
+        if oid in kept:
+            kept.update(commit.parents)
+            continue
+        dropped.append(commit)
+        _sides(vault.objects, commit)  # raises if git has pruned its files
+        if len(dropped) > _MOST_TAKEN_BACK:
+            return None
+    return dropped
 
 
 def _walk(objects: Objects, head: str | None, is_known: Callable[[str], bool], most: float) -> list[Commit] | None:
@@ -59,7 +86,7 @@ def may_have_undone_saves(vault: Vault, head: str | None, most: int) -> bool:
     """Whether one of the last `most` commits is the user's, is not indexed, and gave a state an earlier stamp."""
 
     def stamp(blob: str | None) -> str:
-        return (state_or_none(vault.objects, blob) or EMPTY).updated
+        return _stamp(vault.objects, blob)
 
     oid = head
     for _ in range(most):
@@ -75,46 +102,112 @@ def may_have_undone_saves(vault: Vault, head: str | None, most: int) -> bool:
     return False
 
 
-def clear_history(catalog: Catalog) -> None:
-    catalog.history.clear()
-    catalog.items.clear()
-    catalog.chores.start_over()
+def forget_what_was_dropped(vault: Vault, work: Unindexed) -> None:
+    catalog, history = vault.catalog, vault.catalog.history
+    if work.starts_over:
+        history.clear()
+        catalog.items.clear()
+        catalog.chores.start_over()
+    tips, to_list_again = history.tips(), set()
+    for commit in work.dropped:
+        if (rank := history.rank_of(commit.id)) is None:  # another process has just done it
+            continue
+        for key, (old, new) in _sides(vault.objects, commit).items():
+            history.remove_revision(key, Revision(commit.id, rank, commit.time, old.blob, new.blob))
+            if new.blob and commit.is_the_users_edit:
+                history.remove_overwrite(new.blob)
+            added, left = ItemReader(vault.objects).added_and_left(old.blob, new.blob)
+            was_listed = not catalog.chores.remove_revision(key, commit.id)
+            if was_listed and key not in to_list_again and not catalog.items.take_back(key, set(added), set(left)):
+                to_list_again.add(key)
+            catalog.chores.add_project(key)
+        history.remove_commit(commit.id)
+        tips = tips.difference([commit.id]).union(commit.parents)
+    for key in to_list_again:
+        catalog.items.forget_project(key)
+        catalog.chores.list_again(key, reversed(history.revisions([key], sys.maxsize)))
+    if work.dropped:
+        history.set_tips(_without_ancestors(vault.objects, tips))
 
 
-def index_commits(vault: Vault, commits: Iterable[Commit], head: str | None) -> None:
-    """Index commits on the way to `head`. One whose parents are missing, because history was cleared, is skipped."""
+def _without_ancestors(objects: Objects, commits: set[str]) -> list[str]:
+    return [each for each in commits if not any(is_ancestor(objects, each, other) for other in commits - {each})]
+
+
+def index_commits(vault: Vault, commits: Iterable[Commit], reader: "ItemReader | None" = None) -> None:
+    """With a `reader`, their items are listed at once; else that is left as a chore.
+
+    A commit whose parents are missing, because history was cleared, is skipped.
+    """
     history = vault.catalog.history
-    was_behind = not history.is_complete()
     for commit in commits:
         if (rank := history.rank_for(commit)) and history.rank_of(commit.id) is None:
-            _index_commit(vault, commit, rank)
-    if was_behind and history.tips() == {head}:
-        vault.catalog.chores.add_every_project()  # backups have been waiting for the whole of history
+            _index_commit(vault, commit, rank, reader)
 
 
-def _index_commit(vault: Vault, commit: Commit, rank: int) -> None:
-    history = vault.catalog.history
-    # By key, so that a project which moves to or from the deleted ones is one revision.
-    before: dict[str, tuple[str, State]] = {}
-    after: dict[str, tuple[str, State]] = {}
-    for path, old_entry, new_entry in own_changes(vault.objects, commit):
+class _Side(NamedTuple):
+    blob: str | None = None
+    name: str = ""
+
+
+def _sides(objects: Objects, commit: Commit) -> dict[str, tuple[_Side, _Side]]:
+    """Each changed project before and after. By key, so that one which joins the deleted ones is one revision."""
+    before: dict[str, _Side] = {}
+    after: dict[str, _Side] = {}
+    for path, old_entry, new_entry in own_changes(objects, commit):
         for side, entry in ((before, old_entry), (after, new_entry)):
             if entry and entry.is_file and folder_of(path):
-                state = placed_at(path, state_or_none(vault.objects, entry.id) or EMPTY)
-                side[name_key(state.name)] = entry.id, state
+                name = name_at(objects, path, entry.id)
+                side[name_key(name)] = _Side(entry.id, name)
+    return {key: (before.get(key, _Side()), after.get(key, _Side())) for key in before | after}
+
+
+def _index_commit(vault: Vault, commit: Commit, rank: int, reader: "ItemReader | None") -> None:
+    history, sides = vault.catalog.history, _sides(vault.objects, commit)
     history.add_commit(commit, rank)
-    for key in before | after:
-        old, old_state = before.get(key, (None, EMPTY))
-        new, new_state = after.get(key, (None, EMPTY))
+    for key, ((old, old_name), (new, _)) in sides.items():
         revision = Revision(commit.id, rank, commit.time, old, new)
         history.add_revision(key, revision)
-        vault.catalog.chores.add_revision(key, revision)
+        if reader:
+            _list(vault, reader, key, revision, commit)
+            vault.catalog.chores.add_project(key)
+        else:
+            vault.catalog.chores.add_revision(key, revision)
         if new is None:
-            history.add_gone(key, Gone(old_state.name, commit.time))
-        elif old and commit.is_the_users_edit and new_state.updated:
+            history.add_gone(key, Gone(old_name, commit.time))
+        elif old and commit.is_the_users_edit and (stamp := _stamp(vault.objects, new)):
             # If the stamp is unchanged, one editor may have saved twice. Both its files overwrote the same version.
-            is_same_stamp = new_state.updated == old_state.updated
+            is_same_stamp = stamp == _stamp(vault.objects, old)
             history.add_overwrite(new, (history.replaced_by(old) if is_same_stamp else None) or old)
+
+
+def _stamp(objects: Objects, blob: str | None) -> str:
+    return (state_or_none(objects, blob) or EMPTY).updated
+
+
+class ItemReader:
+    """It keeps what it read last of each project, because each version is read again as the next one's start."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._latest: dict[str | None, set[tuple[str, str, str]]] = {}
+        self._kept_items = 0
+
+    def _read(self, blob: str | None) -> set[tuple[str, str, str]]:
+        try:
+            return items_in_file(self._objects.read(blob)) if blob else set()
+        except (BrokenState, NewerFormat):
+            return set()
+
+    def added_and_left(self, old: str | None, new: str | None) -> tuple[list[Item], list[Item]]:
+        had = self._latest.pop(old, None)
+        self._kept_items -= len(had or ())
+        had, has = had or self._read(old), self._read(new)
+        if self._kept_items > _MOST_KEPT_ITEMS:
+            self._latest, self._kept_items = {}, 0
+        self._latest[new] = has
+        self._kept_items += len(has)
+        return list(map(Item._make, sorted(has - had))), list(map(Item._make, had - has))
 
 
 def for_a_while(work: Iterator[T], seconds: float) -> Iterator[T]:
@@ -134,20 +227,18 @@ def update_backups(vault: Vault, seconds: float = 0.15) -> None:
                 refresh_backups(vault, row.path)
 
 
+def _list(vault: Vault, reader: ItemReader, key: str, revision: Revision, commit: Commit) -> None:
+    added, left = reader.added_and_left(revision.old, revision.new)
+    ids = vault.catalog.items.note_added(key, added, commit)
+    vault.catalog.items.note_left(key, left, commit, revision.rank, ids)
+
+
 def list_items(vault: Vault, seconds: float) -> None:
     """Note the items that indexed commits added and removed. Only search needs them."""
-    catalog, objects = vault.catalog, vault.objects
-    for key, revision in for_a_while(catalog.chores.take_revisions(), seconds):
+    reader = ItemReader(vault.objects)
+    for key, revision in for_a_while(vault.catalog.chores.take_revisions(), seconds):
         with suppress(DamagedStore):  # reset away and collected since
-            commit = read_commit(objects, revision.commit)
-            had = (state_or_none(objects, revision.old) or EMPTY).searchable_items()
-            has = (state_or_none(objects, revision.new) or EMPTY).searchable_items()
-            first_new = catalog.items.next_id()
-            for item in sorted(has - had):
-                catalog.items.note_added(key, item, commit)
-            added = range(first_new, catalog.items.next_id())
-            for item in had - has:
-                catalog.items.note_left(key, item, commit, revision.rank, added)
+            _list(vault, reader, key, revision, read_commit(vault.objects, revision.commit))
 
 
 def update_search(vault: Vault, seconds: float) -> None:

@@ -17,8 +17,8 @@ from gitstate.model.names import clean_name, folder_for, name_key
 from gitstate.model.state import State
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
 from gitstate.store.indexer.history import (
-    clear_history,
     for_a_while,
+    forget_what_was_dropped,
     index_commits,
     may_have_undone_saves,
     unindexed,
@@ -84,9 +84,11 @@ def _index_a_little(vault: Vault, head: str | None) -> None:
 
 def _index_up_to(vault: Vault, head: str | None, most_commits: float, seconds: float) -> None:
     if work := unindexed(vault, head, most_commits):
-        if work.starts_over:
-            clear_history(vault.catalog)
-        index_commits(vault, for_a_while(iter(work.commits), seconds), head)
+        was_behind = not vault.catalog.history.is_complete()
+        forget_what_was_dropped(vault, work)
+        index_commits(vault, for_a_while(iter(work.commits), seconds))
+        if (was_behind or work.starts_over) and vault.catalog.history.tips() == {head}:
+            vault.catalog.chores.add_every_project()  # backups have been waiting for the whole of history
 
 
 def _changed_states(vault: Vault, old: str | None, new: str | None) -> dict[str, str | None]:

@@ -35,6 +35,11 @@ def placed_at(path: str, state: State = EMPTY) -> State:
     return state if state.is_deleted == is_deleted_path(path) else state._replace(is_deleted=is_deleted_path(path))
 
 
+def name_at(objects: Objects, path: str, blob: str) -> str:
+    """The name of the project at a path. Only a shortened folder lacks it, so only then is the state read."""
+    return placed_at(path, (state_or_none(objects, blob) if "%~" in path else None) or EMPTY).name
+
+
 def free_folder(objects: Objects, tree: str | None, name: str) -> str:
     """A project's folder; an escaped form if a file has that name."""
     folder = folder_for(name)

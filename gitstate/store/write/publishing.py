@@ -40,7 +40,7 @@ def publish(transaction: Transaction) -> Published | None:
         if repo.idle_branch() != branch or repo.ref(branch) != start:
             return None
         # 1. Write and flush everything under temporary names, so that a full disk shows now. Then name the objects.
-        with Batch() as batch, vault.objects.flushing(batch, partial(staging_path, layout)):
+        with Batch(only_orders=True) as batch, vault.objects.flushing(batch, partial(staging_path, layout)):
             write_journal(layout, [*still_unfinished, entry], batch)
             branch_lock.fill(refs.ref_content(head), batch)
             checkout = Checkout(layout, repo, commit.tree, entry.stale, index_lock, batch)
@@ -48,7 +48,7 @@ def publish(transaction: Transaction) -> Published | None:
         warnings = _move_branch(transaction, commit, branch_lock)
         # 3. Put the working files and the index in place. If that fails, the journal leaves it to recovery.
         try:
-            with Batch() as batch:
+            with Batch(only_orders=True) as batch:
                 checkout.publish(batch)
                 are_backups_done = _back_up(transaction, commit)  # while the drive is busy with the flushes
             if not still_unfinished:

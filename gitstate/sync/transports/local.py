@@ -33,7 +33,9 @@ class LocalTransport(Transport):
         if os.path.exists(f"{path}/.git") or config.get("core.bare") == "false":
             raise self.failure("it is not a bare repository. Make one with `git init --bare`")
         if not os.path.isdir(f"{path}/objects") or not os.path.isfile(f"{path}/HEAD"):
-            raise self.failure("there is no git repository there. Make one with `git init --bare`")
+            raise self.failure(
+                "there is no git repository there. Is its drive mounted? A new remote is made with `git init --bare`"
+            )
         if config.get("extensions.objectformat", "sha1") != "sha1" or "extensions.refstorage" in config:
             raise self.failure("it uses SHA-256 or reftable, which gitstate cannot write safely")
         remote = Repository(path, f"{path}/gitstate/claims")

@@ -30,7 +30,7 @@ def version_and_ages(version: str, state: State, track: Track) -> str:
         if value
     }
     if state.has_only_notes and not track.last_saved:
-        said = f"only hooks' notes, the last {age(state.updated)}"
+        said = f"only hooks' notes, the last {age(state.updated)}" if state.track != Track() else "nothing saved yet"
     elif len(set(ages.values())) > 1:
         said = ", ".join(f"{noun} saved {how_long}" for noun, how_long in ages.items())
     else:

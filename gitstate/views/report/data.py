@@ -99,7 +99,8 @@ def _project(project: ProjectOverview, waiting: Collection[str]) -> dict[str, ob
         "formerNames": state.former_names,
         "updated": state.last_saved,
         "focus": _cut(state.part(state.latest_track).track.focus, 120),
-        "archived": state.is_archived,
+        "archived": state.is_archived or bool(state.moved_to),
+        "movedTo": state.moved_to.get("store", ""),
         "warnings": project.warnings,
         "conflicts": [each for track, part in state.parts().items() for each in _conflicts(track, part)],
         "tracks": [

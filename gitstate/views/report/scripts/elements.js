@@ -55,6 +55,6 @@ function badges(project) {
   return [
     project.conflicts.length > 0 && badge("conflict", "warning"),
     project.versions.some((version) => version.unpushed) && badge("not pushed", "warning"),
-    project.archived && badge("archived"),
+    project.archived && badge(project.movedTo ? `moved to ${project.movedTo}` : "archived"),
   ];
 }

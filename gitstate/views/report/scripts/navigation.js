@@ -48,6 +48,7 @@ function onKey(event) {
   const list = hits.includes(event.target) || (isInTheSearch && hits.length) ? hits : links;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (event.key === "/" && !isInTheSearch) byId("search").select();
+  else if (event.key === "Escape" && isInTheSearch) byId("view").focus({ preventScroll: true });
   else if (event.key === "Enter" && isInTheSearch) hits[0]?.click();
   else if (step && (isInTheSearch || list.includes(event.target))) {
     if (list === links) byId("menu").open = true;

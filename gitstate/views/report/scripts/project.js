@@ -49,9 +49,10 @@ function trackSection(project, track) {
 
 function projectCommands(project) {
   const name = fullName(project);
+  if (project.movedTo) return copyable("Erase its past from this store", `gitstate purge ${option("--project", name)}`);
   return [
     copyable("See its briefing", commandLine("load", [name])),
-    copyable("Undo the last change", commandLine("restore", [name, "~1"])),
+    project.totalVersions > 1 && copyable("Undo the last change", commandLine("restore", [name, "~1"])),
     copyable("Write it as Markdown", commandLine("export", [name])),
     project.archived
       ? copyable("Bring it back", commandLine("unarchive", [name]))

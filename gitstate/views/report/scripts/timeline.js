@@ -25,8 +25,10 @@ function versionCommands(version) {
   const { project, id, wasMergedIn, nameThen } = version;
   const name = fullName(project, wasMergedIn ? nameThen : project.name);
   const removed = wasMergedIn ? [] : version.changes.filter(([, verb]) => ["done", "retired"].includes(verb));
+  const look = copyable("See it as it was", commandLine("load", [name], [`--at ${id}`]));
+  if (project.movedTo) return look;
   return [
-    copyable("See it as it was", commandLine("load", [name], [`--at ${id}`])),
+    look,
     copyable(wasMergedIn ? "Make it a project of its own again" : "Go back to it", commandLine("restore", [name, id])),
     removed.map(([noun, , text, track]) =>
       copyable(`Bring back the ${noun}`, saveCommand(project, track, "--reopen", text))),
