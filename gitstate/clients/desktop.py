@@ -43,10 +43,10 @@ def is_desktop(program: str) -> bool:
 def is_running() -> bool:
     """For this home folder: another user's does not touch our config."""
     variable = "USERPROFILE" if os.name == "nt" else "HOME"
-    for process in psutil.process_iter(["exe", "cmdline"]):
-        # Linux builds are a script, or an Electron that is given the application.
-        programs = [process.info["exe"] or "", *filter(os.path.isabs, (process.info["cmdline"] or [])[:2])]
-        with suppress(psutil.Error):
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):  # not every process can be asked
+            # Linux builds are a script, or an Electron that is given the application.
+            programs = [process.exe(), *filter(os.path.isabs, process.cmdline()[:2])]
             if any(map(is_desktop, programs)) and process.environ().get(variable) == os.environ.get(variable):
                 return True
     return False

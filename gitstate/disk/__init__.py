@@ -7,7 +7,10 @@ import time
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _SMALL_FILE = 16384
@@ -24,6 +27,18 @@ else:
 
     def _try_lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def patiently(call: "Callable[..., T]", *arguments: "Any") -> "T":
+    """Windows refuses to delete or replace a file that is open, or to open one meanwhile. So there it has a second."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        try:
+            return call(*arguments)
+        except PermissionError:
+            if os.path.isdir(arguments[0]):
+                break
+            time.sleep(0.01)
+    return call(*arguments)
 
 
 def _ask_the_drive(descriptor: int, request: int) -> bool:
@@ -77,7 +92,7 @@ def make_folder(path: str) -> None:
 
 def open_and_write(path: str, data: bytes, flags: int, mode: int) -> int:
     """Returns the descriptor, for the caller to flush and close."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY | flags, mode)
+    descriptor = patiently(os.open, path, os.O_WRONLY | os.O_CREAT | _BINARY | flags, mode)
     try:
         rest = memoryview(data)
         while rest:
@@ -98,13 +113,7 @@ def write(path: str, data: bytes, *, flags: int = os.O_TRUNC, durable: bool = Tr
 
 
 def rename(source: str, target: str) -> None:
-    """Windows refuses while any reader has the target open, so there it is tried for a second."""
-    for _ in range(100 if sys.platform == "win32" else 0):
-        try:
-            return os.replace(source, target)
-        except PermissionError:
-            time.sleep(0.01)
-    return os.replace(source, target)
+    patiently(os.replace, source, target)
 
 
 def replace(path: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
@@ -123,8 +132,8 @@ def replace(path: str, data: bytes, *, durable: bool = True, mode: int = 0o600) 
 def read(path: str) -> bytes | None:
     """A file's bytes, or None if there is no such file."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        with patiently(open, path, "rb", 0) as file:
+            return bytes(file.read())
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (IsADirectoryError, PermissionError):  # Windows raises the second for a folder
@@ -149,8 +158,8 @@ def holds_any(path: str, needles: "list[bytes]") -> bool:
 def remove(path: str) -> None:
     try:
         if sys.platform == "win32":
-            os.chmod(path, 0o600)  # git's objects are read-only, which stops deletion there
-        os.unlink(path)
+            patiently(os.chmod, path, 0o600)  # git's objects are read-only, which stops deletion there
+        patiently(os.unlink, path)
     except (FileNotFoundError, NotADirectoryError):
         pass
 

@@ -204,7 +204,8 @@ def discard(objects: Objects, loose: Iterable[str], packs: Iterable[str]) -> Non
             for extension in ("idx", "pack", "rev", "bitmap", "mtimes", "keep"):
                 disk.remove(f"{pack}.{extension}")
     for oid in loose:
-        disk.remove(objects.loose_path(oid))
+        with suppress(PermissionError):  # likewise
+            disk.remove(objects.loose_path(oid))
     for folder in (objects.folder, f"{objects.folder}/pack"):
         for name in disk.names_in(folder):
             path = f"{folder}/{name}"

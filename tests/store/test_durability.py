@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 import pytest
 
-from gitstate import GitstateError, Store
+from gitstate import GitstateError, Store, disk
 from gitstate.clients.doctor import examine, mend
 from gitstate.disk import batch
 from tests.faults import Disk, before_each_step, killed_at, needs_fork
