@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+from io import FileIO
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
@@ -132,8 +133,8 @@ def replace(path: str, data: bytes, *, durable: bool = True, mode: int = 0o600) 
 def read(path: str) -> bytes | None:
     """A file's bytes, or None if there is no such file."""
     try:
-        with patiently(open, path, "rb", 0) as file:
-            return bytes(file.read())
+        with patiently(FileIO, path) as file:
+            return file.readall()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (IsADirectoryError, PermissionError):  # Windows raises the second for a folder

@@ -20,7 +20,7 @@ _LONGEST_COPY = 0xFFFF
 _LONGEST_INSERT = 0x7F
 _SMALLEST_DELTA = 64
 _MOST_PATCHES = 64
-_UP_TO_A_QUOTE = re.compile(rb'[^"]*"|[^"]+')
+_UP_TO_A_QUOTE = re.compile(rb'[0-9a-f]{12} |[^"]*"|[^"]+')  # or one digest of a line of them
 
 
 def _size(number: int) -> bytes:

@@ -10,6 +10,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cache
+from io import FileIO
 from typing import NamedTuple
 
 from gitstate import disk
@@ -73,7 +74,7 @@ class Pack:
     def __init__(self, path: str, index: str = "") -> None:
         """`path` has no extension. Raises OSError or BadPack."""
         self.path = path
-        with disk.patiently(open, index or f"{path}.idx", "rb") as file:
+        with disk.patiently(FileIO, index or f"{path}.idx") as file:
             if file.read(len(_INDEX_START)) != _INDEX_START:
                 raise BadPack
             self._index = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -82,7 +83,7 @@ class Pack:
         if len(self._index) < _FIRST_ID + 28 * self.count + 40:
             self._index.close()
             raise BadPack
-        self._file = disk.patiently(open, f"{path}.pack", "rb", 0)
+        self._file = disk.patiently(FileIO, f"{path}.pack")
         self._descriptor = self._file.fileno()
         self.size = os.fstat(self._descriptor).st_size
 

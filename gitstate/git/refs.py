@@ -10,6 +10,8 @@ from gitstate.git.lockfile import LockFile
 
 _ID = re.compile("[0-9a-f]{40}")
 _NO_COMMIT = "0" * 40
+_OWN_MOVE = "gitstate"
+_RECENT_MOVES = 50
 
 
 def _packed(git_dir: str) -> dict[str, str]:
@@ -71,10 +73,10 @@ def delete_ref(git_dir: str, ref: str) -> None:
     DiskRefsContainer(git_dir).remove_if_equals(Ref(ref.encode()), None)
 
 
-def log_move(git_dir: str, ref: str, old: str | None, new: str, author: str, message: str) -> None:
+def log_move(git_dir: str, ref: str, old: str | None, new: str, author: str) -> None:
     path = f"{git_dir}/logs/{ref}"
     disk.make_folder(os.path.dirname(path))
-    line = f"{old or _NO_COMMIT} {new} {author} {int(time.time())} +0000\t{message}\n"
+    line = f"{old or _NO_COMMIT} {new} {author} {int(time.time())} +0000\t{_OWN_MOVE}\n"
     disk.write(path, line.encode(), flags=os.O_APPEND, durable=False)
 
 
@@ -82,3 +84,12 @@ def logged_commits(git_dir: str, ref: str) -> list[str]:
     """Where a ref has been, newest first."""
     lines = (disk.read(f"{git_dir}/logs/{ref}") or b"").decode(errors="replace").splitlines()
     return [line[41:81] for line in reversed(lines) if _ID.fullmatch(line[41:81])]
+
+
+def shorten_log_of_head(git_dir: str, lock: LockFile) -> None:
+    """Drop the older of gitstate's own moves. The branch's own log has each of them too."""
+    with lock:
+        lines = (disk.read(path := f"{git_dir}/logs/HEAD") or b"").splitlines(keepends=True)
+        if len(lines) > 2 * _RECENT_MOVES:
+            others = [line for line in lines[:-_RECENT_MOVES] if not line.endswith(f"\t{_OWN_MOVE}\n".encode())]
+            disk.replace(path, b"".join(others + lines[-_RECENT_MOVES:]), durable=False)

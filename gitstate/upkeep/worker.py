@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from gitstate import disk
-from gitstate.errors import GitstateError, NoMeaning
+from gitstate.errors import GitstateError, NoMeaning, StoreBusy
 from gitstate.git.packing import compact, needs_compacting
+from gitstate.git.refs import shorten_log_of_head
 from gitstate.meaning import make_vectors
 from gitstate.opening import Access, run
 from gitstate.session import Progress, Session
@@ -33,6 +34,8 @@ def _pack(vault: Vault, *, force: bool = False) -> None:
     with vault.layout.lock("packing") as turn:
         if turn.acquire() and (force or vault.catalog.chores.is_packing_due() or needs_compacting(vault.objects)):
             with vault.locked():
+                with suppress(StoreBusy):
+                    shorten_log_of_head(vault.layout.git_dir, vault.repo.lock("HEAD", wait=False))
                 vault.catalog.file.fold_log()
                 vault.catalog.chores.note_packed()
             compact(vault.objects)

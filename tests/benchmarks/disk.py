@@ -45,9 +45,9 @@ def at_rest(home, peers_folder, projects, limit):
 
 def disk(folder):
     heading("Disk")
-    times = at_rest(folder / "one", folder / "peer", 1, 0.5)
+    times = at_rest(folder / "one", folder / "peer", 1, 0.75)
     row("the last 200 of those saves", times["ours"][-200:], "peer", times["peer"][-200:])
-    at_rest(folder / "hundred", folder / "peer of a hundred", 100, 0.5)
+    at_rest(folder / "hundred", folder / "peer of a hundred", 100, None)
 
     work = filled(folder / "many", 1000)
     with gitstate_server(folder / "many/store") as ours:

@@ -32,7 +32,7 @@ class Database:
             disk.write(path, b"", durable=False)
         database = cls(path)
         database._db.executescript(
-            "PRAGMA page_size=2048; PRAGMA journal_mode=WAL; BEGIN; "
+            "PRAGMA page_size=2048; PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; BEGIN; "
             f"CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID; {schema} "
             f"PRAGMA user_version={version}; COMMIT;"
         )
@@ -49,7 +49,8 @@ class Database:
         self._db.close()
 
     def fold_log(self) -> None:
-        """Copy SQLite's write-ahead log into the file now, so that no save has to."""
+        """Copy SQLite's write-ahead log into the file now, so that no save has to. Free pages are given back."""
+        self._db.executescript("PRAGMA incremental_vacuum")
         self.all("PRAGMA wal_checkpoint(PASSIVE)")
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:

@@ -37,7 +37,6 @@ class HistoryTable:
     CREATE TABLE revisions (
         key TEXT, rank INT, id BLOB, time INT, old BLOB, new BLOB, PRIMARY KEY (key, rank, id)
     ) WITHOUT ROWID;
-    CREATE INDEX revisions_by_time ON revisions (key, time);
     -- A state that the user committed with git, and the one that the user replaced with it.
     CREATE TABLE overwrites (blob TEXT PRIMARY KEY, replaced TEXT) WITHOUT ROWID;
     CREATE TABLE gone (key TEXT PRIMARY KEY, name TEXT, time INT) WITHOUT ROWID;
@@ -76,10 +75,9 @@ class HistoryTable:
         """Newest first. A rename or a merge changes several keys at once; the first key gives the blobs."""
         found: dict[bytes, Revision] = {}
         for key in keys:
-            # A rank is never before its time, which lets `since` end the scan early. The plus sign stops SQLite from
-            # choosing the index by time, whose order is not the one wanted.
+            # A rank is never before its time, which lets `since` end the scan early.
             for commit, rank, time, old, new in self._db.all(
-                "SELECT id, rank, time, old, new FROM revisions WHERE key = ? AND rank >= ? AND +time >= ? "
+                "SELECT id, rank, time, old, new FROM revisions WHERE key = ? AND rank >= ? AND time >= ? "
                 "ORDER BY rank DESC, id DESC LIMIT ?",
                 key,
                 since << _RANK_BITS,
@@ -100,7 +98,10 @@ class HistoryTable:
 
     def versions_from(self, keys: list[str], time: float, most: int) -> list[tuple[str, str]]:
         """The project's first commits from a time on, each with its state's blob."""
-        query = "SELECT id, new FROM revisions WHERE key = ? AND time >= ? AND new NOT NULL ORDER BY time, rank LIMIT ?"
+        query = (
+            f"SELECT id, new FROM revisions WHERE key = ?1 AND rank >= CAST(?2 AS INT) << {_RANK_BITS} AND time >= ?2 "
+            "AND new NOT NULL ORDER BY time, rank LIMIT ?3"
+        )
         return [(commit.hex(), blob.hex()) for key in keys for commit, blob in self._db.all(query, key, time, most)]
 
     def versions_by_key(self) -> dict[str, int]:

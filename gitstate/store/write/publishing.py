@@ -68,7 +68,7 @@ def _move_branch(transaction: Transaction, commit: Commit, lock: LockFile) -> li
             if commit.id != start:
                 with suppress(OSError):
                     for ref in (branch, "HEAD"):
-                        refs.log_move(repo.git_dir, ref, start, commit.id, commit.author, "gitstate")
+                        refs.log_move(repo.git_dir, ref, start, commit.id, commit.author)
     except OSError as error:
         if commit.id == start or repo.ref(branch) != commit.id:
             raise
