@@ -608,10 +608,6 @@ class Store:
 
         self.session.forget_seen()
         need = Need(projects=[project_name])
-        if project_name is not None:
-            from gitstate.projects.moving import leave_a_signpost
-
-            self.runner.write(partial(leave_a_signpost, name=project_name), need)
         return self.runner.maintain(lambda vault: purge(vault, self.session, text, project_name), need)
 
     def finish_postponed(self) -> None:

@@ -174,4 +174,5 @@ def _purged(result: "Purged") -> Outcome:
 
 def _extent(plan: "PurgePlan") -> str:
     where = f" of {some(plan.projects)}" if plan.projects else ""
-    return f"{counted(plan.versions, 'version')}{where}, and {counted(plan.other_copies, 'other place')}"
+    elsewhere = f", and {counted(plan.other_copies, 'other place')}" if plan.other_copies else ""
+    return f"{counted(plan.versions, 'version')}{where}{elsewhere}"

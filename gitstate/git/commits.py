@@ -132,11 +132,11 @@ def peel(objects: Objects, oid: str) -> str | None:
     """The commit that an id names, through annotated tags; None if it names something else."""
     kind, data = objects.typed(oid)
     if kind == TAG:
-        return peel(objects, _tagged_object(data))
+        return peel(objects, tagged_object(data))
     return oid if kind == COMMIT else None
 
 
-def _tagged_object(tag: bytes) -> str:
+def tagged_object(tag: bytes) -> str:
     return tag.removeprefix(b"object ")[:40].decode()
 
 
@@ -146,5 +146,5 @@ def annotated_tags(objects: Objects, ids: Iterable[str]) -> list[str]:
     for oid in ids:
         kind, data = objects.typed(oid)
         if kind == TAG:
-            found += [oid, *annotated_tags(objects, [_tagged_object(data)])]
+            found += [oid, *annotated_tags(objects, [tagged_object(data)])]
     return list(dict.fromkeys(found))

@@ -1,12 +1,14 @@
 """Finding the objects that history needs and lacks, and rebuilding history around them."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from functools import cache
 from itertools import pairwise
 
 from gitstate.git import refs, trees
-from gitstate.git.commits import amend_commit, read_commit
-from gitstate.git.objects import BLOB, TREE, Objects, object_id
+from gitstate.git.commits import amend_commit, read_commit, tagged_object
+from gitstate.git.objects import BLOB, COMMIT, TAG, TREE, Objects, object_id
+from gitstate.git.packs import Packs
 from gitstate.git.repository import Repository
 from gitstate.model.items import Items
 
@@ -47,6 +49,10 @@ def damaged_objects(objects: Objects, tips: Iterable[str]) -> set[str]:
     while commits:
         if not is_new_and_sound(oid := commits.pop()):
             continue
+        kind, data = objects.typed(oid)
+        if kind != COMMIT:  # a ref may name a tag, or anything else
+            commits += [tagged_object(data)] if kind == TAG else []
+            continue
         commit = read_commit(objects, oid)
         commits += commit.parents
         if is_new_and_sound(commit.tree):
@@ -56,6 +62,12 @@ def damaged_objects(objects: Objects, tips: Iterable[str]) -> set[str]:
                 if is_new_and_sound(oid := stack.pop()):
                     stack += _entries(objects, oid)
     return damaged
+
+
+def has_a_damaged_pack(objects: Objects) -> bool:
+    """Even where no ref reaches, damage stops packing and `git gc`."""
+    with closing(Packs(objects.folder)) as packs:
+        return not all(pack.is_intact() for pack in packs.refresh())
 
 
 class Salvage:

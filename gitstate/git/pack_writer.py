@@ -1,5 +1,6 @@
 """Writing one pack with its index, durably."""
 
+import filecmp
 import os
 import zlib
 from array import array
@@ -9,7 +10,7 @@ from itertools import accumulate
 from typing import Self
 
 from gitstate import disk
-from gitstate.git.packs import OFFSET_DELTA, Pack
+from gitstate.git.packs import INDEX_START, OFFSET_DELTA, Pack
 
 # Deflating fewer bytes than this saves less than its own framing costs.
 _SMALLEST_DEFLATED = 64
@@ -84,7 +85,7 @@ class PackWriter:
                 offsets += (1 << 31 | len(far_offsets) // 8).to_bytes(4)
                 far_offsets += entry[24:]
         ends = b"".join(end.to_bytes(4) for end in accumulate(counts))
-        index = b"".join([b"\xfftOc\0\0\0\2", ends, ids, checksums, offsets, far_offsets, checksum])
+        index = b"".join([INDEX_START, ends, ids, checksums, offsets, far_offsets, checksum])
         return index + sha1(index, usedforsecurity=False).digest()
 
     def finish(self, check: Callable[[Pack], None] = lambda _: None) -> str:
@@ -105,9 +106,9 @@ class PackWriter:
         finally:
             pack.close()
         name = f"{self._folder}/pack-{checksum.hex()}"
-        if not os.path.exists(f"{name}.idx"):
-            # The index goes last: readers ignore a pack that has none.
-            disk.rename(f"{self._temporary}.pack", f"{name}.pack")
-            disk.rename(f"{self._temporary}.index", f"{name}.idx")
+        # The index goes last: readers ignore a pack that has none. A file of that name may be there, even damaged.
+        for new, final in ((f"{self._temporary}.pack", f"{name}.pack"), (f"{self._temporary}.index", f"{name}.idx")):
+            if not os.path.exists(final) or not filecmp.cmp(new, final, shallow=False):
+                disk.rename(new, final)
         disk.flush_folder(self._folder)
         return name

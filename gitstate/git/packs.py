@@ -10,13 +10,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cache
+from hashlib import sha1
 from io import FileIO
 from typing import NamedTuple
 
 from gitstate import disk
 
 OFFSET_DELTA, ID_DELTA = 6, 7
-_INDEX_START = b"\xfftOc\0\0\0\2"
+INDEX_START = b"\xfftOc\0\0\0\2"
 _FIRST_ID = 8 + 256 * 4
 _FIRST_READ = 512  # most entries are whole in this
 _CACHED_BYTES = 12 << 20
@@ -75,7 +76,7 @@ class Pack:
         """`path` has no extension. Raises OSError or BadPack."""
         self.path = path
         with disk.patiently(FileIO, index or f"{path}.idx") as file:
-            if file.read(len(_INDEX_START)) != _INDEX_START:
+            if file.read(len(INDEX_START)) != INDEX_START:
                 raise BadPack
             self._index = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._ends = _numbers(self._index[8:_FIRST_ID].ljust(1024))  # by first byte, where its ids end
@@ -122,6 +123,13 @@ class Pack:
         by_position = array("Q", map(self.offset_at, range(self.count)))
         positions = array("I", sorted(range(self.count), key=by_position.__getitem__))
         return positions, array("Q", [*map(by_position.__getitem__, positions), max(0, self.size - 20)])
+
+    def is_intact(self) -> bool:
+        """Whether it matches its own checksum."""
+        hashed, end = sha1(usedforsecurity=False), max(0, self.size - 20)
+        for offset in range(0, end, 1 << 20):
+            hashed.update(self.bytes_at(offset, min(1 << 20, end - offset)))
+        return hashed.digest() == self.bytes_at(end, 20)
 
     def bytes_at(self, offset: int, length: int) -> bytes:
         return _read_at(self._descriptor, length, offset)
@@ -172,6 +180,8 @@ class Pack:
         Each delta comes right after its base, so every entry is inflated only once.
         """
         positions, offsets = self.in_file_order()
+        # Entries are numbered in file order. Each has a list of the deltas against it: `first_delta` starts that list,
+        # `next_delta` continues it, and -1 ends it. Arrays take a tenth of the memory that lists would.
         first_delta, next_delta = array("i", [-1]) * (self.count + 1), array("i", [-1]) * self.count
         wholes = array("I")
         for number in range(self.count):
@@ -183,7 +193,7 @@ class Pack:
                 elif kind in kinds:
                     wholes.append(number)
         for whole in wholes:
-            stack = [(whole, 0, b"")]
+            stack = [(whole, 0, b"")]  # an entry, with its base's kind and content if it is a delta
             while stack:
                 number, kind, base_data = stack.pop()
                 if kind and next_delta[number] >= 0:

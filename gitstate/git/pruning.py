@@ -36,7 +36,7 @@ def _add_whole(writer: PackWriter, objects: Objects, raw_id: bytes) -> int:
     return writer.add(raw_id, kind, data)
 
 
-def _copy(writer: PackWriter, objects: Objects, pack: Pack, wanted: set[bytes]) -> None:
+def _copy_entries(writer: PackWriter, objects: Objects, pack: Pack, wanted: set[bytes]) -> None:
     """This takes what it copies out of `wanted`. A delta adds only bytes of its own object, so it leaks nothing."""
     positions, offsets = pack.in_file_order()
     new_offsets = array("Q", [0]) * (pack.count + 1)
@@ -48,7 +48,9 @@ def _copy(writer: PackWriter, objects: Objects, pack: Pack, wanted: set[bytes]) 
             kind, size, old_base, length = pack.header(offsets[number], entry)
         except BadPack:
             continue
-        base = old_base and new_offsets[min(bisect_left(offsets, old_base), pack.count)]
+        base_number = min(bisect_left(offsets, old_base), pack.count)
+        base = new_offsets[base_number] if old_base else 0  # 0 too if the base was not copied
+        # As in git, the index's checksum vouches for an entry that is copied as it is.
         if zlib.crc32(entry) == pack.checksum_at(position) and (base or not old_base):
             new_offsets[number] = writer.add_deflated(raw_id, kind, size, entry[length:], base)
         else:  # its base goes, or the sound copy is elsewhere
@@ -64,11 +66,12 @@ def _repack(objects: Objects, wanted: set[bytes], packs: Iterable[str]) -> str:
             except (FileNotFoundError, BadPack):  # its objects are then read wherever they are now
                 continue
             try:
-                _copy(writer, objects, pack, wanted)
+                _copy_entries(writer, objects, pack, wanted)
             finally:
                 pack.close()
         for raw_id in sorted(wanted):
             _add_whole(writer, objects, raw_id)
+        objects.close()  # Windows cannot replace a damaged pack of the same name while it is open
         return writer.finish()
 
 

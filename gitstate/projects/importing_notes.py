@@ -86,7 +86,7 @@ class _Adding:
             self._set(track, field, entry.text)
         elif canonical(present) != canonical(entry.text):
             self._remarks.append(
-                f"Left out, because the project has a {field.noun} ({field.option.flag} replaces it): "
+                f"Left out, because the project has a {field.noun} (`gitstate save {field.option.flag}` replaces it): "
                 f"{quoted(entry.text, 2000)}"
             )
 
@@ -148,7 +148,10 @@ class _Adding:
         if not self._removed:
             return self._remarks
         removed = some(self._removed, _MOST_NAMED)
-        return [*self._remarks, f"Left out, because completed or retired here (--reopen brings one back): {removed}"]
+        return [
+            *self._remarks,
+            f"Left out, because completed or retired here (`gitstate save --reopen` undoes that): {removed}",
+        ]
 
     def result(self) -> State:
         state = self._state

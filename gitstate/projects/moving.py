@@ -8,35 +8,28 @@ If another machine has edited the project meanwhile, the sync's merge brings it 
 then carry over what has changed since the version that the mark names.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from gitstate.errors import BadInput, GitstateError
-from gitstate.git import trees
-from gitstate.git.commits import tree_of
-from gitstate.model.changes import commit_subject
-from gitstate.model.handing_on import as_carried, only_what_is_new
-from gitstate.model.links import UNLINKED, links_of
+from gitstate.errors import GitstateError
+from gitstate.model.handing_on import as_carried
 from gitstate.model.merge import merge_states
 from gitstate.model.state import EMPTY, State
-from gitstate.model.tracks import has_only_notes_since
 from gitstate.model.triggers import Trigger
 from gitstate.projects.managing import commit_change, stub_of
 from gitstate.projects.reading import find, find_live
 from gitstate.projects.saving import Saved
-from gitstate.projects.signposts import move_of, veiled_identity, veiled_name
+from gitstate.projects.signposts import move_of
 from gitstate.projects.versions import states_at
 from gitstate.store.catalog import DELETED, Row
 from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path
-from gitstate.store.states.blobs import state_or_none
 from gitstate.store.states.current import family_at, stored_or_empty
 from gitstate.store.vault import Vault
 from gitstate.store.write.transaction import Transaction
 from gitstate.text.times import now
-from gitstate.text.wording import quoted
 
 
 class Leaving(NamedTuple):
@@ -52,7 +45,7 @@ def mark(transaction: Transaction, name: str, destination: Mapping[str, str]) ->
     return commit_change(transaction, Trigger.MOVE, before, after, {row.path: after})
 
 
-def _state_at(vault: Vault, row: Row, commit: str | None) -> State:
+def state_in_commit(vault: Vault, row: Row, commit: str | None) -> State:
     """Empty if a purge has changed the commits' ids. A merge then takes nothing for left out."""
     with suppress(GitstateError, ValueError):
         return next(iter(states_at(vault, family_at(vault, row.path), commit) if commit else ()), EMPTY)
@@ -62,7 +55,8 @@ def _state_at(vault: Vault, row: Row, commit: str | None) -> State:
 def leaving(vault: Vault) -> list[Leaving]:
     states = {row: stored_or_empty(vault, row.path, row.blob).redacted for row in vault.catalog.projects.leaving()}
     return [
-        Leaving(row.path, state, _state_at(vault, row, state.moved_to.get("commit"))) for row, state in states.items()
+        Leaving(row.path, state, state_in_commit(vault, row, state.moved_to.get("commit")))
+        for row, state in states.items()
     ]
 
 
@@ -107,44 +101,3 @@ def hand_over(transaction: Transaction, project: Leaving) -> None:
         files = {project.path: None, deleted_path(folder_of(project.path) or ""): stub}
         commit_change(transaction, Trigger.MOVE, state, stub, files, "handed over")
         transaction.afterwards.append(partial(forget_handoffs, transaction.vault.layout, state.name_keys))
-
-
-def check_nothing_is_on_its_way(vault: Vault, names: Iterable[str]) -> None:
-    """Before a purge of a project. Raises BadInput."""
-    for row in filter(None, (find(vault, name) for name in names)):
-        if (move := move_of(vault, row)) and not is_deleted_path(row.path):
-            raise BadInput(
-                f"Nothing was erased: {quoted(row.name)} has an edit that has not reached the store "
-                f"{quoted(move.get('store', ''))} yet. Run `gitstate sync` where both stores are, then purge again."
-            )
-
-
-def late_edit(vault: Vault, names: Iterable[str], pushed: str | None, remote_tip: str) -> State | None:
-    """If another machine has moved a project and purged its past: what this one has saved to it and not pushed."""
-    objects = vault.objects
-    for row in filter(None, (find(vault, name) for name in names)):
-        family = family_at(vault, row.path)
-        paths = (deleted_path(veiled_name(name)) for name in family.names)
-        signposts = (
-            state_or_none(objects, trees.file_id(objects, tree_of(objects, remote_tip), each)) for each in paths
-        )
-        if (signpost := next(filter(None, signposts), None)) and not is_deleted_path(row.path):
-            state = stored_or_empty(vault, row.path, row.blob).redacted
-            if (base := _state_at(vault, row, pushed)).is_deleted:  # it had heard of the move
-                base = _state_at(vault, row, state.moved_to.get("commit"))
-            if base.name and not has_only_notes_since(base, state):
-                return only_what_is_new(base, state)._replace(moved_to=signpost.moved_to)
-    return None
-
-
-def leave_a_signpost(transaction: Transaction, name: str) -> None:
-    """Before a purge of a project that has moved, which takes its stub too."""
-    if not (row := find(transaction.vault, name)) or not (move := move_of(transaction.vault, row)):
-        return
-    check_nothing_is_on_its_way(transaction.vault, [name])
-    stub = transaction.state(row.path)
-    links = {veiled_identity(identity): time for identity, (way, time) in links_of(stub).items() if way != UNLINKED}
-    own_name, *former_names = map(veiled_name, stub.names)
-    signpost = State(updated=stub.updated, is_deleted=True, saved_from=links, moved_to={**move, "commit": ""})
-    subject = commit_subject(own_name, "signpost", [])
-    transaction.commit({deleted_path(own_name): signpost.with_names(own_name, former_names)}, subject, Trigger.MOVE)

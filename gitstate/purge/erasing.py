@@ -2,18 +2,16 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from gitstate import disk
 from gitstate.errors import StoreBusy, SyncFailure
 from gitstate.git import refs
 from gitstate.git.packing import store_pending
-from gitstate.merging.incoming import integrate
-from gitstate.model.changes import commit_subject
-from gitstate.model.state import State
-from gitstate.model.triggers import Trigger
-from gitstate.projects.moving import late_edit
+from gitstate.merging.incoming import integrate, summarize
 from gitstate.purge.grafting import Graft
 from gitstate.purge.loose_files import scrub_files
+from gitstate.purge.moved import keep_late_edits
 from gitstate.purge.records import is_undone, target_at, with_later_names
 from gitstate.purge.rewriting import Rewriter, Target, Tips, rewriter_for
 from gitstate.session import Session
@@ -55,6 +53,19 @@ def is_unfinished(vault: Vault) -> bool:
     return os.path.exists(_marker(vault))
 
 
+class _Dropped(NamedTuple):
+    target: Target
+    rewriter: Rewriter
+    head: str | None  # as the rewriter was given it
+
+
+class Applied(NamedTuple):
+    """Purges from the remote."""
+
+    targets: list[Target]  # those that removed anything here
+    received: dict[str, str]  # by project, what came in with them
+
+
 class _Erasure:
     """New history for every ref. Saves may go on while it is made: only `land` holds the store's lock for long.
 
@@ -64,9 +75,7 @@ class _Erasure:
     def __init__(self, vault: Vault, session: Session) -> None:
         self._vault, self._session = vault, session
         self._take_tips()
-        self.targets: list[Target] = []
-        self.rewriters: list[Rewriter] = []
-        self._heads_seen: list[str | None] = []  # by each rewriter
+        self.dropped: list[_Dropped] = []
 
     def _take_tips(self) -> None:
         with self._vault.locked():
@@ -86,23 +95,20 @@ class _Erasure:
             self.tips.pop(rewriter.ref(self._branch) or "", None)
             self.tips[self._branch] = new_head
         store_pending(objects)
-        self.targets.append(widened)
-        self.rewriters.append(rewriter)
-        self._heads_seen.append(head)
+        self.dropped.append(_Dropped(widened, rewriter, head))
 
     def catch_up(self) -> None:
         """Take in what was saved meanwhile. The caller holds the store's lock, until it has landed."""
-        done = list(zip(self.targets, self.rewriters, self._heads_seen, strict=True))
-        self.targets, self.rewriters, self._heads_seen = [], [], []
+        done, self.dropped = self.dropped, []
         self._take_tips()
         for target, rewriter, head in done:
             self.drop(target, rewriter, head)
 
-    def land(self, remote_tip: str | None, late_edits: Iterable[State] = ()) -> None:
+    def land(self, remote_tip: str | None) -> Applied:
         vault = self._vault
         vault.objects.flush()
-        for rewriter in self.rewriters:
-            scrub_files(vault, rewriter)
+        for each in self.dropped:
+            scrub_files(vault, each.rewriter)
         disk.replace(_marker(vault), b"")
         for ref in sorted((self._old.keys() | self.tips.keys()) - {self._branch}, key=lambda ref: ref not in self.tips):
             if ref in self.tips:
@@ -116,33 +122,23 @@ class _Erasure:
             transaction.head = self.tips.get(self._branch)
             if remote_tip:
                 integrate(transaction, remote_tip)
-            for state in late_edits:
-                subject = commit_subject(state.name, "saved", [])
-                transaction.commit({transaction.path_for(state.name): state}, subject, Trigger.MOVE)
 
-        write(vault, self._session, switch)
-
-
-def _finish(vault: Vault, erasure: _Erasure, tip: str, pushed: str | None = None) -> None:
-    with vault.locked():
-        erasure.catch_up()
-        late_edits = (late_edit(vault, target.names, pushed, tip) for target in erasure.targets if pushed)
-        erasure.land(tip, list(filter(None, late_edits)))
-    finish_purge(vault)
+        head = write(vault, self._session, switch).head
+        return Applied([each.target for each in self.dropped], summarize(vault, self.tips.get(self._branch), head))
 
 
 def apply_own_purge(vault: Vault, session: Session, target: Target, rewriter: Rewriter, tip: str) -> None:
     """Drop the content from every ref, and join `tip`, the history that `rewriter` made. Unpushed saves are kept."""
     erasure = _Erasure(vault, session)
     erasure.drop(target, rewriter)
-    _finish(vault, erasure, tip)
+    with vault.locked():
+        erasure.catch_up()
+        erasure.land(tip)
+    finish_purge(vault)
 
 
-def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: str, pushed: str | None) -> list[Target]:
-    """Like `apply_own_purge`, for purges from the remote. Returns those that removed anything here.
-
-    `pushed` is the remote's tip when it was last merged.
-    """
+def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: str, pushed: str | None) -> Applied:
+    """Like `apply_own_purge`, for purges from the remote. `pushed` is its tip when it was last merged."""
     erasure = _Erasure(vault, session)
     for record in records:
         try:
@@ -151,12 +147,18 @@ def apply_records(vault: Vault, session: Session, records: Iterable[str], tip: s
             raise SyncFailure("The remote holds a purge record that makes no sense, so sync has stopped.") from error
         if target.text or target.names:
             erasure.drop(target)
-    if erasure.targets:
-        _finish(vault, erasure, tip, pushed)
-    return erasure.targets
+    if not erasure.dropped:
+        return Applied([], {})
+    with vault.locked():
+        erasure.catch_up()
+        if pushed:
+            keep_late_edits(vault, [name for each in erasure.dropped for name in each.target.names], pushed, tip)
+        applied = erasure.land(tip)
+    finish_purge(vault)
+    return applied
 
 
-def graft_partial_history(vault: Vault, session: Session, records: list[str], tip: str | None) -> list[Target]:
+def graft_partial_history(vault: Vault, session: Session, records: list[str], tip: str | None) -> Applied:
     """Like `apply_records`, for a store that cannot be made whole. It ends up whole, without what nobody has."""
     with vault.locked():
         erasure = _Erasure(vault, session)
@@ -165,10 +167,10 @@ def graft_partial_history(vault: Vault, session: Session, records: list[str], ti
             erasure.tips = graft.tips
             for target in graft.targets(records):
                 erasure.drop(target)
-            erasure.tips = graft.attached(erasure.tips, erasure.rewriters)
-        erasure.land(tip)
+            erasure.tips = graft.attached(erasure.tips, [each.rewriter for each in erasure.dropped])
+        applied = erasure.land(tip)
         finish_purge(vault)
-        return erasure.targets
+        return applied
 
 
 def finish_purge(vault: Vault) -> None:

@@ -29,7 +29,7 @@ _WHOLE_PARTS = (
     rf"\+?[\d,]+ {_NOUN}s?(?: (?:done|retired|dropped|removed|moved))?|{_NOUN}s reordered"
     r"|focus cleared|new summary|conflict settled|deleted|brought back|(?:un)?archived|saved|imported|edited by hand"
     r"|restored [0-9a-f]{10}|recovered from earlier backups|back to the last good version"
-    r"|moved to another store|moved from another store|handed over|signpost"
+    r"|moved to another store|moved from another store|handed over"
 )
 _OPENINGS = (
     "focus on |renamed from |merged with |linked to the folder |unlinked from the folder |(?:opened|closed|on) track "

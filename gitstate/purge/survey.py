@@ -28,7 +28,6 @@ class PurgePlan(NamedTuple):
 
 class Survey(NamedTuple):
     plan: PurgePlan
-    traces: Traces | None = None  # of a text
     is_in_a_signature: bool = False  # an author's or a machine's name, which a purge leaves
     is_in_a_path: bool = False
 
@@ -61,12 +60,21 @@ def _in_commit(
     return places, files
 
 
+def traces_for(vault: Vault, target: Target) -> Traces | None:
+    return traces_of(vault.objects, target.text) if target.text else None
+
+
 def survey(
-    vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress, *, may_be_in_paths: bool = True
+    vault: Vault,
+    target: Target,
+    traces: Traces | None,
+    remote_refs: dict[str, str],
+    progress: Progress,
+    *,
+    may_be_in_paths: bool = True,
 ) -> Survey:
     """Changes nothing. The objects of `remote_refs` must have been fetched."""
     objects, text = vault.objects, target.text
-    traces = traces_of(objects, text) if text else None
     rewriter = WithoutText(objects, text, traces.others) if traces else rewriter_for(objects, target)
     is_in_no_commit = traces and not traces.holders and not may_be_in_paths
     commits = [] if is_in_no_commit else vault.repo.reachable(remote_refs.values())[0]
@@ -92,4 +100,4 @@ def survey(
         text in each.author or (text in each.message and text in each.trailer("Machine")) for each in commits
     )
     plan = PurgePlan(versions, sorted(projects), copies, places, list(traces.scrubber.examples))
-    return Survey(plan, traces, is_signed, any(rewriter.path(path) != path for path in paths))
+    return Survey(plan, is_signed, any(rewriter.path(path) != path for path in paths))

@@ -12,14 +12,18 @@ class Traces(NamedTuple):
     scrubber: Scrubber  # it has seen every holder
     holders: set[str]  # blobs, commits and tags
     others: set[str]  # blobs
+    in_another_case: list[str]  # of those
 
 
 def traces_of(objects: Objects, text: str) -> Traces:
-    traces = Traces(scrubber := Scrubber(text), set(), set())
+    traces = Traces(scrubber := Scrubber(text), set(), set(), [])
+    lowered = text.encode().lower()
     for oid, kind, data in objects.contents((BLOB, COMMIT, TAG)):
         if kind == BLOB:
             holds = scrubber.might_hold_the_text(data) and scrubber.file(data) != data
             (traces.holders if holds else traces.others).add(oid)
+            if not holds and lowered in (lower := data.lower()) and lower.count(lowered) > data.count(text.encode()):
+                traces.in_another_case.append(oid)
         else:
             message = data.decode(errors="replace").partition("\n\n")[2]
             if scrubber.message(message, holds_content=False) != message:
@@ -29,5 +33,5 @@ def traces_of(objects: Objects, text: str) -> Traces:
 
 def blobs_to_leave(objects: Objects, traces: Traces) -> set[str]:
     """Those with neither the text nor a digest of an item that had it."""
-    suspects = (oid for oid, _, data in objects.contents([BLOB]) if traces.scrubber.might_hold_a_digest(data))
-    return traces.others.difference(suspects)
+    read = ((oid, data) for oid, _, data in objects.contents([BLOB]) if oid in traces.others)
+    return {oid for oid, data in read if not traces.scrubber.might_hold_a_digest(data)}

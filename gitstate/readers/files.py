@@ -58,13 +58,20 @@ def _records(text: str, source: str) -> list[Any]:
 
 def _markdown(texts: dict[str, str], source: str) -> list[Notes]:
     """The texts are by path."""
+    try:
+        return _read_markdown(texts, source)
+    except RecursionError as error:
+        raise BadInput(f"{source} has lists or marks that are nested too deep. Nothing was imported.") from error
+
+
+def _read_markdown(texts: dict[str, str], source: str) -> list[Notes]:
     from gitstate.readers.markdown import Reader  # only Markdown pays for its parser
 
     if sum(map(len, texts.values())) > LARGEST_STATE:
         raise BadInput(f"{source} has over {LARGEST_STATE:,} characters, which is more than a project holds.")
     reader, exported = Reader(), []
     for path, whole in texts.items():
-        if markers := re.search(r"(?ms)^<{7} .*?^={7}$", whole):
+        if (markers := re.search(r"(?m)^<{7} ", whole)) and "\n=======\n" in whole[markers.end() :]:
             line = whole.count("\n", 0, markers.start()) + 1
             raise BadInput(f"{path}, line {line}: git conflict markers. Nothing was imported.")
         text = redact(whole)  # before it is split, because a key or a private passage can span paragraphs

@@ -54,7 +54,7 @@ _NAMES = {
     ),
     Meaning(Role.RULE, is_needed=True): (
         "always|never|do not(?: do)?|don'?ts?|(?:things to |what to )?avoid|what not to do|dead ends|"
-        "what (?:didn't|did not|doesn't|does not) work|failed (?:approaches|attempts)|"
+        "what (?:(?:i|we) tried that )?(?:didn't|did not|doesn't|does not) work|failed (?:approaches|attempts)|"
         "禁止事項|やってはいけないこと|금지 ?사항|하지 말 것|(?:시도했지만 )?실패한 (?:것|시도|접근)|禁止事项"
     ),
     Meaning(Role.ISSUE): (

@@ -12,6 +12,7 @@ from gitstate.text.wording import quoted
 
 # What a section has beyond this becomes facts: every briefing shows the focus and the summary.
 _LONGEST_PROSE = {Role.FOCUS: 600, Role.SUMMARY: 2000}
+_LONGEST_PREFIX = 400
 _CAN_BE_FINISHED = (Role.ACTION, Role.ISSUE, Role.BACKLOG)
 _FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?\n)---(?:\n|\Z)", re.DOTALL)
 _LABEL = re.compile(r"([^:：\n]{2,30})[:：]\s*(\S.*)", re.DOTALL)
@@ -19,8 +20,9 @@ _DETAIL = re.compile(r"(?:rationale|reason|why|context|decision|cause|status|理
 _NOTHING = re.compile(
     r"\W*(?:none(?: yet| so far| currently| known)?|n/a|nothing|tbd|特に.?なし|なし|없음|无|暂无)\W*", re.I
 )
-_TICKED = re.compile(r"^[✅✔]|[✅✔]\W*(?:done|完了|완료)?\W*$|[(\[](?:done|fixed|完了|완료)[)\]]\W*$", re.IGNORECASE)
-_CANCELLED = ("~~", "[-] ")
+_TICKED = re.compile(
+    r"^[✅✔]|[✅✔]\W{0,3}(?:done|完了|완료)?\W{0,3}$|[(\[](?:done|fixed|完了|완료)[)\]]\W{0,3}$", re.IGNORECASE
+)
 # Under the heading of one decision or issue, these are its parts.
 _PART = re.compile(
     r"(?:decision|rationale|reason|why|context|status|implementation|implications?|consequences|impact|details|cause)"
@@ -51,6 +53,8 @@ class _Context(NamedTuple):
 
     def entry(self, role: Role, text: str) -> Entry:
         above = " / ".join(filter(None, self.headings if role is Role.FACT else self.needed))
+        if len(above) > _LONGEST_PREFIX:  # it is repeated in every item
+            above = f"{above[: _LONGEST_PREFIX // 2]}…{above[-_LONGEST_PREFIX // 2 :]}"
         return Entry(role, f"{above}: {text}" if above else text)
 
 
@@ -97,7 +101,7 @@ class Reader:
 
     def _front_matter(self, lines: str) -> tuple[_Context, bool]:
         """Each memory of Claude Code's has a name, a description and a type. Also returns whether that is feedback."""
-        values = dict(re.findall(r"(?m)^\s*([\w-]+): *[\"']?(.*?)[\"']?$", lines))
+        values = dict(re.findall(r"(?m)^[ \t]*([\w-]+): *[\"']?(.*?)[\"']?$", lines))
         if not {"name", "description"} <= values.keys():
             self._add(Entry(Role.FACT, lines.strip()))
             return _Context(), False
@@ -156,7 +160,7 @@ class Reader:
 
     def _item(self, context: _Context, block: Block) -> None:
         role, text = context.role, block.with_children()
-        if context.is_history or (text.startswith(_CANCELLED) and not block.is_checked):
+        if context.is_history or (_is_cancelled(role, text) and not block.is_checked):
             role, text = Role.FACT, {None: "", False: "[ ] ", True: "[x] "}[block.is_checked] + text
         elif block.is_checked or (role in _CAN_BE_FINISHED and _TICKED.search(block.text)):
             role, text = Role.DONE, _TICKED.sub("", text).strip("\ufe0f ").replace("~~", "")
@@ -171,6 +175,12 @@ class Reader:
             self._section(context.under(labelled[1]), [Block(Form.ITEM, labelled[2])])
             return
         self._add(context.entry(role, text))
+
+
+def _is_cancelled(role: Role, text: str) -> bool:
+    """After a task that is struck out comes a remark. After such a decision comes the one that replaced it."""
+    is_struck = text.startswith("~~") and (role in _CAN_BE_FINISHED or text.endswith("~~"))
+    return is_struck or text.startswith("[-] ")
 
 
 def _says_what_follows(label: str) -> bool:

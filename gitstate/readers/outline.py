@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 # A line that is all bold is a heading below any that Markdown has.
 _BOLD_LEVEL = 7
 _LONGEST_BOLD_HEADING = 80
-_DEEPEST = 200
+_DEEPEST = 100
 _CHECKBOX = re.compile(r"\[([ xX✓✔~/])\](?:\s+|$)")
 _BREAK_IN_CHINESE_OR_JAPANESE = re.compile("(?<=[\u3001-\u9fff\uff00-\uffef])\0(?=[\u3001-\u9fff\uff00-\uffef])")
 
@@ -42,11 +42,14 @@ class Section(NamedTuple):
 
 
 def outline(text: str) -> list[Section]:
-    """The first section is what comes before any heading."""
+    """The first section is what comes before any heading. Raises RecursionError if the text is nested too deep."""
     # With HTML and link definitions off, `<T>` and `[1]: …` are text like any other.
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).enable("table").disable("reference")
     sections, above = [Section((), [])], dict[int, str]()
-    for node in Node(parser.parse(text)).children:
+    tokens = parser.parse(text)
+    if any(token.level >= _DEEPEST - 2 for token in tokens):  # the parser would leave out what lies deeper
+        raise RecursionError
+    for node in Node(tokens).children:
         if level := _level(node):
             above = {outer: heading for outer, heading in above.items() if outer < level}
             above[level] = _inline(node).rstrip(":： ")

@@ -1,6 +1,9 @@
 """The list and the log over several stores, as if they were one."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from heapq import merge
+from itertools import islice, repeat
 from math import ceil
 from typing import TYPE_CHECKING, TypeVar
 
@@ -46,8 +49,9 @@ def list_projects(vaults: dict[Member, Vault], page: int | None, archived: bool)
     status = ARCHIVED if archived else ACTIVE
     start, end = ((page - 1) * PAGE_OF_PROJECTS, page * PAGE_OF_PROJECTS) if page else (0, None)
     tables = {member: vault.catalog.projects for member, vault in vaults.items()}
-    rows = [(row, member) for member, table in tables.items() for row in table.listed(status, 0, end or -1)]
-    rows.sort(key=lambda each: each[0].last_updated, reverse=True)
+    with ExitStack() as stack:  # only as many rows are read as the page needs
+        lists = [zip(stack.enter_context(table.listing(status)), repeat(member)) for member, table in tables.items()]
+        rows = list(islice(merge(*lists, key=lambda each: each[0].last_updated, reverse=True), start, end))
     in_other_stores = {row.name.casefold() for row, member in rows if member.suffix}
 
     def labelled(row: Listed, member: Member) -> Listed:
@@ -56,7 +60,7 @@ def list_projects(vaults: dict[Member, Vault], page: int | None, archived: bool)
 
     total, in_the_archive = (sum(table.count(each) for table in tables.values()) for each in (status, ARCHIVED))
     pages = max(1, ceil(total / PAGE_OF_PROJECTS)) if page else 1
-    return Listing([labelled(*each) for each in rows[start:end]], page or 1, pages, total, in_the_archive)
+    return Listing([labelled(*each) for each in rows], page or 1, pages, total, in_the_archive)
 
 
 def joint_history(histories: dict[Member, "History"], page: int, size: int) -> "History":

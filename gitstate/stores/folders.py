@@ -56,36 +56,42 @@ def _absent_owner(members: Members, places: list[Place]) -> Member | None:
     return next((member for place in places for member in absent if member.last_had(place.identities)), None)
 
 
+def _by_a_project(
+    members: Members, claims: dict[Member, Claim], for_store: Member | None, for_path: str
+) -> Member | None:
+    """The store that has the folder's project, or that had it when it could last be read."""
+    places = next((claim.where.places for claim in claims.values() if claim.where), [])
+    with_a_project = {member: claim.where for member, claim in claims.items() if claim.where and claim.where.row}
+    if not with_a_project:
+        return _absent_owner(members, places)
+    member = max(with_a_project, key=lambda each: _strength(each, with_a_project[each], for_store))
+    where = with_a_project[member]
+    assert where.choice
+    # An absent store's link wins if it is nearer, and at the same place unless the other was made by hand.
+    distance = where.choice.candidate.distance
+    rival_places = places[:distance] if where.choice.reason is Reason.BY_HAND else places[: distance + 1]
+    if absent := _absent_owner(members, rival_places):
+        return absent
+    is_a_part_anothers = (
+        for_store not in (None, member) and for_path != where.place.path and is_within(for_path, where.place.path)
+    )
+    return None if is_a_part_anothers else member
+
+
 def owner_of(members: Members, folder: str | None, claims: dict[Member, Claim]) -> Owner:
     """`claims` are those of the stores that can be read, the default one's first."""
-    if not folder:
-        return Owner(members.default, Why.NO_OTHER)
     for_store, for_path = members.added_for(folder)
-    places = next((claim.where.places for claim in claims.values() if claim.where), [])
-    with_a_project = [(member, where) for member, (where, _, _) in claims.items() if where and where.row]
-    if with_a_project:
-        member, where = max(with_a_project, key=lambda each: _strength(each[0], each[1], for_store))
-        assert where.choice
-        is_by_hand = where.choice.reason is Reason.BY_HAND
-        if absent := _absent_owner(members, places[: where.choice.candidate.distance + (not is_by_hand)]):
-            return Owner(absent, Why.PROJECT)
-        is_for_a_part = for_store and for_path != where.place.path and is_within(for_path, where.place.path)
-        if member is for_store or not is_for_a_part:
-            return Owner(member, Why.PROJECT)
-    elif absent := _absent_owner(members, places):
-        return Owner(absent, Why.PROJECT)
-    with_a_past = [member for member, claim in claims.items() if claim.had_a_project]
-    moved_from = [member for member, claim in claims.items() if claim.has_moved and not with_a_past]
-    if moved_from:  # to a store that this machine lacks, as that store will say
-        return Owner(moved_from[0], Why.PAST)
-    if for_store:
-        return Owner(for_store, Why.FOR_FOLDER)
-    if with_a_past:
-        return Owner(with_a_past[0], Why.PAST)
-    for member, claim in claims.items():
-        if member is not members.default and claim.where and claim.where.likely:
-            return Owner(member, Why.DOUBT)
-    return Owner(members.default, Why.NO_OTHER)
+    with_a_past = next((member for member, claim in claims.items() if claim.had_a_project), None)
+    moved_from = next((member for member, claim in claims.items() if claim.has_moved), None)
+    likely = (member for member, claim in claims.items() if claim.where and claim.where.likely)
+    in_order = (
+        (_by_a_project(members, claims, for_store, for_path), Why.PROJECT),
+        (None if with_a_past else moved_from, Why.PAST),  # it went to a store that is not here, as this one will say
+        (for_store, Why.FOR_FOLDER),
+        (with_a_past, Why.PAST),
+        (next((member for member in likely if member is not members.default), None), Why.DOUBT),
+    )
+    return next((Owner(member, why) for member, why in in_order if member), Owner(members.default, Why.NO_OTHER))
 
 
 def check_may_start_a_project(members: Members, owner: Owner) -> None:

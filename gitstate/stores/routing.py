@@ -53,7 +53,7 @@ def _holds(vault: Vault, claim: Claim, name: str) -> tuple[Holds, Moved | None]:
     return Holds.PAST if row or vault.catalog.history.gone(name_key(name)) else Holds.NOTHING, None
 
 
-class Survey:
+class Inquiry:
     """What each store says about a folder and, if there is one, a name."""
 
     def __init__(self, members: Members, name: str = "", folder: str | None = None) -> None:

@@ -17,7 +17,7 @@ from gitstate.stores import DEFAULT, Answer, Name, Stores, across
 from gitstate.stores.folders import Why, check_may_start_a_project
 from gitstate.stores.members import Member, Members
 from gitstate.stores.registry import could_name_a_store
-from gitstate.stores.routing import Route, Survey, not_found_anywhere, split_name
+from gitstate.stores.routing import Inquiry, Route, not_found_anywhere, split_name
 from gitstate.text.wording import quoted, some
 from gitstate.workspace.folders import is_a_working_folder
 
@@ -59,12 +59,12 @@ class SeveralStores(Stores):
 
         finish_moves(self.members)
 
-    def _survey(self, name: str = "") -> Survey:
-        survey = Survey(self.members, name)
-        if survey.has_unfinished_moves:
+    def _inquiry(self, name: str = "") -> Inquiry:
+        inquiry = Inquiry(self.members, name)
+        if inquiry.has_unfinished_moves:
             self._finish_moves()
-            return Survey(self.members, name)
-        return survey
+            return Inquiry(self.members, name)
+        return inquiry
 
     def _split(self, name: str) -> tuple[str, Member | None]:
         name, member = split_name(self.members, name)
@@ -77,18 +77,19 @@ class SeveralStores(Stores):
         """To a project that a store has, or had. Raises NotFound."""
         name, asked_for = self._split(name)
         if asked_for:
-            return self._survey(name).to(asked_for)
-        if not (route := self._survey(name).existing()):
+            return self._inquiry(name).to(asked_for)
+        if not (route := self._inquiry(name).existing()):
             self.members.fetch()
-            route = self._survey(name).existing()
+            route = self._inquiry(name).existing()
         if not route:
             raise not_found_anywhere(self.members, name)
         return route
 
     def _route_for_saving(self, name: str, *, force: bool, checks_the_name: bool) -> Route:
         name, asked_for = self._split(name)
-        survey = self._survey(name)
-        route = survey.for_saving(asked_for, overrides_moves=force and self.session.is_person)
+        inquiry = self._inquiry(name)
+        route = inquiry.for_saving(asked_for, overrides_moves=force and self.session.is_person)
+        route.member.check_is_here()
         if not route.is_new or force:
             return route
         project, _, store = name.rpartition("@")
@@ -97,26 +98,26 @@ class SeveralStores(Stores):
                 f"Not saved: there is no store {quoted(store)}. The stores are "
                 f"{some([each.name for each in self.members])}. If the name is meant as it is, use force."
             )
-        if checks_the_name and not asked_for and not is_the_folders_name(survey.where, name):
+        if checks_the_name and not asked_for and not is_the_folders_name(inquiry.where, name):
             validation = self._validation(name, None, [each for each in self.members if each is not route.member])
-            if validation.matches and not survey.findings[route.member].may_be_a_slip:
+            if validation.matches and not inquiry.findings[route.member].may_be_a_slip:
                 raise SimilarName(f"Not saved. {validation.obstacle()}")
         return route
 
     def _route_without_a_name(self) -> tuple[Route, list[str]]:
         """To the folder's project; with no folder, to the one saved last. Also returns warnings."""
-        survey, warnings = self._survey(), []
-        if survey.owner.why is not Why.PROJECT:
+        inquiry, warnings = self._inquiry(), []
+        if inquiry.owner.why is not Why.PROJECT:
             warnings = self.members.fetch()
-            survey = self._survey()
+            inquiry = self._inquiry()
         if self.only:
-            return survey.to(self.members.named(self.only))._replace(with_folder=True), warnings
+            return inquiry.to(self.members.named(self.only))._replace(with_folder=True), warnings
         folder = self.members.folder
         if folder and any(each.ask(lambda vault: is_a_working_folder(vault, folder)) for each in self.members):
-            return survey.to(survey.owner.member), warnings
+            return inquiry.to(inquiry.owner.member), warnings
         latest = {each: row for each in self.members if (row := each.ask(lambda v: v.catalog.projects.last_saved()))}
         member = max(latest, key=lambda each: (not latest[each].has_only_notes, latest[each].updated), default=None)
-        return survey.to(member or self.members.default), [*warnings, self.members.incompleteness()]
+        return inquiry.to(member or self.members.default), [*warnings, self.members.incompleteness()]
 
     # Calls to one store
 
@@ -164,23 +165,23 @@ class SeveralStores(Stores):
             return attempt()
 
     def here(self, *, to_start_a_project: bool = False) -> Store | None:
-        survey = self._survey()
-        if survey.owner.member.absence or (to_start_a_project and not _may_take_notes(self.members, survey)):
+        inquiry = self._inquiry()
+        if inquiry.owner.member.absence or (to_start_a_project and not _may_take_notes(self.members, inquiry)):
             return None
-        return self.members.store_for_the_caller(survey.owner.member, with_folder=True)
+        return self.members.store_for_the_caller(inquiry.owner.member, with_folder=True)
 
     def resume(self, max_tokens: int) -> str | None:
         def from_the_owner(warnings: list[str]) -> str | None:
-            survey = self._survey()
-            if survey.owner.why is not Why.PROJECT or survey.owner.member.absence:
+            inquiry = self._inquiry()
+            if inquiry.owner.why is not Why.PROJECT or inquiry.owner.member.absence:
                 return None
-            return self._call(survey.to(survey.owner.member), lambda store: store.resume(max_tokens), warnings)
+            return self._call(inquiry.to(inquiry.owner.member), lambda store: store.resume(max_tokens), warnings)
 
         return from_the_owner([]) or (from_the_owner(self.members.fetch()) if self.members.folder else None)
 
     def folder_status(self) -> FolderStatus:
-        survey = self._survey()
-        if absence := (owner := survey.owner.member).absence:
+        inquiry = self._inquiry()
+        if absence := (owner := inquiry.owner.member).absence:
             return FolderStatus(why=f"it belongs to the store {quoted(owner.name)}", suggestion=absence)
         status = self.members.store_for_the_caller(owner, with_folder=True).folder_status()
         if status.project:
@@ -313,8 +314,8 @@ class SeveralStores(Stores):
     def record_activity(self, files: Sequence[str], tasks: Sequence[str], commits_since: float | None) -> None:
         @cache
         def noter_of(folder: str | None) -> Member | None:
-            survey = Survey(self.members, folder=folder)
-            return survey.owner.member if _may_take_notes(self.members, survey) else None
+            inquiry = Inquiry(self.members, folder=folder)
+            return inquiry.owner.member if _may_take_notes(self.members, inquiry) else None
 
         own = noter_of(None)
         parents = {os.path.realpath(os.path.dirname(file)) for file in files}
@@ -338,13 +339,13 @@ class SeveralStores(Stores):
             if isinstance(part, dict):  # Taskwarrior's tasks
                 route = Route(self._chosen()[0], "", with_folder=False)
             elif own_name := project_of(part):
-                route = self._survey(own_name).for_saving(asked_for or self._split(own_name)[1], overrides_moves=True)
+                route = self._inquiry(own_name).for_saving(asked_for or self._split(own_name)[1], overrides_moves=True)
             else:
-                survey = self._survey()
-                check_may_start_a_project(self.members, survey.owner)
-                if survey.owner.why is Why.DOUBT or (self.only and self._chosen() != [survey.owner.member]):
+                inquiry = self._inquiry()
+                check_may_start_a_project(self.members, inquiry.owner)
+                if inquiry.owner.why is Why.DOUBT or (self.only and self._chosen() != [inquiry.owner.member]):
                     raise BadInput("This folder has no project in that store. Name one, with --project NAME.")
-                route = survey.to(survey.owner.member)
+                route = inquiry.to(inquiry.owner.member)
             shares.setdefault(Route(route.member, "", route.with_folder, names_the_store=True), []).append(part)
         for route in shares:
             route.member.check_is_here()
@@ -374,13 +375,13 @@ class SeveralStores(Stores):
             self._changed.pop().ask(lambda _: None)
 
 
-def _may_take_notes(members: Members, survey: Survey) -> bool:
+def _may_take_notes(members: Members, inquiry: Inquiry) -> bool:
     """Hooks ask nobody, so they write only where the folder's store is beyond doubt."""
     try:
-        check_may_start_a_project(members, survey.owner)
+        check_may_start_a_project(members, inquiry.owner)
     except StoreFailure:
         return False
-    return survey.owner.why is not Why.DOUBT and not survey.owner.member.absence
+    return inquiry.owner.why is not Why.DOUBT and not inquiry.owner.member.absence
 
 
 def _labelled(result: Any, suffix: str) -> Any:

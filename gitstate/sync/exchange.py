@@ -13,6 +13,7 @@ from gitstate.merging.incoming import integrate, summarize
 from gitstate.model.names import is_portable
 from gitstate.model.redact import redact
 from gitstate.purge import erasing
+from gitstate.purge.moved import commit_late_edits
 from gitstate.purge.rewriting import Target
 from gitstate.session import Session
 from gitstate.store.partial import make_whole
@@ -106,9 +107,10 @@ class Exchange:
             with suppress(SyncFailure, Raced):  # in case the purge was interrupted; this machine may only read there
                 self.prune()
             if is_whole:
-                purged = erasing.apply_records(vault, self.session, records, tip, self._last_seen())
+                purged, received = erasing.apply_records(vault, self.session, records, tip, self._last_seen())
             else:
-                purged = erasing.graft_partial_history(vault, self.session, records, tip)
+                purged, received = erasing.graft_partial_history(vault, self.session, records, tip)
+            self.received |= received
             if purged:
                 self.purged += purged
                 self.notes.append(f"Applied {counted(len(purged), 'purge')} from another machine.")
@@ -121,7 +123,8 @@ class Exchange:
 
         def take_in(transaction: Transaction) -> tuple[str | None, list[str]]:
             transaction.commit_hand_edits()
-            return transaction.head, integrate(transaction, tip) if tip else []
+            before, notes = transaction.head, integrate(transaction, tip) if tip else []
+            return before, notes + commit_late_edits(transaction)
 
         written = write(vault, self.session, take_in)
         before, notes = written.result

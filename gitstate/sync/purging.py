@@ -4,16 +4,19 @@ from typing import NamedTuple
 
 from gitstate import disk
 from gitstate.errors import BadInput, NotFound, StoreFailure, SyncFailure
+from gitstate.git import trees
 from gitstate.git.commits import tree_of
 from gitstate.git.packing import store_pending
+from gitstate.git.trees import Entry
 from gitstate.model.names import name_key
 from gitstate.model.triggers import Trigger
-from gitstate.projects.moving import check_nothing_is_on_its_way
 from gitstate.projects.versions import family_of
 from gitstate.purge import erasing
+from gitstate.purge.moved import signposts_for
 from gitstate.purge.records import with_record
 from gitstate.purge.rewriting import Rewriter, Target, rewriter_for
-from gitstate.purge.survey import PurgePlan, Survey, survey
+from gitstate.purge.survey import PurgePlan, Survey, survey, traces_for
+from gitstate.purge.traces import Traces
 from gitstate.session import Progress, Session
 from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.indexer import Need, advance
@@ -63,7 +66,9 @@ def _check_names_stay_distinct(vault: Vault, text: str) -> None:
             )
 
 
-def _plan(vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress) -> Survey:
+def _plan(
+    vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress
+) -> tuple[Survey, Traces | None]:
     if not make_whole(vault):
         raise StoreFailure(
             "The store is a shallow or partial clone, so a purge would miss part of its history. Nothing was changed. "
@@ -72,7 +77,8 @@ def _plan(vault: Vault, target: Target, remote_refs: dict[str, str], progress: P
     advance(vault, Need(history=True), progress)
     if target.text:
         _check_names_stay_distinct(vault, target.text)
-    return survey(vault, target, remote_refs, progress)
+    traces = traces_for(vault, target)
+    return survey(vault, target, traces, remote_refs, progress), traces
 
 
 def _nothing_matches(vault: Vault) -> NotFound:
@@ -93,19 +99,21 @@ def plan_purge(vault: Vault, session: Session, text: str | None, name: str | Non
             else:
                 exchange.fetch()
             remote_refs = exchange.rewritable_refs()
-    plan = _plan(vault, _target(vault, text, name), remote_refs, session.progress).plan
+    plan = _plan(vault, _target(vault, text, name), remote_refs, session.progress)[0].plan
     if plan.is_empty:
         raise _nothing_matches(vault)
     return plan
 
 
-def _purged_history(scratch: Transaction, rewriter: Rewriter, plan: PurgePlan, start: str | None) -> str:
+def _purged_history(
+    scratch: Transaction, rewriter: Rewriter, plan: PurgePlan, signposts: dict[str, Entry], start: str | None
+) -> str:
     """A commit's history without the content, and the purge's record on top. Stored, but no ref is moved."""
     objects = rewriter.objects
     number = len(purge_records(objects, scratch.head)) + 1
     scratch.head = start and rewriter.rewritten(start)
     tree = with_record(objects, tree_of(objects, scratch.head), number, plan.places)
-    scratch.commit_tree(tree, [scratch.head], "Purge", Trigger.PURGE)
+    scratch.commit_tree(trees.edit(objects, tree, signposts), [scratch.head], "Purge", Trigger.PURGE)
     store_pending(objects)
     return scratch.head or ""
 
@@ -128,18 +136,18 @@ def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Ta
     From then on this machine is like any other that finds a purge on the remote, so a crash loses nothing.
     """
     write(vault, session, Transaction.commit_hand_edits)
-    check_nothing_is_on_its_way(vault, target.names)
-    before = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
-    plan, traces, before = before.plan, before.traces, before._replace(traces=None)
+    signposts = signposts_for(vault, target.names)
+    before, traces = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
+    plan = before.plan
     if plan.is_empty:
         return Purged(_NOTHING, "", []), before
     rewriter, scratch = rewriter_for(vault.objects, target, session.progress, traces), Transaction(vault, session)
     if exchange is None or exchange.tip is None:
-        tip = _purged_history(scratch, rewriter, plan, scratch.head)
+        tip = _purged_history(scratch, rewriter, plan, signposts, scratch.head)
         erasing.apply_own_purge(vault, session, target, rewriter, tip)
         return Purged(plan, "", []), before
     # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
-    tip = _purged_history(scratch, rewriter, plan, exchange.tip)
+    tip = _purged_history(scratch, rewriter, plan, signposts, exchange.tip)
     notes = _replace_remote(exchange, rewriter, tip)
     erasing.apply_own_purge(vault, session, target, rewriter, tip)
     exchange.remember(tip)
@@ -148,15 +156,16 @@ def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Ta
 
 def _look_again(vault: Vault, target: Target, before: Survey, progress: Progress) -> list[str]:
     """Raises StoreFailure if the content is still there. Returns notes on where a purge does not reach."""
-    left = survey(vault, target, {}, progress, may_be_in_paths=before.is_in_a_path).plan
+    traces = traces_for(vault, target)
+    left = survey(vault, target, traces, {}, progress, may_be_in_paths=before.is_in_a_path).plan
     if not left.is_empty:
         raise StoreFailure(
             f"History was rewritten, but it is still in {counted(left.versions, 'version')} and "
             f"{counted(left.other_copies, 'other place')}. It may have been saved again meanwhile. Run the purge again."
         )
-    if not target.text:
+    if not traces:
         return []
-    notes = []
+    notes = ["It is also there in other capitals, which a purge leaves. Purge each."] if traces.in_another_case else []
     if before.is_in_a_signature:
         notes.append("It is also part of an author's or a machine's name in commits, which a purge leaves.")
     if target.text in (disk.read(f"{vault.layout.git_dir}/config") or b"").decode(errors="replace"):
@@ -168,7 +177,9 @@ def purge(vault: Vault, session: Session, text: str | None, name: str | None) ->
     _check_request(text, name)
     target = _target(vault, text, name)
     # Taking the turn finishes an interrupted purge, and pulling applies those that reached the remote.
-    was_pending = erasing.is_unfinished(vault) and not survey(vault, target, {}, session.progress).plan.is_empty
+    was_pending = False
+    if erasing.is_unfinished(vault):
+        was_pending = not survey(vault, target, traces_for(vault, target), {}, session.progress).plan.is_empty
 
     def erase_everywhere(exchange: Exchange) -> tuple[Purged, Survey]:
         nonlocal target, was_pending

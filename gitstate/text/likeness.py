@@ -1,5 +1,6 @@
 """Whether two items look alike. That never makes them one: a rewording and a reversal look the same here."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -46,6 +47,12 @@ def rewords(one: str, other: str) -> bool:
         has_other_numbers = any(map(str.isdigit, only_first)) and any(map(str.isdigit, only_second))
         return not has_other_numbers and len(shared) >= 0.7 * min(len(first), len(second))
     return True
+
+
+def contradicts(one: str, other: str) -> bool:
+    """Of two texts that resemble each other: whether their figures or their negation differ, as no rewording's do."""
+    first, second = (set(re.findall(r"\d+", text)) for text in (one, other))
+    return bool(first - second and second - first) or is_negated(one) != is_negated(other)
 
 
 def is_shortened(short: str, item: str) -> bool:

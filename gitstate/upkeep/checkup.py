@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git import refs
-from gitstate.git.damage import damaged_objects
+from gitstate.git.damage import damaged_objects, has_a_damaged_pack
 from gitstate.model.json_values import file_content
 from gitstate.model.redact import secrets_in
 from gitstate.opening import Access, has_content, register_with_git, run
@@ -29,7 +29,7 @@ from gitstate.sync.engine import sync
 from gitstate.sync.exchange import Options
 from gitstate.sync.remote import check_reachable, fetched_apart
 from gitstate.sync.route import Route
-from gitstate.sync.status import Status, status
+from gitstate.sync.status import Status, note_attempt, status
 from gitstate.text.wording import counted, one_line
 from gitstate.upkeep.repair import repair
 from gitstate.upkeep.worker import tidy_up
@@ -50,8 +50,9 @@ def _history_damage(vault: Vault) -> str:
         return "the branch's ref is destroyed"
     if head is None and refs.logged_commits(vault.layout.git_dir, vault.repo.branch()):
         return "the branch's ref is missing"
-    damaged = damaged_objects(vault.objects, [head] if head else [])
-    return f"{counted(len(damaged), 'object')} missing or corrupt, such as {min(damaged)}" if damaged else ""
+    if damaged := damaged_objects(vault.objects, vault.repo.tips().values()):
+        return f"{counted(len(damaged), 'object')} missing or corrupt, such as {min(damaged)}"
+    return "a pack is corrupt" if has_a_damaged_pack(vault.objects) else ""
 
 
 def _status(vault: Vault) -> Status:
@@ -134,6 +135,7 @@ def mend_store(vault: Vault, session: Session) -> list[str]:
                 done = repair(vault, donor)
         else:
             done = repair(vault, None)
+        note_attempt(layout, error="", failures=0)  # the damage will have stopped syncs
     with suppress(PermissionError):
         os.chmod(layout.home, 0o700)
     remove_backups(layout)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git import refs, trees
-from gitstate.git.damage import Salvage, damaged_objects, is_sound
-from gitstate.git.objects import BLOB, COMMIT, TREE, Objects
+from gitstate.git.commits import tagged_object
+from gitstate.git.damage import Salvage, damaged_objects, has_a_damaged_pack, is_sound
+from gitstate.git.objects import BLOB, COMMIT, TAG, TREE, Objects
 from gitstate.store.layout import STATE_FILE
 from gitstate.store.pruning import keep_reachable, keep_stashes
 from gitstate.store.states.backups import is_backup
@@ -60,10 +61,10 @@ def repair(vault: Vault, donor: Objects | None) -> list[str]:
     """Mend history. Returns what was done. The damaged objects are kept aside, and working files are not touched."""
     layout, objects, done = vault.layout, vault.objects, []
     with vault.locked(recovers=False):  # recovery needs sound history
-        head = restore_branch(vault)
-        tips = [head] if head else []
+        restore_branch(vault)
+        tips = list(vault.repo.tips().values())
         damaged = damaged_objects(objects, tips)
-        if not damaged:
+        if not damaged and not has_a_damaged_pack(objects):
             return ["Pointed the branch at its last known commit."]
         shutil.copytree(objects.folder, f"{layout.kept}/damaged/{time.time_ns()}")
         while damaged and restore_objects(vault, damaged, donor):
@@ -76,6 +77,8 @@ def repair(vault: Vault, donor: Objects | None) -> list[str]:
             found = objects.find(old)
             if not found or found[0] == COMMIT:
                 moved[ref] = salvage.of(old)
+            elif found[0] == TAG and damaged_objects(objects, [old]):  # it becomes a plain tag
+                moved[ref] = salvage.of(tagged_object(found[1]))
         objects.flush()
         for ref, commit in moved.items():
             if commit:

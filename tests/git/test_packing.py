@@ -16,7 +16,7 @@ from gitstate.git.deltas import delta
 from gitstate.git.objects import BLOB, Objects, object_id
 from gitstate.git.packing import compact, pack_sizes
 from tests.faults import killed_at, needs_fork
-from tests.support import assert_healthy, bare, commit_count, eventually, git, upkeep_is_idle
+from tests.support import assert_healthy, bare, cli, commit_count, eventually, git, upkeep_is_idle
 
 PIECES = st.lists(
     st.sampled_from([b"a\n", b"bb\n", b"c" * 200, b"d" * 70_000, b"\0"]) | st.binary(min_size=1), min_size=1
@@ -161,3 +161,23 @@ def test_no_damage_to_a_pack_is_read_as_an_object(store, states):
             pack.write_bytes(damaged)
             with closing(Objects(f"{states}/.git/objects")) as objects:
                 assert damaged_objects(objects, [head]) or all(object_id(*objects.typed(oid)) == oid for oid in ids)
+
+
+@pytest.mark.parametrize("reached_by", ["the branch", "a tag", "nothing"])
+def test_doctor_finds_and_mends_a_damaged_pack(store, states, reached_by):
+    store.save("p", facts=["swordfish"])
+    store.save("p", facts=["damaged"])
+    store.purge(text="swordfish")  # it leaves one pack, which a repair would write again byte for byte
+    if reached_by == "a tag":
+        git(states, "tag", "-am", "Mine", "mine")
+    blob = git(states, "rev-parse", "HEAD:p/current_state.json")
+    if reached_by != "the branch":
+        git(states, "reset", "-q", "--hard", "@~2")
+    store.close()
+    [pack] = states.glob(".git/objects/pack/*.pack")
+    offset = int(
+        next(line for line in git(states, "verify-pack", "-v", pack).splitlines() if blob in line[:40]).split()[4]
+    )
+    pack.write_bytes((whole := pack.read_bytes())[: offset + 12] + b"oops" + whole[offset + 16 :])
+    assert "FAULT store" in cli("doctor", code=1) and "history whole" in cli("doctor", "--repair")
+    assert_healthy(states)

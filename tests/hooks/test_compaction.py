@@ -232,3 +232,10 @@ def test_what_is_left_unsaved_is_redacted_and_a_type_is_no_private_tag(compact, 
     compact({"facts": ["The key is a PKey<Private> in AppState"], "mine": ['curl -u "admin:Tr0ub4dor3xq" host']})
     assert shop.load().facts == ["The key is a PKey<Private> in AppState"]
     assert "curl" in shop.briefing() and "Tr0ub4dor3xq" not in shop.briefing()
+
+
+def test_a_changed_figure_is_saved_although_it_resembles_the_old_decision(fire, project, new_store):
+    (store := new_store(folder=project)).save("shop", technical_decisions=["Cache forecasts for 6 hours"])
+    block = {"technical_decisions": ["Cache forecasts for 1 hour", "Forecasts are cached for 6 hours"]}
+    fire("PostCompact-auto", compact_summary=f"<gitstate>{json.dumps(block)}</gitstate>")
+    assert store.load().technical_decisions == ["Cache forecasts for 6 hours", "Cache forecasts for 1 hour"]

@@ -237,3 +237,11 @@ def test_what_is_cancelled_finished_or_past_is_not_briefed_as_live(imported):
     assert list(project.state["completed_actions"]) == ["Login"]
     with pytest.raises(BadInput, match="line 2: git conflict markers"):
         imported("# Notes\n<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n")
+
+
+@pytest.mark.parametrize(
+    "text", ["- " + "Note: " * 400 + "x", "".join("  " * depth + "- a:\n" for depth in range(150))], ids=len
+)
+def test_what_is_nested_too_deep_is_refused(imported, text):
+    with pytest.raises(BadInput, match="nested too deep"):
+        imported(text)

@@ -485,3 +485,13 @@ def test_a_save_during_a_purge_is_neither_refused_nor_lost(store, states, new_st
         "comes back"
     ]
     assert_erased(states, "swordfish")
+
+
+def test_what_comes_in_with_a_purge_is_listed_and_other_capitals_are_mentioned(pair):
+    laptop, desktop = pair
+    laptop.save("p", facts=["Vexmoor", "see vexmoor.example"])
+    converge(*pair)
+    assert "other capitals" in str(laptop.purge(text="Vexmoor").notes)
+    laptop.save("q", facts=["new"])
+    laptop.sync()
+    assert list(desktop.sync().received) == ["q"]

@@ -101,3 +101,14 @@ def test_taking_commits_back_leaves_what_a_rebuild_would(store, states, new_stor
         taken_back = indexed(store)
         shutil.rmtree(states / ".git/gitstate")
         assert taken_back == indexed(new_store())
+
+
+def test_taking_a_merge_back_keeps_the_removal_that_it_repeated(pair):
+    laptop, desktop = pair
+    laptop.save("p", retired_decisions=["d"])
+    laptop.sync()
+    desktop.save("p", facts=["mine"])
+    desktop.sync()
+    desktop.search("d")
+    git(desktop.home, "reset", "-q", "--hard", "@^2")
+    assert desktop.search("d").hits == laptop.search("d").hits

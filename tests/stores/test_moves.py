@@ -5,6 +5,8 @@ from itertools import count
 import pytest
 
 from gitstate.errors import BadInput, Moved
+from gitstate.purge import erasing
+from gitstate.sync import purging
 from tests.faults import killed_at, needs_fork
 from tests.support import IS_THOROUGH, assert_healthy, cli, git, work_repository
 
@@ -106,6 +108,26 @@ def test_purging_the_past_spares_an_edit_that_is_on_its_way(laptop, desktop, rem
     project = laptop.load("shop")
     assert (project.facts, project.next_actions) == (["kept", "from the desktop"], ["Ship"])
     assert project.current_focus == "Cart" and not re.search("kept|Cart|Ship", git(remotes["default"], "log", "-p"))
+
+
+def test_a_late_edit_survives_an_interrupted_purge_and_brings_no_purged_text_back(
+    laptop, desktop, remotes, monkeypatch
+):
+    desktop.save("shop", facts=["embarrassing again", "from the desktop"])
+    laptop.move("shop", "work")
+    laptop.sync()
+    cli("purge", "--text", "embarrassing", "--yes")
+    with monkeypatch.context() as patch, laptop.stores() as stores:
+        patch.setattr(purging, "unpushed", lambda _: False)  # it stops before its last push
+        stores.on(lambda store, name: store.purge(project_name=name), "shop@default")
+    with monkeypatch.context() as patch, desktop.stores() as stores, pytest.raises(ZeroDivisionError):
+        patch.setattr(erasing, "integrate", lambda *_: 1 / 0)
+        stores.sync()
+    for machine in (desktop, laptop):
+        machine.sync()
+    assert "from the desktop" in laptop.load("shop").facts and "embarrassing" not in git(
+        remotes["default"], "log", "-p"
+    )
 
 
 def test_a_moved_projects_past_can_be_read_and_not_restored(laptop, shop):

@@ -10,7 +10,6 @@ from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.patch import Unmatched
 from gitstate.model.removals import digest, fragment_key, removal_key
 from gitstate.model.state import COMPLETED, KINDS, MAIN, RETIRED, RULES, State
-from gitstate.text.likeness import resemblance
 from gitstate.text.wording import quoted
 from gitstate.text.words import key_words
 
@@ -96,7 +95,7 @@ class _Removal:
         # A summary also lists work that was never in the plan.
         held = [*self._present.items, *self._edit.state.held_items()]
         if not self._edit.patch.is_compaction or any(
-            key_words(text) <= key_words(each) or resemblance(text, each) for each in held
+            key_words(text) <= key_words(each) or len(key_words(text) & key_words(each)) >= 2 for each in held
         ):
             self._refuse(self._why_nothing_matches(text))
 

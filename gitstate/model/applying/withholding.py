@@ -7,7 +7,7 @@ from gitstate.model.applying.edit import Edit
 from gitstate.model.fields import Kind
 from gitstate.model.patch import Unsaved
 from gitstate.model.state import ACTIONS, LADDER, RECORDS
-from gitstate.text.likeness import WordIndex, rewords
+from gitstate.text.likeness import WordIndex, contradicts, rewords
 from gitstate.text.spelling import canonical
 from gitstate.text.wording import quoted
 
@@ -40,4 +40,11 @@ def _finder(kind: Kind, present: Sequence[str]) -> Callable[[str], str]:
     if kind is ACTIONS:
         return lambda text: next((old for old in present[:_MOST_ACTIONS_COMPARED] if rewords(text, old)), "")
     index = WordIndex(present)
-    return lambda text: next((present[position] for position in index.resembling(text)), "")
+
+    def is_news(text: str, position: int) -> bool:
+        """Without it, the next thread would be told only what no longer holds."""
+        return contradicts(text, present[position])
+
+    return lambda text: next(
+        (present[position] for position in index.resembling(text) if not is_news(text, position)), ""
+    )

@@ -108,16 +108,16 @@ class ItemTable:
             [(*values, item_digest(key, item), replaces_ranks_below) for item in items],
         )
 
-    def take_back(self, key: str, added: set[Item], left: set[Item]) -> bool:
+    def take_back(self, key: str, added: set[Item], left: set[Item], rank: int) -> bool:
         """Undo `note_added` and `note_left`. Returns false, having changed nothing, if that takes all of history."""
-        query = "SELECT id, text, place, has_repeated FROM items WHERE digest = ?"
+        query = "SELECT id, text, place, left_rank, has_repeated FROM items WHERE digest = ?"
         rows = {item: row for item in added | left for row in self._db.all(query, item_digest(key, item))}
         if any(has_repeated for *_, has_repeated in rows.values()):
             return False
-        for item, (number, text, place, _) in rows.items():
+        for item, (number, text, place, left_rank, _) in rows.items():
             if item in added:
                 self._forget(number, key, text, place)
-            else:
+            elif left_rank == rank:  # a merge only repeats a removal that one side made
                 self._db.run(f"UPDATE items SET {_NOT_LEFT} WHERE id = ?", number)
         return True
 

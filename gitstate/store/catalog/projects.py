@@ -1,6 +1,7 @@
 """The projects that HEAD has, with the hand edits seen so far, and their names and folders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from gitstate.store.catalog.database import Database
 ACTIVE, ARCHIVED, DELETED = "active", "archived", "deleted"
 _NAME_SET_APART = f"* ({'[0-9a-f]' * 6})"
 _IS_SET_APART = f"name GLOB '{_NAME_SET_APART}'"
+_LISTED = "SELECT name, updated, focus, actions, conflicts FROM projects WHERE status = ? ORDER BY updated DESC, path"
 
 
 class Row(NamedTuple):
@@ -105,9 +107,13 @@ class ProjectTable:
 
     def listed(self, status: str, skip: int = 0, most: int = -1) -> list[Listed]:
         """Latest first."""
-        columns, order = "name, updated, focus, actions, conflicts", "updated DESC, path"
-        query = f"SELECT {columns} FROM projects WHERE status = ? ORDER BY {order} LIMIT ? OFFSET ?"
-        return list(map(Listed._make, self._db.all(query, status, most, skip)))
+        return list(map(Listed._make, self._db.all(f"{_LISTED} LIMIT ? OFFSET ?", status, most, skip)))
+
+    @contextmanager
+    def listing(self, status: str) -> Iterator[Iterator[Listed]]:
+        """The same, read as they are asked for."""
+        with closing(self._db.run(_LISTED, status)) as rows:
+            yield map(Listed._make, rows)
 
     def last_saved(self) -> Row | None:
         """The active project that was saved last. One that has only hooks' notes counts only if there is no other."""

@@ -12,18 +12,9 @@ from typing import NamedTuple
 from gitstate.errors import StoreBusy
 from gitstate.session import Progress
 from gitstate.store.catalog import Row
-from gitstate.store.indexer.history import (
-    ItemReader,
-    Unindexed,
-    for_a_while,
-    forget_what_was_dropped,
-    index_commits,
-    list_items,
-    notice_handoffs,
-    unindexed,
-    update_backups,
-    update_search,
-)
+from gitstate.store.indexer.chores import for_a_while, list_items, notice_handoffs, update_backups, update_search
+from gitstate.store.indexer.history import Unindexed, forget_what_was_dropped, index_commits, unindexed
+from gitstate.store.indexer.items import ItemReader
 from gitstate.store.indexer.projects import (
     follow_head,
     follow_head_in_part,

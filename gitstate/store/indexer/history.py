@@ -1,34 +1,26 @@
-"""Indexing commits, and the chores that they leave, in steps that can be interrupted. The caller holds the lock."""
+"""Indexing commits, and taking back those that were reset away. The caller holds the lock."""
 
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from gitstate import disk
-from gitstate.errors import BrokenState, DamagedStore, NewerFormat
+from gitstate.errors import DamagedStore
 from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor, parents_first
 from gitstate.git.commits import Commit, own_changes, read_commit, tree_of
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
-from gitstate.model.state import EMPTY, HANDOFF, NAME, TRACKS_KEY, Item, State
-from gitstate.model.state_file import items_in_file
+from gitstate.model.state import EMPTY
 from gitstate.store.catalog import Revision
 from gitstate.store.catalog.history import Gone
-from gitstate.store.handoffs import handoffs_of, written_since
+from gitstate.store.indexer.items import ItemReader, list_revision
 from gitstate.store.layout import folder_of
-from gitstate.store.states.backups import refresh_backups
 from gitstate.store.states.blobs import name_at, state_or_none
-from gitstate.store.states.current import stored_or_empty
 from gitstate.store.vault import Vault
 
-T = TypeVar("T")
-
 _MOST_TAKEN_BACK = 3000
-_MOST_KEPT_ITEMS = 50_000
 
 
 class Unindexed(NamedTuple):
@@ -52,14 +44,17 @@ def unindexed(vault: Vault, head: str | None, most: float) -> Unindexed | None:
     if history.tips() <= reached:
         return Unindexed(commits)
     with suppress(DamagedStore):
-        if reached and (dropped := _dropped(vault, reached)) is not None:
-            return Unindexed(commits, dropped) if len(dropped) <= most else None
+        if reached and (dropped := _dropped(vault, reached, min(most, _MOST_TAKEN_BACK))) is not None:
+            return Unindexed(commits, dropped)
     commits = _walk(vault.objects, head, lambda _: False, most)
     return None if commits is None else Unindexed(commits, starts_over=True)
 
 
-def _dropped(vault: Vault, kept: set[str]) -> list[Commit] | None:
-    """The indexed commits that `kept` do not reach. By falling rank, a commit comes after all its children."""
+def _dropped(vault: Vault, kept: set[str], most: float) -> list[Commit] | None:
+    """The indexed commits that `kept` do not reach; None if there are more than `most`.
+
+    By falling rank, a commit comes after all its children.
+    """
     history, dropped, kept = vault.catalog.history, [], set(kept)
     waiting = {commit: history.rank_of(commit) or 0 for commit in history.tips() | kept}
     while not kept.issuperset(waiting):
@@ -71,7 +66,7 @@ def _dropped(vault: Vault, kept: set[str]) -> list[Commit] | None:
             continue
         dropped.append(commit)
         _sides(vault.objects, commit)  # raises if git has pruned its files
-        if len(dropped) > _MOST_TAKEN_BACK:
+        if len(dropped) > most:
             return None
     return dropped
 
@@ -118,7 +113,11 @@ def forget_what_was_dropped(vault: Vault, work: Unindexed) -> None:
                 history.remove_overwrite(new.blob)
             added, left = ItemReader(vault.objects).added_and_left(old.blob, new.blob)
             was_listed = not catalog.chores.remove_revision(key, commit.id)
-            if was_listed and key not in to_list_again and not catalog.items.take_back(key, set(added), set(left)):
+            if (
+                was_listed
+                and key not in to_list_again
+                and not catalog.items.take_back(key, set(added), set(left), rank)
+            ):
                 to_list_again.add(key)
             catalog.chores.add_project(key)
         history.remove_commit(commit.id)
@@ -134,7 +133,7 @@ def _without_ancestors(objects: Objects, commits: set[str]) -> list[str]:
     return [each for each in commits if not any(is_ancestor(objects, each, other) for other in commits - {each})]
 
 
-def index_commits(vault: Vault, commits: Iterable[Commit], reader: "ItemReader | None" = None) -> None:
+def index_commits(vault: Vault, commits: Iterable[Commit], reader: ItemReader | None = None) -> None:
     """With a `reader`, their items are listed at once; else that is left as a chore.
 
     A commit whose parents are missing, because history was cleared, is skipped.
@@ -162,14 +161,14 @@ def _sides(objects: Objects, commit: Commit) -> dict[str, tuple[_Side, _Side]]:
     return {key: (before.get(key, _Side()), after.get(key, _Side())) for key in before | after}
 
 
-def _index_commit(vault: Vault, commit: Commit, rank: int, reader: "ItemReader | None") -> None:
+def _index_commit(vault: Vault, commit: Commit, rank: int, reader: ItemReader | None) -> None:
     history, sides = vault.catalog.history, _sides(vault.objects, commit)
     history.add_commit(commit, rank)
     for key, ((old, old_name), (new, _)) in sides.items():
         revision = Revision(commit.id, rank, commit.time, old, new)
         history.add_revision(key, revision)
         if reader:
-            _list(vault, reader, key, revision, commit)
+            list_revision(vault, reader, key, revision, commit)
             vault.catalog.chores.add_project(key)
         else:
             vault.catalog.chores.add_revision(key, revision)
@@ -183,89 +182,3 @@ def _index_commit(vault: Vault, commit: Commit, rank: int, reader: "ItemReader |
 
 def _stamp(objects: Objects, blob: str | None) -> str:
     return (state_or_none(objects, blob) or EMPTY).updated
-
-
-class ItemReader:
-    """It keeps what it read last of each project, because each version is read again as the next one's start."""
-
-    def __init__(self, objects: Objects) -> None:
-        self._objects = objects
-        self._latest: dict[str | None, set[tuple[str, str, str]]] = {}
-        self._kept_items = 0
-
-    def _read(self, blob: str | None) -> set[tuple[str, str, str]]:
-        try:
-            return items_in_file(self._objects.read(blob)) if blob else set()
-        except (BrokenState, NewerFormat):
-            return set()
-
-    def added_and_left(self, old: str | None, new: str | None) -> tuple[list[Item], list[Item]]:
-        had = self._latest.pop(old, None)
-        self._kept_items -= len(had or ())
-        had, has = had or self._read(old), self._read(new)
-        if self._kept_items > _MOST_KEPT_ITEMS:
-            self._latest, self._kept_items = {}, 0
-        self._latest[new] = has
-        self._kept_items += len(has)
-        return list(map(Item._make, sorted(has - had))), list(map(Item._make, had - has))
-
-
-def for_a_while(work: Iterator[T], seconds: float) -> Iterator[T]:
-    deadline = time.monotonic() + seconds
-    for step in work:
-        yield step
-        if time.monotonic() > deadline:
-            return
-
-
-def update_backups(vault: Vault, seconds: float = 0.15) -> None:
-    """While history is incomplete there is nothing to make them from. Completing it adds these chores again."""
-    catalog = vault.catalog
-    for key in for_a_while(catalog.chores.take_backups(), seconds):
-        if catalog.history.is_complete():
-            for row in catalog.projects.with_key(key):
-                refresh_backups(vault, row.path)
-
-
-def _list(vault: Vault, reader: ItemReader, key: str, revision: Revision, commit: Commit) -> None:
-    added, left = reader.added_and_left(revision.old, revision.new)
-    ids = vault.catalog.items.note_added(key, added, commit)
-    vault.catalog.items.note_left(key, left, commit, revision.rank, ids)
-
-
-def list_items(vault: Vault, seconds: float) -> None:
-    """Note the items that indexed commits added and removed. Only search needs them."""
-    reader = ItemReader(vault.objects)
-    for key, revision in for_a_while(vault.catalog.chores.take_revisions(), seconds):
-        with suppress(DamagedStore):  # reset away and collected since
-            _list(vault, reader, key, revision, read_commit(vault.objects, revision.commit))
-
-
-def update_search(vault: Vault, seconds: float) -> None:
-    """Left to the next search or upkeep: it would be a fifth of every save."""
-    catalog = vault.catalog
-    list_items(vault, seconds)
-    for key in for_a_while(catalog.chores.take_search_entries(), seconds):
-        items: set[Item] = set()
-        for row in catalog.projects.with_key(key):
-            state = stored_or_empty(vault, row.path, row.blob).redacted
-            handoffs = [] if state.is_deleted else handoffs_of(vault.layout, state.name_keys)
-            items |= state.searchable_items() | {Item(HANDOFF.key, each.with_heading, each.track) for each in handoffs}
-            items |= set() if state.is_deleted else _names_of(state)
-        catalog.items.place(key, items)
-
-
-def _names_of(state: State) -> set[Item]:
-    tracks = [*state.tracks, *(f"{name} (closed)" for name in state.closed_tracks)]
-    return {*(Item(NAME.key, name) for name in state.names), *(Item(TRACKS_KEY, name) for name in tracks)}
-
-
-def notice_handoffs(vault: Vault) -> None:
-    """They are written without the lock, and no commit says so. This takes the lock if there are new ones."""
-    catalog, stamp = vault.catalog, disk.stamp(vault.layout.handoffs)
-    if stamp != (last := catalog.chores.handoffs_stamp()):
-        with vault.locked(), catalog.file.changing():
-            for name in {each.project_name for each in written_since(vault.layout, disk.time_in(last) - 1)}:
-                if row := catalog.projects.named(name):
-                    catalog.chores.add_project(row.key)
-            catalog.chores.note_handoffs(stamp)

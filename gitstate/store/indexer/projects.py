@@ -16,14 +16,8 @@ from gitstate.git.trees import Entry
 from gitstate.model.names import clean_name, folder_for, name_key
 from gitstate.model.state import State
 from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
-from gitstate.store.indexer.history import (
-    for_a_while,
-    forget_what_was_dropped,
-    index_commits,
-    may_have_undone_saves,
-    unindexed,
-    update_backups,
-)
+from gitstate.store.indexer.chores import for_a_while, update_backups
+from gitstate.store.indexer.history import forget_what_was_dropped, index_commits, may_have_undone_saves, unindexed
 from gitstate.store.layout import STATE_FILE, folder_of, state_path
 from gitstate.store.states.backups import refresh_backups
 from gitstate.store.states.blobs import placed_at

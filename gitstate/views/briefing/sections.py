@@ -14,6 +14,7 @@ from gitstate.projects.loading import Loaded
 from gitstate.text.times import age, minute
 from gitstate.text.wording import one_line, reopen_call, tokens
 from gitstate.views.briefing.labels import Labels, as_plain_text, unmerged_tracks
+from gitstate.workspace.branches import Fate
 
 _SHOWN_CHECKPOINTS = 5
 _SHOWN_OF_THE_BACKLOG = 5
@@ -217,7 +218,9 @@ class Sections:
             facts = [f"{len(track.actions)} to do", f"saved {age(track.work_saved or self._state.updated)}"]
             facts += ["conflict"] if parts[name].conflicts else []
             if fate := self._loaded.local.fates.get(name):
-                facts.append(f"{fate}, so manage_project can close_track")
+                # A branch that is not here may be another machine's, which has not pushed it yet.
+                condition = ", so" if fate is Fate.MERGED else "; if the user says that its work is over,"
+                facts.append(f"{fate}{condition} manage_project can close_track")
             focus = f": {one_line(track.focus, 80)}" if track.focus else ""
             lines.append(f"{one_line(track_label(name))}{focus} ({'; '.join(facts)})")
         return lines
