@@ -6,7 +6,7 @@ import zlib
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
@@ -19,14 +19,23 @@ from gitstate.git.packs import BadPack, Pack
 from gitstate.git.repository import Repository
 
 
-def _reachable(repo: Repository, known: set[bytes]) -> set[bytes]:
-    """Raw ids, which take half the memory. `known` holds whole histories."""
+def _reachable(repo: Repository, is_known: Callable[[str], bool] = lambda _: False) -> set[bytes]:
+    """Raw ids, which take half the memory. A commit that is known is known with all its history."""
     objects, tips = repo.objects, list(repo.tips().values())
     found = set(map(bytes.fromhex, annotated_tags(objects, tips)))
-    for commit in parents_first(objects, (peel(objects, tip) for tip in tips), lambda oid: bytes.fromhex(oid) in known):
+    commits = parents_first(objects, (peel(objects, tip) for tip in tips), is_known)[::-1]
+    while commits:
+        commit = commits.pop()
         found.add(bytes.fromhex(commit.id))
         found.update(bytes.fromhex(new.id) for _, _, new in brought_by(objects, commit) if new)
-    return found - known if known else found
+    return found
+
+
+def _reachable_beyond(repo: Repository, path: str) -> set[bytes]:
+    """What is not in a pack of whole histories."""
+    with closing(Pack(path)) as pack:
+        found = _reachable(repo, lambda oid: pack.position_of(bytes.fromhex(oid)) is not None)
+        return {raw_id for raw_id in found if pack.position_of(raw_id) is None}
 
 
 def _add_whole(writer: PackWriter, objects: Objects, raw_id: bytes) -> int:
@@ -83,11 +92,10 @@ def keep_only_reachable(
     # Listed first, so that what is added meanwhile is not among them. Derived indexes and temporary files go too.
     loose, doomed = list(objects.loose_ids()), [f"{folder}/{name}" for name in disk.names_in(folder)]
     temporaries = [f"{objects.folder}/{name}" for name in disk.names_in(objects.folder) if name.startswith("tmp_")]
-    reachable = _reachable(repo, set())
-    kept = [_repack(objects, set(reachable), [path[:-4] for path in doomed if path.endswith(".idx")])]
+    kept = [_repack(objects, _reachable(repo), [path[:-4] for path in doomed if path.endswith(".idx")])]
     with at_the_end():
         # A new commit may use an old object that nothing reached before.
-        if later := _reachable(repo, reachable):
+        if later := _reachable_beyond(repo, kept[0]):
             kept.append(_repack(objects, later, []))
         objects.forget()
         for path in sorted(doomed + temporaries, key=lambda path: not path.endswith(".idx")):  # an index goes first

@@ -116,6 +116,9 @@ class Rewriter:
         if parents == list(commit.parents) and message == commit.message and not holds_content:
             return commit.id
         tree = trees.edit(objects, tree_of(objects, first), edits)
+        for folder in {path.rpartition("/")[0] for path in edits} - {""}:
+            if unchanged := trees.lookup(objects, commit.tree, folder):  # most come out as they were, and are stored
+                objects.pending.pop(unchanged.id, None)
         is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.entries(objects, tree)
         if self.drops_emptied_commits and changed and len(parents) < 2 and is_empty:
             return parents[0] if parents else None

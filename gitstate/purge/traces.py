@@ -33,5 +33,7 @@ def traces_of(objects: Objects, text: str) -> Traces:
 
 def blobs_to_leave(objects: Objects, traces: Traces) -> set[str]:
     """Those with neither the text nor a digest of an item that had it."""
+    if not traces.holders:
+        return traces.others
     read = ((oid, data) for oid, _, data in objects.contents([BLOB]) if oid in traces.others)
     return {oid for oid, data in read if not traces.scrubber.might_hold_a_digest(data)}

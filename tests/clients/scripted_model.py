@@ -71,6 +71,9 @@ def model(reply_to):
         variables = {
             "ANTHROPIC_API_KEY": "stand-in",
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
+            # On a busy machine the client would otherwise send its first request before the server has started.
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000",
+            "MCP_CONNECT_TIMEOUT_MS": "30000",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         yield variables, server.requests

@@ -16,6 +16,7 @@ from gitstate.purge import erasing
 from gitstate.sync.exchange import Exchange
 from tests.faults import killed_at, needs_fork
 from tests.support import (
+    IS_THOROUGH,
     SAMPLES,
     TOKEN,
     assert_healthy,
@@ -247,7 +248,7 @@ def test_an_interrupted_purge_is_finished_by_running_it_again(pair, origin, tmp_
         with Store(home, background=False) as store:
             store.sync() if who == "follower" else store.purge(text="swordfish")
 
-    for step in count(1, 7):
+    for step in count(1, 1 if IS_THOROUGH else 19):
         home, remote = (shutil.copytree(path, tmp_path / f"{step}-{Path(path).name}") for path in (laptop.home, origin))
         git(home, "remote", *(["remove", "origin"] if who == "alone" else ["set-url", "origin", remote]))
         finished = killed_at(step, lambda home=home: work(home))

@@ -18,6 +18,7 @@ from gitstate.clients.doctor import examine, mend
 from gitstate.disk import batch
 from tests.faults import Disk, before_each_step, killed_at, needs_fork
 from tests.support import (
+    IS_THOROUGH,
     SAMPLES,
     Server,
     assert_healthy,
@@ -84,7 +85,7 @@ def test_a_kill_at_every_step_of_a_save(tmp_path, has_hand_edit):
 
 @needs_fork
 def test_a_kill_at_every_step_of_creating_and_adopting(tmp_path):
-    for step in count(1, 2):
+    for step in count(1, 1 if IS_THOROUGH else 5):
         home = tmp_path / str(step)
         shutil.copytree(SAMPLES / "thread-continuity-store/clients", home / "clients")
         finished = killed_at(step, lambda home=home: save(home, "new"))
