@@ -1,4 +1,4 @@
-"""Which store a call about a project goes to."""
+"""What the stores have under a name, and which of them that makes the right one."""
 
 from enum import Enum, auto
 from typing import NamedTuple

@@ -7,19 +7,17 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 
 from gitstate.api import Store
 from gitstate.api.store import checked_page
-from gitstate.errors import BadInput, GitstateError, Moved, SimilarName, StoreFailure
+from gitstate.errors import BadInput, GitstateError, Moved, StoreFailure
 from gitstate.projects.folder_status import FolderStatus
-from gitstate.projects.naming import is_the_folders_name
-from gitstate.projects.validation import Validation, validate
+from gitstate.projects.validation import Validation
 from gitstate.store.indexer import HEAD_ONLY, Need
 from gitstate.store.vault import Vault
 from gitstate.stores import DEFAULT, Answer, Name, Stores, across
 from gitstate.stores.folders import Why, check_may_start_a_project
 from gitstate.stores.members import Member, Members
-from gitstate.stores.registry import could_name_a_store
-from gitstate.stores.routing import Inquiry, Route, not_found_anywhere, split_name
-from gitstate.text.wording import quoted, some
-from gitstate.workspace.folders import is_a_working_folder
+from gitstate.stores.router import Router
+from gitstate.stores.routing import Inquiry, Route, split_name
+from gitstate.text.wording import quoted
 
 if TYPE_CHECKING:
     from gitstate.projects.history import History
@@ -36,9 +34,11 @@ _MAY_CREATE = (Store.save, Store.checkpoint)
 
 class SeveralStores(Stores):
     def __init__(self, plain: Stores) -> None:
+        """It shares the caller and the default store of `plain`, which goes on owning them."""
         self.only, self.options, self.default = plain.only, plain.options, plain.default
         self.home, self.session, self.layout = plain.home, plain.session, plain.layout
         self.members = Members(self.layout, self.session, self.options)
+        self._router = Router(self.members, self.only)
         self._changed: set[Member] = set()
 
     def close(self) -> None:
@@ -49,80 +49,10 @@ class SeveralStores(Stores):
         self.members.refresh()
         return self
 
-    # Finding the store
-
-    def _chosen(self) -> list[Member]:
-        return [self.members.named(self.only)] if self.only else list(self.members)
-
-    def _finish_moves(self) -> None:
-        from gitstate.stores.moves import finish_moves
-
-        finish_moves(self.members)
-
-    def _inquiry(self, name: str = "") -> Inquiry:
-        inquiry = Inquiry(self.members, name)
-        if inquiry.has_unfinished_moves:
-            self._finish_moves()
-            return Inquiry(self.members, name)
-        return inquiry
-
-    def _split(self, name: str) -> tuple[str, Member | None]:
-        name, member = split_name(self.members, name)
-        only = self.members.named(self.only) if self.only else None
-        if member and only and member is not only:
-            raise BadInput(f"The name says the store {quoted(member.name)}, and --store says {quoted(only.name)}.")
-        return name, member or only
-
-    def route(self, name: str) -> Route:
-        """To a project that a store has, or had. Raises NotFound."""
-        name, asked_for = self._split(name)
-        if asked_for:
-            return self._inquiry(name).to(asked_for)
-        if not (route := self._inquiry(name).existing()):
-            self.members.fetch()
-            route = self._inquiry(name).existing()
-        if not route:
-            raise not_found_anywhere(self.members, name)
-        return route
-
-    def _route_for_saving(self, name: str, *, force: bool, checks_the_name: bool) -> Route:
-        name, asked_for = self._split(name)
-        inquiry = self._inquiry(name)
-        route = inquiry.for_saving(asked_for, overrides_moves=force and self.session.is_person)
-        route.member.check_is_here()
-        if not route.is_new or force:
-            return route
-        project, _, store = name.rpartition("@")
-        if project and could_name_a_store(store):
-            raise BadInput(
-                f"Not saved: there is no store {quoted(store)}. The stores are "
-                f"{some([each.name for each in self.members])}. If the name is meant as it is, use force."
-            )
-        if checks_the_name and not asked_for and not is_the_folders_name(inquiry.where, name):
-            validation = self._validation(name, None, [each for each in self.members if each is not route.member])
-            if validation.matches and not inquiry.findings[route.member].may_be_a_slip:
-                raise SimilarName(f"Not saved. {validation.obstacle()}")
-        return route
-
-    def _route_without_a_name(self) -> tuple[Route, list[str]]:
-        """To the folder's project; with no folder, to the one saved last. Also returns warnings."""
-        inquiry, warnings = self._inquiry(), []
-        if inquiry.owner.why is not Why.PROJECT:
-            warnings = self.members.fetch()
-            inquiry = self._inquiry()
-        if self.only:
-            return inquiry.to(self.members.named(self.only))._replace(with_folder=True), warnings
-        folder = self.members.folder
-        if folder and any(each.ask(lambda vault: is_a_working_folder(vault, folder)) for each in self.members):
-            return inquiry.to(inquiry.owner.member), warnings
-        latest = {each: row for each in self.members if (row := each.ask(lambda v: v.catalog.projects.last_saved()))}
-        member = max(latest, key=lambda each: (not latest[each].has_only_notes, latest[each].updated), default=None)
-        return inquiry.to(member or self.members.default), [*warnings, self.members.incompleteness()]
-
     # Calls to one store
 
     def one(self) -> Store:
-        return self.members.store_for_the_caller(self._chosen()[0], with_folder=False)
+        return self.members.store_for_the_caller(self._router.chosen()[0], with_folder=False)
 
     def _call(self, route: Route, call: Callable[[Store], T], cautions: Sequence[str] = ()) -> T:
         store = self.members.store_for_the_caller(route.member, with_folder=route.with_folder)
@@ -146,12 +76,12 @@ class SeveralStores(Stores):
         def attempt() -> T:
             warnings: list[str] = []
             if not (given := str(name or "").strip()):
-                route, warnings = self._route_without_a_name()
+                route, warnings = self._router.without_a_name()
             elif method in _MAY_CREATE:
                 force = bool(kwargs.get("force"))
-                route = self._route_for_saving(given, force=force, checks_the_name=method is Store.save)
+                route = self._router.for_saving(given, force=force, checks_the_name=method is Store.save)
             else:
-                route = self.route(given)
+                route = self._router.to_project(given)
             if method in (Store.link, Store.unlink):
                 route = route._replace(with_folder=True)
             own_name = cast(Name, route.name or name)
@@ -165,14 +95,14 @@ class SeveralStores(Stores):
             return attempt()
 
     def here(self, *, to_start_a_project: bool = False) -> Store | None:
-        inquiry = self._inquiry()
+        inquiry = self._router.inquiry()
         if inquiry.owner.member.absence or (to_start_a_project and not _may_take_notes(self.members, inquiry)):
             return None
         return self.members.store_for_the_caller(inquiry.owner.member, with_folder=True)
 
     def resume(self, max_tokens: int) -> str | None:
         def from_the_owner(warnings: list[str]) -> str | None:
-            inquiry = self._inquiry()
+            inquiry = self._router.inquiry()
             if inquiry.owner.why is not Why.PROJECT or inquiry.owner.member.absence:
                 return None
             return self._call(inquiry.to(inquiry.owner.member), lambda store: store.resume(max_tokens), warnings)
@@ -180,7 +110,7 @@ class SeveralStores(Stores):
         return from_the_owner([]) or (from_the_owner(self.members.fetch()) if self.members.folder else None)
 
     def folder_status(self) -> FolderStatus:
-        inquiry = self._inquiry()
+        inquiry = self._router.inquiry()
         if absence := (owner := inquiry.owner.member).absence:
             return FolderStatus(why=f"it belongs to the store {quoted(owner.name)}", suggestion=absence)
         status = self.members.store_for_the_caller(owner, with_folder=True).folder_status()
@@ -192,7 +122,7 @@ class SeveralStores(Stores):
 
     def each(self, call: Callable[[Store], T]) -> list[Answer[T]]:
         answers: list[Answer[T]] = []
-        for member in self._chosen():
+        for member in self._router.chosen():
             try:
                 answers.append(Answer(member.name, call(self.members.store_for_the_caller(member, with_folder=False))))
             except GitstateError as error:
@@ -216,26 +146,25 @@ class SeveralStores(Stores):
             answers = self.each(sync_one)
         for member in self.members:
             self._remember_later(member)
-        return [cast(Any, each) for each in answers if each.result or each.error] or [
-            Answer(DEFAULT, self.one().sync())
-        ]
+        tried = cast(list[Answer["Synced"]], [each for each in answers if each.result or each.error])
+        return tried or [Answer(DEFAULT, self.one().sync())]  # that says that no remote is set
 
     def check_remote_is_free(self, url: str) -> None:
         from gitstate.stores.managing import check_remote_is_free
 
-        check_remote_is_free(self.members, self._chosen()[0].name, url)
+        check_remote_is_free(self.members, self._router.chosen()[0].name, url)
 
     def _over_all(self, work: Callable[[dict[Member, Vault]], T], need: Need = HEAD_ONLY) -> T:
         def unless_moves_wait(vaults: dict[Member, Vault]) -> T | None:
             return None if any(vault.catalog.projects.leaving() for vault in vaults.values()) else work(vaults)
 
         if self.only:
-            self._chosen()[0].check_is_here()
+            self._router.chosen()[0].check_is_here()
         self.members.fetch()
-        if (result := across.with_vaults(self._chosen(), unless_moves_wait, need)) is not None:
+        if (result := across.with_vaults(self._router.chosen(), unless_moves_wait, need)) is not None:
             return result
-        self._finish_moves()
-        return across.with_vaults(self._chosen(), work, need)
+        self._router.finish_moves()
+        return across.with_vaults(self._router.chosen(), work, need)
 
     def projects(self, *, page: int | None = None, archived: bool = False) -> "Listing":
         page = None if page is None else checked_page(page)
@@ -247,7 +176,7 @@ class SeveralStores(Stores):
         from gitstate.stores import searching
 
         if project_name and project_name.strip():
-            route = self.route(project_name)
+            route = self._router.to_project(project_name)
             results = self._call(route, lambda store: store.search(query, route.name, page=page))
             suffix = route.member.store.session.name_suffix
             return results._replace(hits=[searching.labelled(hit, suffix) for hit in results.hits])
@@ -268,35 +197,26 @@ class SeveralStores(Stores):
         note = f"This answer is incomplete. {failures}" if failures else ""
         return across.joint_history(histories, page, size)._replace(note=note)
 
-    def _validation(self, name: str, threshold: float | None, members: list[Member]) -> Validation:
-        """What these stores have that is like a name."""
-        found = {member: each for member in members if (each := member.ask(lambda v: validate(v, name, threshold)))}
-        matches = [
-            match._replace(name=match.name + member.suffix) for member, each in found.items() for match in each.matches
-        ]
-        matches.sort(key=lambda match: match.similarity, reverse=True)
-        return Validation(name, next((each.threshold for each in found.values()), 0), "", matches, "")
-
     def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
         self.members.fetch()
-        route = self._route_for_saving(project_name, force=True, checks_the_name=False)
+        route = self._router.for_saving(project_name, force=True, checks_the_name=False)
         own = self.members.store_for_the_caller(route.member, with_folder=False).validate(
             route.name, similarity_threshold
         )
         matches = [match._replace(name=match.name + route.member.suffix) for match in own.matches]
-        if not self._split(project_name)[1]:
+        if not self._router.split(project_name)[1]:
             others = [each for each in self.members if each is not route.member]
-            matches += self._validation(route.name, similarity_threshold, others).matches
+            matches += self._router.similar_names(route.name, similarity_threshold, others).matches
         return own._replace(matches=matches, existing=own.existing and own.existing + route.member.suffix)
 
     def rename(self, project_name: str, new_name: str) -> "Saved":
-        route, (new_name, asked_for) = self.route(project_name), split_name(self.members, new_name)
+        route, (new_name, asked_for) = self._router.to_project(project_name), split_name(self.members, new_name)
         if asked_for not in (None, route.member):
             raise BadInput("A rename stays within its store. `gitstate move` takes a project to another.")
         return self._call(route, lambda store: store.rename(route.name, new_name))
 
     def merge(self, source: str, target: str) -> "Saved":
-        one, other = self.route(source), self.route(target)
+        one, other = self._router.to_project(source), self._router.to_project(target)
         if one.member is not other.member:
             raise BadInput(
                 f"Projects of different stores cannot be merged: {quoted(one.name)} is in {quoted(one.member.name)}, "
@@ -308,7 +228,7 @@ class SeveralStores(Stores):
         from gitstate.stores.moves import move
 
         target = self.members.named(store)
-        route = self.route(project_name)
+        route = self._router.to_project(project_name)
         return move(self.members, route.member, route.name, target)
 
     def record_activity(self, files: Sequence[str], tasks: Sequence[str], commits_since: float | None) -> None:
@@ -331,24 +251,7 @@ class SeveralStores(Stores):
 
     def import_from(self, source: str | bytes, project_name: str | None, *, dry_run: bool) -> list["Saved"]:
         """Each store's share lands whole."""
-        from gitstate.projects.importing import project_of, read_import
-
-        name, asked_for = self._split(project_name) if project_name is not None else (None, None)
-        shares: dict[Route, list[Any]] = {}
-        for part in read_import(source, name):
-            if isinstance(part, dict):  # Taskwarrior's tasks
-                route = Route(self._chosen()[0], "", with_folder=False)
-            elif own_name := project_of(part):
-                route = self._inquiry(own_name).for_saving(asked_for or self._split(own_name)[1], overrides_moves=True)
-            else:
-                inquiry = self._inquiry()
-                check_may_start_a_project(self.members, inquiry.owner)
-                if inquiry.owner.why is Why.DOUBT or (self.only and self._chosen() != [inquiry.owner.member]):
-                    raise BadInput("This folder has no project in that store. Name one, with --project NAME.")
-                route = inquiry.to(inquiry.owner.member)
-            shares.setdefault(Route(route.member, "", route.with_folder, names_the_store=True), []).append(part)
-        for route in shares:
-            route.member.check_is_here()
+        shares = self._router.shares_of_an_import(source, project_name)
         return [
             _labelled(result, f"@{route.member.name}")
             for route, parts in shares.items()
@@ -359,8 +262,8 @@ class SeveralStores(Stores):
         from gitstate.projects.overview import MOST_VERSIONS
         from gitstate.views.report import Shown, report
 
-        chosen, shown = self._chosen(), []
-        self._finish_moves()
+        chosen, shown = self._router.chosen(), []
+        self._router.finish_moves()
         for member in chosen:
             work = partial(Shown.of, name=member.name, most_versions=MOST_VERSIONS // len(chosen))
             found = member.ask(work, Need(all_files=True, history=True))

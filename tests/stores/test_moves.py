@@ -53,6 +53,8 @@ def test_a_machine_without_the_store_starts_nothing_anew(laptop, desktop, remote
     for name, folder in (("shop", None), ("shop@work", None), ("storefront", clone)):
         with pytest.raises(Moved, match="gitstate store add work URL"):
             desktop.save(name, folder, current_focus="f")
+    desktop.add("local", None, desktop.home)
+    assert "Skipped" in cli("import", "-", input='{"project_name": "shop"}', cwd=clone)
     work(clone)
     assert "gitstate store add work URL" in fire("SessionStart-startup", clone) and not desktop.names()
     desktop.add("job", remotes["work"])
