@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from gitstate import disk
-from gitstate.disk.batch import when_idle
 from gitstate.errors import NewerFormat, StoreBusy
 from gitstate.opening import Access, run
 from gitstate.session import Session
@@ -151,6 +150,7 @@ class Runner:
 
     def finish_postponed(self) -> None:
         if self._is_advance_due:
+            from gitstate.disk.batch import when_idle
             from gitstate.store.write import advance_after_a_commit
 
             self._is_advance_due = False

@@ -19,8 +19,7 @@ from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
 from gitstate.projects.loading import Loaded, continued, load, note_shown, with_surroundings
 from gitstate.projects.naming import check_is_meant, name_meant
-from gitstate.projects.reading import Listing, Project
-from gitstate.projects.versions import add_tag, need_for
+from gitstate.projects.reading import Listing, Project, need_for
 from gitstate.session import Progress, Session
 from gitstate.store.catalog import ACTIVE
 from gitstate.store.indexer import Need
@@ -371,6 +370,8 @@ class Store:
 
     def tag(self, project_name: str, label: str, at: str = "~0") -> str:
         """Name a version. Returns its id."""
+        from gitstate.projects.versions import add_tag
+
         return self.runner.maintain(lambda vault: add_tag(vault, project_name, label, at), need_for(project_name, at))
 
     # Managing

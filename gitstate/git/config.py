@@ -7,13 +7,15 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate import disk
 from gitstate.errors import StoreFailure
-from gitstate.git.lockfile import LockFile
 from gitstate.git.refs import head_ref
 from gitstate.text.globs import glob_matches
+
+if TYPE_CHECKING:
+    from gitstate.git.lockfile import LockFile
 
 _SYNTAX = r"""(?x)
     \s+ | [#;].*
@@ -75,7 +77,7 @@ def values_in(path: str, key: str) -> list[str]:
     return [entry.value for entry in _entries(_text_of(path), path) if entry.key == key]
 
 
-def write_config(path: str, values: dict[str, str | None], lock: LockFile) -> None:
+def write_config(path: str, values: dict[str, str | None], lock: "LockFile") -> None:
     """Set dotted keys, or remove those whose value is None. The rest of the file stays as it was written."""
     with lock:
         text = _text_of(path)

@@ -9,12 +9,12 @@ from itertools import islice
 from typing import IO, TYPE_CHECKING
 
 from gitstate import disk
-from gitstate.disk.batch import Batch
 from gitstate.errors import DamagedStore, SyncFailure
 
 if TYPE_CHECKING:
     from dulwich.object_store import DiskObjectStore
 
+    from gitstate.disk.batch import Batch
     from gitstate.git.packs import Packs
 
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
@@ -223,15 +223,19 @@ class Objects:
 
     def flush(self) -> None:
         """Make the pending objects durable."""
+        from gitstate.disk.batch import Batch
+
         with Batch() as batch, self.flushing(batch):
             pass
 
     @contextmanager
-    def flushing(self, batch: Batch, staging: Callable[[str], str] | None = None) -> Iterator[None]:
+    def flushing(self, batch: "Batch", staging: Callable[[str], str] | None = None) -> Iterator[None]:
         """Write the pending objects while the block runs. They are durable once the batch is finished.
 
         No object has its name before it is whole on disk. `staging` gives the temporary files their paths.
         """
+        from gitstate.disk.batch import Batch
+
         folders = {f"{self.folder}/{oid[:2]}" for oid in self.pending}
         temporaries: dict[str, str] = {}
         try:

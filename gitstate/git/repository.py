@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from gitstate import disk
 from gitstate.errors import StoreBusy
@@ -9,8 +10,10 @@ from gitstate.git import refs
 from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, annotated_tags, peel
 from gitstate.git.index import Index
-from gitstate.git.lockfile import LockFile
 from gitstate.git.objects import Objects
+
+if TYPE_CHECKING:
+    from gitstate.git.lockfile import LockFile
 
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -30,7 +33,9 @@ class Repository:
         self.claims = claims
         self._patience = patience
 
-    def lock(self, name: str, *, wait: bool = True) -> LockFile:
+    def lock(self, name: str, *, wait: bool = True) -> "LockFile":
+        from gitstate.git.lockfile import LockFile
+
         return LockFile(self.git_dir, name, self.claims, self._patience if wait else 0)
 
     def branch(self) -> str:

@@ -15,8 +15,6 @@ from gitstate.model.tracks import track_label
 from gitstate.projects import reading
 from gitstate.projects.naming import anothers_namesake, name_meant
 from gitstate.projects.reading import Snapshot
-from gitstate.projects.signposts import moved_from_folder
-from gitstate.projects.versions import load_version
 from gitstate.session import Paging, Session
 from gitstate.store.catalog import ACTIVE, Row
 from gitstate.store.states.blobs import state_or_none
@@ -52,6 +50,8 @@ def load(
     """A project and the track that the call means. By default it is this folder's project."""
     name, about_the_name = _name_to_load(vault, session, where, (name or "").strip())
     if at and at.strip():
+        from gitstate.projects.versions import load_version
+
         snapshot, row, present = load_version(vault, name, at), None, reading.find(vault, name)
         if not present or reading.version_of(vault, present) != snapshot.version:
             snapshot = snapshot.warned("This is a past version. Saving changes the current one.")
@@ -96,6 +96,8 @@ def _name_to_load(vault: Vault, session: Session, where: Whereabouts | None, ask
 
 
 def _no_project_here(vault: Vault, where: Whereabouts | None) -> NotFound:
+    from gitstate.projects.signposts import moved_from_folder
+
     if moved := moved_from_folder(vault, where):
         return moved
     sentences = ["This folder has no project." if where else "This folder is excluded, so it has no project."]

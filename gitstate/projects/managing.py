@@ -15,11 +15,11 @@ from gitstate.model.redact import redact_state
 from gitstate.model.state import EMPTY, MAIN, RECORDS, State
 from gitstate.model.tracks import with_records_of
 from gitstate.model.triggers import Trigger
-from gitstate.projects.reading import find, find_live
+from gitstate.projects.reading import find, find_live, saves_ago
 from gitstate.projects.saving import Saved
 from gitstate.projects.signposts import moved_project
 from gitstate.projects.validation import check_new_name, pattern_mismatch
-from gitstate.projects.versions import family_of, last_saves, resolve, saves_ago, states_at
+from gitstate.projects.versions import family_of, last_saves, resolve, states_at
 from gitstate.store.catalog import DELETED, Family, Revision
 from gitstate.store.handoffs import forget_handoffs
 from gitstate.store.layout import deleted_path, folder_of

@@ -1,5 +1,6 @@
 """Finding and reading projects."""
 
+import re
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from gitstate.store.indexer import Need, advance
 from gitstate.store.states.backups import replace_lost_backups
 from gitstate.store.states.current import read_stored
 from gitstate.store.vault import Vault
+from gitstate.text.times import parse_moment
 from gitstate.text.wording import quoted
 
 PAGE_OF_PROJECTS = 40
@@ -112,6 +114,18 @@ class Listing(NamedTuple):
     total: int
     archived: int
     note: str = ""  # why it is incomplete
+
+
+def saves_ago(version: str) -> int | None:
+    """The N of `~N`; None for any other form."""
+    found = re.fullmatch("(?:HEAD)?~([0-9]{0,9})", version.strip())
+    return int(found[1] or 1) if found else None
+
+
+def need_for(name: str | None, version: str | None) -> Need:
+    """What the catalog must have to resolve a version. An id or a tag needs no history."""
+    is_relative = version and (saves_ago(version) is not None or parse_moment(version, end_of_day=True) is not None)
+    return Need(projects=[name], history=bool(is_relative))
 
 
 def find(vault: Vault, name: str) -> Row | None:

@@ -10,9 +10,8 @@ from gitstate.model.names import escape_first, folder_for, name_key
 from gitstate.model.redact import redact
 from gitstate.model.state import EMPTY, State
 from gitstate.model.triggers import Trigger
-from gitstate.projects.reading import Snapshot, find, not_found
+from gitstate.projects.reading import Snapshot, find, not_found, saves_ago
 from gitstate.store.catalog import Family, Revision
-from gitstate.store.indexer import Need
 from gitstate.store.layout import deleted_path, folder_of, state_path
 from gitstate.store.states.blobs import parse_cached, placed_at, state_or_none
 from gitstate.store.states.current import family_at
@@ -113,18 +112,6 @@ def _commit_before(vault: Vault, family: Family, steps: int) -> str:
         if undone.old and (undone.old != saves[steps].new or commit.trigger == Trigger.MERGE):
             return commit.parents[0]
     return saves[steps].commit
-
-
-def saves_ago(version: str) -> int | None:
-    """The N of `~N`; None for any other form."""
-    found = re.fullmatch("(?:HEAD)?~([0-9]{0,9})", version.strip())
-    return int(found[1] or 1) if found else None
-
-
-def need_for(name: str | None, version: str | None) -> Need:
-    """What the catalog must have to resolve a version. An id or a tag needs no history."""
-    is_relative = version and (saves_ago(version) is not None or parse_moment(version, end_of_day=True) is not None)
-    return Need(projects=[name], history=bool(is_relative))
 
 
 def resolve(vault: Vault, family: Family, version: str) -> str:

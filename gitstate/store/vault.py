@@ -11,7 +11,7 @@ from gitstate.store.catalog import Catalog
 from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.layout import Layout
 from gitstate.store.settings import Settings
-from gitstate.store.workdir.journal import needs_recovery, recover
+from gitstate.store.workdir.journal import needs_recovery
 
 
 class Vault:
@@ -103,7 +103,9 @@ class Vault:
         self._is_locked = True
         try:
             disk.make_folder(self.layout.kept)
-            if recovers:
+            if recovers and needs_recovery(self.layout, self.repo):
+                from gitstate.store.workdir.recovery import recover
+
                 recover(self.layout, self.repo)
             yield
         finally:

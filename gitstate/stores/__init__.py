@@ -106,7 +106,7 @@ class Stores:
         """With several stores, a failure is an answer. With one, it is raised."""
         return [Answer(DEFAULT, call(self.default))]
 
-    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> list[Answer["Synced"]]:
+    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> "list[Answer[Synced]]":
         """Each store that has a remote."""
         return self.each(lambda store: store.sync(rejoin=rejoin, allow_secrets=allow_secrets))
 

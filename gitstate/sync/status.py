@@ -14,7 +14,6 @@ from gitstate.git.objects import Objects
 from gitstate.store.catalog import ACTIVE, ARCHIVED
 from gitstate.store.layout import Layout
 from gitstate.store.vault import Vault
-from gitstate.text.addresses import without_credentials
 from gitstate.text.times import format_time
 from gitstate.text.wording import counted
 
@@ -144,6 +143,8 @@ def sync_warnings(vault: Vault) -> list[str]:
 
 
 def status(vault: Vault) -> Status:
+    from gitstate.text.addresses import without_credentials
+
     attempts = read_attempts(vault.layout)
     return Status(
         vault.layout.home,

@@ -4,18 +4,19 @@ It is how a file left behind by a crash is told from a hand edit, and how the ne
 """
 
 import json
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate import disk
-from gitstate.disk.batch import Batch
-from gitstate.errors import DamagedStore, StoreBusy
+from gitstate.errors import DamagedStore
 from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor
 from gitstate.git.commits import read_commit, tree_of
-from gitstate.git.lockfile import release_dead_locks
 from gitstate.git.objects import Objects
 from gitstate.git.repository import Repository
 from gitstate.store.layout import Layout
+
+if TYPE_CHECKING:
+    from gitstate.disk.batch import Batch
 
 
 class JournalEntry(NamedTuple):
@@ -40,7 +41,7 @@ def read_journal(layout: Layout) -> list[JournalEntry] | None:
         return None
 
 
-def write_journal(layout: Layout, entries: list[JournalEntry], batch: Batch) -> None:
+def write_journal(layout: Layout, entries: list[JournalEntry], batch: "Batch") -> None:
     """Overwrites in place, which takes one flush; only the first line counts."""
     batch.write(layout.journal, json.dumps(entries).encode() + b"\n", flags=0)
 
@@ -66,27 +67,3 @@ def unfinished(layout: Layout, repo: Repository) -> list[JournalEntry]:
 
 def needs_recovery(layout: Layout, repo: Repository) -> bool:
     return read_journal(layout) != [] or bool(disk.names_in(repo.claims))
-
-
-def recover(layout: Layout, repo: Repository) -> None:
-    """The caller holds the store's lock. What cannot be finished, such as a file held open, stays in the journal."""
-    if not needs_recovery(layout, repo):
-        return
-    from gitstate.store.workdir.checkout import Checkout
-
-    release_dead_locks(repo.git_dir, repo.claims)
-    remaining = []
-    for entry in unfinished(layout, repo):
-        try:
-            with repo.lock("index", wait=False) as index_lock, Batch() as batch:
-                tree = read_commit(repo.objects, repo.head() or entry.commit).tree
-                checkout = Checkout(layout, repo, tree, entry.stale, index_lock, batch)
-                batch.finish()
-                checkout.publish(batch)
-        except (OSError, StoreBusy):
-            remaining.append(entry)
-    if not remaining:
-        clear_journal(layout)
-    elif remaining != read_journal(layout):
-        with Batch() as batch:
-            write_journal(layout, remaining, batch)
