@@ -39,7 +39,7 @@ class Runner:
         self._postpone, self._most_commits = postpone, most_commits
         self._turn = threading.RLock()
         self._is_advance_due = False
-        self._last_sweep = float("-inf")
+        self._next_sweep = float("-inf")
 
     def close(self) -> None:
         with self._turn:
@@ -112,11 +112,10 @@ class Runner:
         """For a list or a search: notice hand edits anywhere, before the work."""
 
         def swept(vault: Vault) -> T:
-            is_recent = time.monotonic() - self._last_sweep < _SWEEP_SECONDS
-            sweeps = not (is_recent and vault.catalog.projects.are_more_than(_ALWAYS_SWEPT))
+            sweeps = time.monotonic() >= self._next_sweep
             self.advance(vault, need._replace(all_files=sweeps))
-            if sweeps:
-                self._last_sweep = time.monotonic()
+            if sweeps and vault.catalog.projects.are_more_than(_ALWAYS_SWEPT):
+                self._next_sweep = time.monotonic() + _SWEEP_SECONDS
             return work(vault)
 
         return self._open(swept, Access.READ)

@@ -87,6 +87,15 @@ def changed_by(objects: Objects, commit: Commit) -> Sequence[ChangedPath]:
     return trees.changed_files(objects, tree_of(objects, commit.parents[0]) if commit.parents else None, commit.tree)
 
 
+def with_parents_trees(objects: Objects, commits: Iterable[Commit]) -> Iterator[tuple[Commit, str | None]]:
+    """Each commit with its first parent's tree. Most follow their parent, which then need not be read again."""
+    previous = None
+    for commit in commits:
+        parent = commit.parents[0] if commit.parents else None
+        yield commit, previous.tree if previous and previous.id == parent else tree_of(objects, parent)
+        previous = commit
+
+
 def own_changes(objects: Objects, commit: Commit) -> Iterator[ChangedPath]:
     """Like `changed_by`, less what a merge only takes over from another parent."""
     other_trees = [tree_of(objects, parent) for parent in commit.parents[1:]]

@@ -37,11 +37,10 @@ class Lineage(NamedTuple):
     known: str | None = None
 
 
-def brought_by(objects: Objects, commit: Commit) -> list[ChangedPath]:
-    """The trees and blobs that a commit has and its first parent may lack."""
-    parent = tree_of(objects, commit.parents[0]) if commit.parents else None
-    root = ChangedPath("", Entry(FOLDER, parent) if parent else None, Entry(FOLDER, commit.tree))
-    changes = (root, *differences(objects, parent, commit.tree))
+def brought_by(objects: Objects, tree: str, parents_tree: str | None) -> list[ChangedPath]:
+    """The trees and blobs that a commit's tree has and its first parent's may lack."""
+    root = ChangedPath("", Entry(FOLDER, parents_tree) if parents_tree else None, Entry(FOLDER, tree))
+    changes = (root, *differences(objects, parents_tree, tree))
     return [each for each in changes if each.new and each.new != each.old and each.new.mode != _SUBMODULE]
 
 
@@ -55,7 +54,7 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
     for commit in commits:
         ids.append(commit.id)
         try:
-            brought = brought_by(objects, commit)
+            brought = brought_by(objects, commit.tree, tree_of(objects, commit.parents[0] if commit.parents else None))
         except DamagedStore:
             if whole:
                 raise

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import annotated_tags, peel
+from gitstate.git.commits import annotated_tags, peel, with_parents_trees
 from gitstate.git.objects import Objects, object_id
 from gitstate.git.pack_writer import PackWriter
 from gitstate.git.packing import brought_by, discard
@@ -24,10 +24,10 @@ def _reachable(repo: Repository, is_known: Callable[[str], bool] = lambda _: Fal
     objects, tips = repo.objects, list(repo.tips().values())
     found = set(map(bytes.fromhex, annotated_tags(objects, tips)))
     commits = parents_first(objects, (peel(objects, tip) for tip in tips), is_known)[::-1]
-    while commits:
-        commit = commits.pop()
+    letting_go = (commits.pop() for _ in range(len(commits)))  # so that they shrink as `found` grows
+    for commit, parents_tree in with_parents_trees(objects, letting_go):
         found.add(bytes.fromhex(commit.id))
-        found.update(bytes.fromhex(new.id) for _, _, new in brought_by(objects, commit) if new)
+        found.update(bytes.fromhex(new.id) for _, _, new in brought_by(objects, commit.tree, parents_tree) if new)
     return found
 
 

@@ -189,10 +189,11 @@ def load_project(vault: Vault, row: Row) -> Snapshot:
 def list_projects(vault: Vault, page: int | None, archived: bool) -> Listing:
     """Latest first. With no page, all of them."""
     projects, status = vault.catalog.projects, ARCHIVED if archived else ACTIVE
-    total = projects.count(status)
+    counts = projects.counts()
+    total = counts[status]
     if page is None:
         rows, pages = projects.listed(status), 1
     else:
         rows = projects.listed(status, (page - 1) * PAGE_OF_PROJECTS, PAGE_OF_PROJECTS)
         pages = max(1, ceil(total / PAGE_OF_PROJECTS))
-    return Listing(rows, page or 1, pages, total, projects.count(ARCHIVED))
+    return Listing(rows, page or 1, pages, total, counts[ARCHIVED])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitstate.git import trees
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, amend_commit, changed_by, tree_of
+from gitstate.git.commits import Commit, amend_commit, tree_of, with_parents_trees
 from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
 from gitstate.git.packing import spill
 from gitstate.git.trees import ChangedPath, Entry
@@ -86,8 +86,9 @@ class Rewriter:
         if kind != COMMIT:
             return None
         commits = parents_first(self.objects, [oid], self.new_ids.__contains__)
-        for done, commit in enumerate(commits):
-            self.new_ids[commit.id] = self._rewrite(commit)
+        for done, (commit, parents_tree) in enumerate(with_parents_trees(self.objects, commits)):
+            changed = trees.changed_files(self.objects, parents_tree, commit.tree)
+            self.new_ids[commit.id] = self._rewrite(commit, changed)
             spill(self.objects)
             if self._progress:
                 self._progress(done, len(commits))
@@ -105,11 +106,10 @@ class Rewriter:
         text = "\n".join([*lines, "", self.message(message, holds_content=False)])
         return self.objects.add(TAG, text.encode(errors="surrogateescape"))
 
-    def _rewrite(self, commit: Commit) -> str | None:
+    def _rewrite(self, commit: Commit, changed: Sequence[ChangedPath]) -> str | None:
         objects = self.objects
         first = self.new_ids[commit.parents[0]] if commit.parents else None
         parents = list(Items(self.new_ids[parent] or "" for parent in commit.parents))
-        changed = changed_by(objects, commit)
         edits = self.edits(commit, changed)
         holds_content = self.holds_content(changed, edits)
         message = self.message(commit.message, holds_content=holds_content)
@@ -119,9 +119,10 @@ class Rewriter:
         for folder in {path.rpartition("/")[0] for path in edits} - {""}:
             if unchanged := trees.lookup(objects, commit.tree, folder):  # most come out as they were, and are stored
                 objects.pending.pop(unchanged.id, None)
-        is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.entries(objects, tree)
-        if self.drops_emptied_commits and changed and len(parents) < 2 and is_empty:
-            return parents[0] if parents else None
+        if self.drops_emptied_commits and changed and len(parents) < 2:
+            is_empty = tree == tree_of(objects, parents[0]) if parents else not trees.entries(objects, tree)
+            if is_empty:
+                return parents[0] if parents else None
         return amend_commit(objects, commit.id, tree, parents, message)
 
 

@@ -54,6 +54,11 @@ def _without_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
+def has_digests(data: bytes) -> bool:
+    """Whether a file has a record of removals that names an item by its hash."""
+    return b'"older_' in data or b"sha256:" in data
+
+
 class Scrubber:
     """It learns as it goes: which digests stand for the text, and which projects had it in their names."""
 
@@ -105,7 +110,7 @@ class Scrubber:
 
     def might_hold_a_digest(self, data: bytes) -> bool:
         """Of those learnt so far."""
-        if not self._digests or not (b'"older_' in data or b"sha256:" in data):
+        if not self._digests or not has_digests(data):
             return False
         if len(self._digests) > _MOST_SOUGHT_ONE_BY_ONE:
             return any(each.decode() in self._digests for each in _DIGEST.findall(data))

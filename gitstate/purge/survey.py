@@ -1,10 +1,10 @@
 """Looking for a text or a project in all that the store holds: before a purge, and again after it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
-from gitstate.git.commits import Commit, changed_by
-from gitstate.git.trees import Entry
+from gitstate.git.commits import Commit, with_parents_trees
+from gitstate.git.trees import ChangedPath, Entry, changed_files
 from gitstate.purge.loose_files import holding_files
 from gitstate.purge.records import haystack
 from gitstate.purge.rewriting import Rewriter, Target, WithoutText, project_name, rewriter_for
@@ -33,7 +33,7 @@ class Survey(NamedTuple):
 
 
 def _in_commit(
-    rewriter: Rewriter, needle: str, holders: Container[str], commit: Commit
+    rewriter: Rewriter, needle: str, holders: Container[str], commit: Commit, changed: Sequence[ChangedPath]
 ) -> tuple[list[Place], set[str]]:
     """Where the commit brings in the content, and the files of its that hold any."""
     objects = rewriter.objects
@@ -43,7 +43,7 @@ def _in_commit(
         return is_known_to or rewriter.entry(path, entry) != entry
 
     places, files = [], set()
-    for number, (path, old, new) in enumerate(changed_by(objects, commit)):
+    for number, (path, old, new) in enumerate(changed):
         has_new_path = rewriter.path(path) != path
         if not new or not (holds_it(path, new) or has_new_path):
             continue
@@ -82,9 +82,10 @@ def survey(
     projects: set[str] = set()
     paths: set[str] = set()
     versions = 0
-    for done, commit in enumerate(commits):
-        found, files = _in_commit(rewriter, text, traces.holders if traces else (), commit)
-        paths.update(change.path for change in changed_by(objects, commit))
+    for done, (commit, parents_tree) in enumerate(with_parents_trees(objects, commits)):
+        changed = changed_files(objects, parents_tree, commit.tree)
+        found, files = _in_commit(rewriter, text, traces.holders if traces else (), commit, changed)
+        paths.update(change.path for change in changed)
         places += found
         projects |= files
         versions += bool(files)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
-from gitstate.purge.scrubbing import Scrubber
+from gitstate.purge.scrubbing import Scrubber, has_digests
 
 
 class Traces(NamedTuple):
@@ -13,10 +13,11 @@ class Traces(NamedTuple):
     holders: set[str]  # blobs, commits and tags
     others: set[str]  # blobs
     in_another_case: list[str]  # of those
+    with_digests: set[str]  # likewise
 
 
 def traces_of(objects: Objects, text: str) -> Traces:
-    traces = Traces(scrubber := Scrubber(text), set(), set(), [])
+    traces = Traces(scrubber := Scrubber(text), set(), set(), [], set())
     lowered = text.encode().lower()
     for oid, kind, data in objects.contents((BLOB, COMMIT, TAG)):
         if kind == BLOB:
@@ -24,6 +25,8 @@ def traces_of(objects: Objects, text: str) -> Traces:
             (traces.holders if holds else traces.others).add(oid)
             if not holds and lowered in (lower := data.lower()) and lower.count(lowered) > data.count(text.encode()):
                 traces.in_another_case.append(oid)
+            if not holds and has_digests(data):
+                traces.with_digests.add(oid)
         else:
             message = data.decode(errors="replace").partition("\n\n")[2]
             if scrubber.message(message, holds_content=False) != message:
@@ -33,7 +36,8 @@ def traces_of(objects: Objects, text: str) -> Traces:
 
 def blobs_to_leave(objects: Objects, traces: Traces) -> set[str]:
     """Those with neither the text nor a digest of an item that had it."""
-    if not traces.holders:
+    if not traces.holders or not traces.with_digests:
         return traces.others
-    read = ((oid, data) for oid, _, data in objects.contents([BLOB]) if oid in traces.others)
-    return {oid for oid, data in read if not traces.scrubber.might_hold_a_digest(data)}
+    read = ((oid, data) for oid, _, data in objects.contents([BLOB]) if oid in traces.with_digests)
+    without_ours = {oid for oid, data in read if not traces.scrubber.might_hold_a_digest(data)}
+    return traces.others - (traces.with_digests - without_ours)

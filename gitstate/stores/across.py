@@ -7,7 +7,6 @@ from itertools import islice, repeat
 from math import ceil
 from typing import TYPE_CHECKING, TypeVar
 
-from gitstate.errors import BadInput, GitstateError, NotFound
 from gitstate.projects.reading import PAGE_OF_PROJECTS, Listing
 from gitstate.store.catalog import ACTIVE, ARCHIVED
 from gitstate.store.catalog.projects import Listed
@@ -34,12 +33,8 @@ def with_vaults(members: Sequence[Member], work: Callable[[dict[Member, Vault]],
             return open_next(position + 1, {**vaults, member: vault})
 
         if not member.absence:
-            try:
+            with member.noting_failure():
                 return member.store.runner.run_over_all(inside, need)
-            except (BadInput, NotFound):
-                raise
-            except GitstateError as error:
-                member.note_failure(error)
         return open_next(position + 1, vaults)
 
     return open_next(0, {})
@@ -58,7 +53,8 @@ def list_projects(vaults: dict[Member, Vault], page: int | None, archived: bool)
         needs_a_label = member.suffix or row.name.casefold() in in_other_stores
         return Listed(f"{row.name}@{member.name}", *row[1:]) if needs_a_label else row
 
-    total, in_the_archive = (sum(table.count(each) for table in tables.values()) for each in (status, ARCHIVED))
+    counts = [table.counts() for table in tables.values()]
+    total, in_the_archive = (sum(count[each] for count in counts) for each in (status, ARCHIVED))
     pages = max(1, ceil(total / PAGE_OF_PROJECTS)) if page else 1
     return Listing([labelled(*each) for each in rows], page or 1, pages, total, in_the_archive)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from gitstate import disk
@@ -51,25 +52,27 @@ class Member:
         if self.absence:
             raise StoreFailure(self.absence)
 
-    def note_failure(self, error: GitstateError) -> None:
-        self.failure = f"The store {quoted(self.name)} cannot be read: {error}"
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """A fault of the store's ends the block, and counts for the rest of the call. One of the caller's is raised."""
+        try:
+            yield
+        except (BadInput, NotFound):
+            raise
+        except GitstateError as error:
+            self.failure = f"The store {quoted(self.name)} cannot be read: {error}"
 
     def ask(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T | None:
-        """None if the store cannot be read, which then counts for the rest of the call."""
+        """None if the store cannot be read."""
 
         def remembering(vault: Vault) -> T:
             self.remember(vault)
             return work(vault)
 
-        if self.absence:
-            return None
-        try:
-            return self.store.runner.run(remembering, need)
-        except (BadInput, NotFound):
-            raise
-        except GitstateError as error:
-            self.note_failure(error)
-            return None
+        if not self.absence:
+            with self.noting_failure():
+                return self.store.runner.run(remembering, need)
+        return None
 
     def remember(self, vault: Vault) -> None:
         """Keep digests of its names and links outside it."""
@@ -156,8 +159,6 @@ class Members:
 
 
 def _start_fetch(member: Member) -> bool:
-    try:
+    with member.noting_failure():
         return member.store.runner.start_fetch()
-    except GitstateError as error:
-        member.note_failure(error)
-        return False
+    return False

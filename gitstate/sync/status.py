@@ -11,7 +11,6 @@ from gitstate import disk
 from gitstate.git import refs
 from gitstate.git.ancestry import commits_between
 from gitstate.git.objects import Objects
-from gitstate.store.catalog import ACTIVE, ARCHIVED
 from gitstate.store.layout import Layout
 from gitstate.store.vault import Vault
 from gitstate.text.times import format_time
@@ -148,7 +147,7 @@ def status(vault: Vault) -> Status:
     attempts = read_attempts(vault.layout)
     return Status(
         vault.layout.home,
-        vault.catalog.projects.count(ACTIVE, ARCHIVED),
+        sum(vault.catalog.projects.counts().values()),
         without_credentials(remote_url(vault)) if vault.settings.has_remote else "",
         vault.settings.syncs_itself,
         len(unpushed(vault)),

@@ -84,8 +84,11 @@ class ProjectTable:
         commit: str | None = self._db.get("head")
         return commit
 
-    def count(self, *statuses: str) -> int:
-        return sum(self._db.value("SELECT count(*) FROM projects WHERE status = ?", status) for status in statuses)
+    def counts(self) -> dict[str, int]:
+        """Of the active projects and of the archived ones."""
+        count = "(SELECT count(*) FROM projects WHERE status = ?)"
+        [(active, archived)] = self._db.all(f"SELECT {count}, {count}", ACTIVE, ARCHIVED)
+        return {ACTIVE: active, ARCHIVED: archived}
 
     def are_more_than(self, count: int) -> bool:
         return bool(self._db.all("SELECT 1 FROM projects LIMIT 1 OFFSET ?", count))
