@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable
 from contextlib import closing, suppress
 from enum import Enum, auto
-from typing import TypeVar
 
 from gitstate import disk
 from gitstate.errors import DamagedStore, NotFound, StoreBusy, StoreFailure
@@ -14,8 +13,6 @@ from gitstate.store.catalog import CatalogFailure
 from gitstate.store.layout import Layout
 from gitstate.store.vault import Vault
 from gitstate.text.wording import some
-
-T = TypeVar("T")
 
 _INFO = {
     "exclude": ["/*/backup_*.json", "/.git-new-*/", ".DS_Store", "*.swp", "*~", "current_state.tmp"],
@@ -85,13 +82,13 @@ def has_content(layout: Layout) -> bool:
     return bool(state_folders(layout.home))
 
 
-def _run_read_only(vault: Vault, work: Callable[[Vault], T]) -> T:
+def _run_read_only[T](vault: Vault, work: Callable[[Vault], T]) -> T:
     vault.close()
     with closing(Vault(vault.layout, read_only=True)) as untouched:
         return work(untouched)
 
 
-def _run_when_ready(vault: Vault, session: Session, work: Callable[[Vault], T], access: Access) -> T:
+def _run_when_ready[T](vault: Vault, session: Session, work: Callable[[Vault], T], access: Access) -> T:
     vault.reopen_if_replaced()
     if not vault.layout.is_ready():
         if access is Access.CREATE or has_content(vault.layout):
@@ -103,20 +100,20 @@ def _run_when_ready(vault: Vault, session: Session, work: Callable[[Vault], T], 
     return work(vault)
 
 
-def _run_despite_faults(vault: Vault, session: Session, work: Callable[[Vault], T], access: Access) -> T:
+def _run_despite_faults[T](vault: Vault, session: Session, work: Callable[[Vault], T], access: Access) -> T:
     try:
         try:
             return _run_when_ready(vault, session, work, access)
         except CatalogFailure:
             vault.discard_catalog()
             return _run_when_ready(vault, session, work, access)
-    except (OSError, CatalogFailure, StoreBusy):
+    except OSError, CatalogFailure, StoreBusy:
         if access is not Access.READ:
             raise
         return _run_read_only(vault, work)
 
 
-def run(vault: Vault, session: Session, work: Callable[[Vault], T], access: Access) -> T:
+def run[T](vault: Vault, session: Session, work: Callable[[Vault], T], access: Access) -> T:
     """`work` must use the vault that it is given: for a read, that may be a read-only one."""
     try:
         return _run_despite_faults(vault, session, work, access)

@@ -9,7 +9,7 @@ from gitstate.model.removals import DIGEST_LENGTH, digest
 from gitstate.model.state import Item, State
 
 # Called with how much of some long work is done, and how much there is.
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 
 
 class Paging(NamedTuple):
@@ -104,5 +104,5 @@ def _read(file: str) -> dict[str, Seen]:
     """A damaged file is a caller who has seen nothing, whose plans then take nothing away."""
     try:
         return {key: Seen(*parts) for key, parts in disk.read_cache(file).items()}
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return {}

@@ -48,7 +48,7 @@ def test_any_tool_call_gets_an_answer_or_a_clear_error(store, states, opened):
         arguments = data.draw(st.fixed_dictionaries(required, optional=values))
         try:
             reply = TOOLS[name].call(stores, **read_arguments(TOOLS[name].parameters, arguments))
-        except (BadInput, NotFound, SimilarName, SyncFailure):
+        except BadInput, NotFound, SimilarName, SyncFailure:
             return
         answered.add(name)
         assert reply and not re.search("[\x00-\x08\x0b-\x1f]", reply)

@@ -59,7 +59,9 @@ def holds(today, then):
         return all(key == "version" or holds(today[key], then[key]) for key in then)
     if isinstance(then, list):
         is_a_record = len(set(map(type, then))) > 1
-        return (len(today) >= len(then) if is_a_record else len(today) == len(then)) and all(map(holds, today, then))
+        return (len(today) >= len(then) if is_a_record else len(today) == len(then)) and all(
+            map(holds, today, then, strict=False)
+        )
     return today == then
 
 

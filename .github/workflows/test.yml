@@ -8,7 +8,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     env:
@@ -19,10 +18,10 @@ jobs:
           fetch-depth: 0  # one test installs a released commit
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - run: npm install --no-package-lock --ignore-scripts
         working-directory: tests/node
       - run: python -m pip install -e ".[test,lint]"

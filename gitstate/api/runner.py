@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from gitstate import disk
 from gitstate.errors import NewerFormat, StoreBusy
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from gitstate.store.write import Written
     from gitstate.store.write.transaction import Transaction
 
-T = TypeVar("T")
 
 # A list or a search looks for hand edits in every project. In a larger store than this, only every so often.
 _ALWAYS_SWEPT = 100
@@ -45,7 +44,7 @@ class Runner:
         with self._turn:
             self._vault.close()
 
-    def _open(self, work: Callable[[Vault], T], access: Access) -> T:
+    def _open[T](self, work: Callable[[Vault], T], access: Access) -> T:
         with self._turn:
             return run(self._vault, self._session, work, access)
 
@@ -83,14 +82,14 @@ class Runner:
             return []
         return self._open(lambda vault: fetch_if_due(vault, self.request_upkeep), Access.READ)
 
-    def run(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.READ) -> T:
+    def run[T](self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.READ) -> T:
         def advanced(vault: Vault) -> T:
             self.advance(vault, need)
             return work(vault)
 
         return self._open(advanced, access)
 
-    def glance(self, work: Callable[[Vault], T], texts: Callable[[Vault], Sequence[str]]) -> T | None:
+    def glance[T](self, work: Callable[[Vault], T], texts: Callable[[Vault], Sequence[str]]) -> T | None:
         """If there is no catalog, work with only the projects that hold some texts, and leave it to the next call.
 
         Returns None if there is a catalog, or if a fetch is due, which needs one.
@@ -108,7 +107,7 @@ class Runner:
 
         return self._open(without_waiting, Access.READ)
 
-    def run_over_all(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T:
+    def run_over_all[T](self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T:
         """For a list or a search: notice hand edits anywhere, before the work."""
 
         def swept(vault: Vault) -> T:
@@ -120,7 +119,7 @@ class Runner:
 
         return self._open(swept, Access.READ)
 
-    def maintain(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.WRITE) -> T:
+    def maintain[T](self, work: Callable[[Vault], T], need: Need = HEAD_ONLY, access: Access = Access.WRITE) -> T:
         """For work that is more than one transaction, such as a sync. What is due is looked up afterwards."""
 
         def with_upkeep(vault: Vault) -> T:
@@ -131,10 +130,10 @@ class Runner:
 
         return self.run(with_upkeep, need, access)
 
-    def write(self, change: Callable[["Transaction"], T], need: Need, access: Access = Access.WRITE) -> "Written[T]":
+    def write[T](self, change: Callable[[Transaction], T], need: Need, access: Access = Access.WRITE) -> Written[T]:
         from gitstate.store.write import write
 
-        def work(vault: Vault) -> "Written[T]":
+        def work(vault: Vault) -> Written[T]:
             if need.history or need.search:  # this can take long, so it is done before the lock is taken
                 self.advance(vault, need)
             written = write(

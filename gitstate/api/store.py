@@ -3,10 +3,13 @@
 Modules that only some calls need are imported by those calls: a session-start hook pays for every import.
 """
 
+# Some annotations name classes that are not imported, and `inspect.signature` must work all the same.
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from gitstate.api.runner import Runner
 from gitstate.errors import BadInput
@@ -51,7 +54,6 @@ if TYPE_CHECKING:
     from gitstate.sync.engine import Synced
     from gitstate.sync.purging import Purged
 
-T = TypeVar("T")
 
 _COMMITS_WORTH_WAITING_FOR = 3000
 _LAST_PAGE = 1_000_000
@@ -123,7 +125,7 @@ class Store:
         """Create the store now, instead of at the first save."""
         self.runner.run(lambda _: None, access=Access.CREATE)
 
-    def _write(self, change: Callable[["Transaction"], "Saved"], need: Need, access: Access = Access.WRITE) -> "Saved":
+    def _write(self, change: Callable[[Transaction], Saved], need: Need, access: Access = Access.WRITE) -> Saved:
         written = self.runner.write(change, need, access)
         return written.result.warned(written.warnings)
 
@@ -148,7 +150,7 @@ class Store:
         track: str | None = None,
         force: bool = False,
         base_version: str | None = None,
-    ) -> "Saved":
+    ) -> Saved:
         """Save what is given and leave the rest. `next_actions` is the new plan; `added_actions` only adds to it."""
         from gitstate.model.patch import Patch
 
@@ -170,7 +172,7 @@ class Store:
 
     def checkpoint(
         self, project_name: str, trigger_type: str, context: str | None = None, *, track: str | None = None
-    ) -> "Saved":
+    ) -> Saved:
         """Note a moment of work. The context of a `decision` is added to the decisions too."""
         from gitstate.model.patch import Patch
 
@@ -182,8 +184,8 @@ class Store:
         return self._save(project_name, Patch(trigger=trigger_type, context=context or "", is_note=not context), track)
 
     def _save(
-        self, name: str, patch: "Patch", track: str | None, force: bool = False, base_version: str | None = None
-    ) -> "Saved":
+        self, name: str, patch: Patch, track: str | None, force: bool = False, base_version: str | None = None
+    ) -> Saved:
         from gitstate.projects.saving import Request, save
 
         request = Request.cleaned(name, patch, force, base_version or "", track or "")
@@ -194,7 +196,7 @@ class Store:
 
     # Reading
 
-    def _read(self, name: str | None, at: str | None, track: str | None, present: Callable[[Vault, Loaded], T]) -> T:
+    def _read[T](self, name: str | None, at: str | None, track: str | None, present: Callable[[Vault, Loaded], T]) -> T:
         fetch_warnings = self.runner.fetch()
 
         def work(vault: Vault) -> T:
@@ -313,7 +315,7 @@ class Store:
 
         return self._read(clean_name(project_name), None, track, present)
 
-    def tracks(self, project_name: str | None = None) -> list["TrackListing"]:
+    def tracks(self, project_name: str | None = None) -> list[TrackListing]:
         """A project's open tracks, the main one first."""
         from gitstate.projects.tracks import list_tracks
 
@@ -325,7 +327,7 @@ class Store:
         self.runner.fetch()
         return self.runner.run_over_all(lambda vault: reading.list_projects(vault, page, archived))
 
-    def validate(self, project_name: str, similarity_threshold: float | None = None) -> "Validation":
+    def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
         """Whether a save under this name would be blocked, and by which names."""
         from gitstate.projects.validation import validate
 
@@ -336,7 +338,7 @@ class Store:
 
     def history(
         self, project_name: str | None = None, *, since: str | None = None, page: int = 1, size: int = 10
-    ) -> "History":
+    ) -> History:
         """A project's versions, or all projects', newest first. `since` is a version, such as a date."""
         from gitstate.projects.history import history
 
@@ -346,14 +348,14 @@ class Store:
         checked_page(page)
         return self.runner.run(lambda vault: history(vault, self._meant(vault, project_name), since, page, size), need)
 
-    def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> "Difference":
+    def diff(self, project_name: str, start: str | None = None, end: str | None = None) -> Difference:
         """What changed from one version to another: by default, in the last save."""
         from gitstate.projects.history import difference
 
         need = Need(projects=[project_name], history=True)
         return self.runner.run(lambda vault: difference(vault, project_name, start, end), need)
 
-    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> "Results":
+    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> Results:
         """Items of every project, or of one, present and past."""
         from gitstate.projects.search import check_query, search
 
@@ -376,49 +378,49 @@ class Store:
 
     # Managing
 
-    def _manage(self, name: str, change: Callable[["Transaction"], "Saved"], need: Need | None = None) -> "Saved":
-        def checked(transaction: "Transaction") -> "Saved":
+    def _manage(self, name: str, change: Callable[[Transaction], Saved], need: Need | None = None) -> Saved:
+        def checked(transaction: Transaction) -> Saved:
             check_is_meant(transaction.vault, whereabouts(transaction.vault, self.session), name)
             return change(transaction)
 
         return self._write(checked, need or Need(projects=[name]))
 
-    def restore(self, project_name: str, at: str) -> "Saved":
+    def restore(self, project_name: str, at: str) -> Saved:
         """Make an earlier version the current one, as a new commit."""
         from gitstate.projects.managing import restore
 
         return self._manage(project_name, partial(restore, name=project_name, at=at), need_for(project_name, at))
 
-    def rename(self, project_name: str, new_name: str) -> "Saved":
+    def rename(self, project_name: str, new_name: str) -> Saved:
         from gitstate.projects.managing import rename
 
         return self._manage(
             project_name, partial(rename, old=project_name, new=new_name), Need(projects=[project_name, new_name])
         )
 
-    def merge(self, source: str, target: str) -> "Saved":
+    def merge(self, source: str, target: str) -> Saved:
         """Move everything in `source` into `target`, whose former name it becomes."""
         from gitstate.projects.managing import merge
 
         return self._manage(source, partial(merge, source=source, target=target), Need(projects=[source, target]))
 
-    def archive(self, project_name: str) -> "Saved":
+    def archive(self, project_name: str) -> Saved:
         from gitstate.projects.managing import set_archived
 
         return self._manage(project_name, partial(set_archived, name=project_name, archived=True))
 
-    def unarchive(self, project_name: str) -> "Saved":
+    def unarchive(self, project_name: str) -> Saved:
         from gitstate.projects.managing import set_archived
 
         return self._manage(project_name, partial(set_archived, name=project_name, archived=False))
 
-    def delete(self, project_name: str) -> "Saved":
+    def delete(self, project_name: str) -> Saved:
         """Remove a project from the present. Its history stays; `purge` erases that."""
         from gitstate.projects.managing import delete
 
         return self._manage(project_name, partial(delete, name=project_name))
 
-    def close_track(self, project_name: str, track: str) -> "Saved":
+    def close_track(self, project_name: str, track: str) -> Saved:
         """Move a track's plan and backlog to the main track's backlog."""
         from gitstate.projects.tracks import close_track
 
@@ -439,13 +441,13 @@ class Store:
 
     # The working folder
 
-    def link(self, project_name: str) -> "Saved":
+    def link(self, project_name: str) -> Saved:
         """Make this the working folder's project, on every clone of its repository."""
         from gitstate.projects.linking import link
 
         return self._write(partial(link, name=project_name), Need(projects=[project_name]))
 
-    def unlink(self, project_name: str | None = None) -> "Saved":
+    def unlink(self, project_name: str | None = None) -> Saved:
         """End the link that gives the working folder its project. With a name, only if it is that one."""
         from gitstate.projects.linking import unlink
 
@@ -461,7 +463,7 @@ class Store:
             return self.folder_project()
         return where.row.name if where and where.row else None
 
-    def folder_status(self) -> "FolderStatus":
+    def folder_status(self) -> FolderStatus:
         """Which project and track the working folder has, and why."""
         from gitstate.projects.folder_status import folder_status
 
@@ -474,7 +476,7 @@ class Store:
         commits_since: float | None = None,
         *,
         only: Callable[[str], bool] = lambda _folder: True,
-    ) -> list["Saved"]:
+    ) -> list[Saved]:
         """Commit edited files (absolute paths), finished tasks and git commits to their folders' projects."""
         from gitstate.projects.activity import activity_by_folder, record_activity
 
@@ -485,7 +487,7 @@ class Store:
         writes = [self.runner.write(partial(record_activity, activity=each), Need()) for each in activities]
         return [written.result.warned(written.warnings) for written in writes if written.result]
 
-    def save_compaction(self, compaction: "Compaction", *, track: str = "") -> "Saved | None":
+    def save_compaction(self, compaction: Compaction, *, track: str = "") -> Saved | None:
         """Save its block to the working folder's project, and keep the rest as the hand-off."""
         from gitstate.projects.compacting import save_compaction
 
@@ -522,7 +524,7 @@ class Store:
 
     def set_remote(
         self, url: str, *, allow_public: bool = False, confirm: Callable[[list[str]], bool] | None = None
-    ) -> "Synced":
+    ) -> Synced:
         """Check a remote, make it the store's, and sync. `confirm` is asked whether the named projects may go there."""
         from gitstate.sync.engine import join
 
@@ -534,7 +536,7 @@ class Store:
 
         self.runner.run(forget_remote, access=Access.WRITE)
 
-    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> "Synced":
+    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> Synced:
         """Fetch, merge and push. Returns only once the remote has every save.
 
         `rejoin` accepts a rewritten remote. `allow_secrets` pushes commits that seem to hold one.
@@ -578,13 +580,13 @@ class Store:
 
     def import_from(
         self, source: str | os.PathLike[str] | bytes, project_name: str | None = None, *, dry_run: bool = False
-    ) -> list["Saved"]:
+    ) -> list[Saved]:
         """Merge in an export, another tool's notes or Taskwarrior's tasks. Notes go to the working folder's project."""
         from gitstate.projects.importing import read_import
 
         return self.import_parts(read_import(source, project_name), dry_run=dry_run)
 
-    def import_parts(self, parts: list["Part"], *, dry_run: bool = False) -> list["Saved"]:
+    def import_parts(self, parts: list[Part], *, dry_run: bool = False) -> list[Saved]:
         """The second half of `import_from`, for what `projects.importing.read_import` has read."""
         from gitstate.projects.importing import import_parts
         from gitstate.store.write import rehearse
@@ -596,14 +598,14 @@ class Store:
         results = written.result
         return [results[0].warned(written.warnings), *results[1:]] if results else []
 
-    def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> "PurgePlan":
+    def plan_purge(self, *, text: str | None = None, project_name: str | None = None) -> PurgePlan:
         """What `purge` would remove."""
         from gitstate.sync.purging import plan_purge
 
         need = Need(projects=[project_name])
         return self.runner.run(lambda vault: plan_purge(vault, self.session, text, project_name), need, Access.WRITE)
 
-    def purge(self, *, text: str | None = None, project_name: str | None = None) -> "Purged":
+    def purge(self, *, text: str | None = None, project_name: str | None = None) -> Purged:
         """Erase a text or a project from all of history, here and on the remote. This cannot be undone."""
         from gitstate.sync.purging import purge
 
@@ -618,7 +620,7 @@ class Store:
         if saved and self.session.name:  # Claude Code's, whose next session starts with a hook
             self.runner.run(partial(self._prepare_briefing, saved=saved))
 
-    def _prepare_briefing(self, vault: Vault, saved: "Saved") -> None:
+    def _prepare_briefing(self, vault: Vault, saved: Saved) -> None:
         loaded = load(vault, self.session, None, saved.name, None, saved.track)
         rankings = Rankings(vault.layout, loaded.snapshot.state.name_keys[0])
         if len(loaded.snapshot.state.decisions) + len(loaded.snapshot.state.facts) >= FEWEST_TO_KEEP:

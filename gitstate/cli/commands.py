@@ -10,7 +10,7 @@ from gitstate.cli.output import Outcome
 from gitstate.stores import Stores
 
 Options = argparse.Namespace
-Handler = Callable[[Stores, Options], Outcome]
+type Handler = Callable[[Stores, Options], Outcome]
 
 
 class Argument:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from gitstate import disk
 from gitstate.api import Store
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from gitstate.purge.survey import PurgePlan
     from gitstate.sync.purging import Purged
 
-T = TypeVar("T")
 
 _OUTPUT = Argument("-o", "--output", metavar="FILE", help="where to write")
 _AFTERWARDS = (
@@ -138,7 +137,7 @@ def purge(stores: Stores, options: Options) -> Outcome:
     """
     text = None if options.text is None else _secret_text(options.text)
 
-    def where_it_is(method: Callable[..., T]) -> list[Answer[T]]:
+    def where_it_is[T](method: Callable[..., T]) -> list[Answer[T]]:
         """A project is in one store, and a text may be in any."""
         if options.project is not None:
             return [
@@ -160,19 +159,19 @@ def purge(stores: Stores, options: Options) -> Outcome:
     return outcome._replace(text=f"{outcome.text}\n{_AFTERWARDS}".lstrip())
 
 
-def _planned(plan: "PurgePlan") -> Outcome:
+def _planned(plan: PurgePlan) -> Outcome:
     examples = ["The texts will read:", *(f"  {example}" for example in plan.examples)] if plan.examples else []
     return Outcome("\n".join([f"Found in {_extent(plan)}.", *examples]))
 
 
-def _purged(result: "Purged") -> Outcome:
+def _purged(result: Purged) -> Outcome:
     lines = [] if result.plan.is_empty else [f"Erased from {_extent(result.plan)}."]
     if result.remote:
         lines.append(f"Replaced the history of {result.remote}. Other machines drop it at their next sync.")
     return Outcome("\n".join([*lines, *result.notes]))
 
 
-def _extent(plan: "PurgePlan") -> str:
+def _extent(plan: PurgePlan) -> str:
     where = f" of {some(plan.projects)}" if plan.projects else ""
     elsewhere = f", and {counted(plan.other_copies, 'other place')}" if plan.other_copies else ""
     return f"{counted(plan.versions, 'version')}{where}{elsewhere}"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gitstate.sync.engine import Synced
 
 
-def _outcome(synced: "Synced") -> Outcome:
+def _outcome(synced: Synced) -> Outcome:
     from gitstate.sync.privacy import AlreadyWarned
 
     unsaid = [note for note in synced.notes if not isinstance(note, AlreadyWarned)]

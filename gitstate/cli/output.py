@@ -6,13 +6,11 @@ import re
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, cast
 
 from gitstate.model.state import READING_ORDER
 from gitstate.stores import DEFAULT, Answer
 from gitstate.text.wording import harmless, one_line
-
-T = TypeVar("T")
 
 _STYLES = (
     (r"#{1,2} .*", "1"),
@@ -30,7 +28,7 @@ class Outcome(NamedTuple):
     is_file_content: bool = False
 
 
-def by_store(answers: list[Answer[T]], outcome_of: Callable[[T], Outcome]) -> Outcome:
+def by_store[T](answers: list[Answer[T]], outcome_of: Callable[[T], Outcome]) -> Outcome:
     """The default store's answer alone is shown as it is. Otherwise each comes under its store's name."""
     outcomes = {
         each.store: Outcome(str(each.error), {"error": str(each.error)}, 1)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gitstate.projects.saving import Saved
 
 
-def saved(result: "Saved") -> Outcome:
+def saved(result: Saved) -> Outcome:
     return Outcome(replies.saved(result), result)
 
 

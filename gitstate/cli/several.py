@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gitstate.stores.managing import Described
 
 
-def _lines(store: "Described") -> list[str]:
+def _lines(store: Described) -> list[str]:
     about = store.problem or f"{counted(store.projects, 'project')}, {store.remote or 'no remote'}"
     return [f"{store.name}: {about}", f"  at {store.home}", *(f"  for {folder}" for folder in store.folders)]
 

@@ -93,7 +93,7 @@ def version_problem(settings: ConfigFile) -> str:
         return ""
     try:
         answer = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     needed = _FIRST_WITH_ARGS if any("args" in hook for hook in hooks.values()) else _FIRST_WITH_ALL_EVENTS
     found = re.search(rb"(\d+)\.(\d+)\.(\d+)", answer.stdout)

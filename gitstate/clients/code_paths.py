@@ -33,7 +33,7 @@ def hook_command(hook: object) -> list[str]:
         return []
     try:
         words = [line, *hook["args"]] if "args" in hook else shlex.split(line)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return []
     own = words[:-2] if words[-2:-1] == ["--home"] else words
     is_ours = len(own) > 1 and own[-1] == "hook" and os.path.basename(own[-2]).lower() in ("gitstate", "gitstate.exe")
@@ -45,12 +45,12 @@ def has_hooks() -> bool:
         groups = json.loads(disk.read(settings_path()) or b"{}")["hooks"]["SessionStart"]
         commands = (hook_command(hook) for group in groups for hook in group["hooks"])
         return any(command and os.path.exists(command[0]) for command in commands)
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return False
 
 
 def has_server() -> bool:
     try:
         return os.path.exists(json.loads(disk.read(servers_path()) or b"{}")["mcpServers"]["gitstate"]["command"])
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return False

@@ -113,7 +113,7 @@ def _handshake(topic: str, command: list[str], variables: dict[str, str], fix: s
     try:
         tools = json.loads(run.stdout.splitlines()[-1])["result"]["tools"]
         return Finding(topic, f"the server answers, with {len(tools)} tools")
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         return Finding(topic, f"the server did not answer: {one_line(run.stderr.decode(errors='replace')[-200:])}", fix)
 
 

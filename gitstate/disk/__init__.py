@@ -9,9 +9,8 @@ from io import FileIO
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, TypeVar
+    from typing import Any
 
-    T = TypeVar("T")
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _SMALL_FILE = 16384
@@ -30,7 +29,7 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def patiently(call: "Callable[..., T]", *arguments: "Any") -> "T":
+def patiently[T](call: Callable[..., T], *arguments: Any) -> T:
     """Windows refuses to delete or replace a file that is open, or to open one meanwhile. So there it has a second."""
     for _ in range(100 if sys.platform == "win32" else 0):
         try:
@@ -135,15 +134,15 @@ def read(path: str) -> bytes | None:
     try:
         with patiently(FileIO, path) as file:
             return file.readall()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
-    except (IsADirectoryError, PermissionError):  # Windows raises the second for a folder
+    except IsADirectoryError, PermissionError:  # Windows raises the second for a folder
         if os.path.isdir(path):
             return None
         raise
 
 
-def holds_any(path: str, needles: "list[bytes]") -> bool:
+def holds_any(path: str, needles: list[bytes]) -> bool:
     """False for a file that cannot be read. Over many small files, this takes a quarter less time than `read`."""
     try:
         descriptor = os.open(path, os.O_RDONLY | _BINARY)
@@ -161,7 +160,7 @@ def remove(path: str) -> None:
         if sys.platform == "win32":
             patiently(os.chmod, path, 0o600)  # git's objects are read-only, which stops deletion there
         patiently(os.unlink, path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         pass
 
 
@@ -188,7 +187,7 @@ def with_parents(path: str) -> list[str]:
 def names_in(folder: str) -> list[str]:
     try:
         return os.listdir(folder)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 
@@ -206,15 +205,15 @@ def time_in(stamp: str) -> float:
     return int(stamp.partition(" ")[0] or 0) / 1e9
 
 
-def read_object(path: str) -> "dict[str, Any]":
+def read_object(path: str) -> dict[str, Any]:
     """A JSON file's object; empty if the file is missing or damaged. Raises OSError if it cannot be read."""
     try:
         return dict(json.loads(read(path) or b"{}"))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
 
 
-def read_cache(path: str) -> "dict[str, Any]":
+def read_cache(path: str) -> dict[str, Any]:
     """Like `read_object`, for a file that can be done without even if it cannot be read."""
     try:
         return read_object(path)
@@ -242,7 +241,7 @@ class Lock:
         while True:
             try:
                 _try_lock(descriptor)
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError, PermissionError:
                 if time.monotonic() >= deadline:
                     os.close(descriptor)
                     return False
@@ -256,7 +255,7 @@ class Lock:
             os.close(self._descriptor)
             self._descriptor = -1
 
-    def __enter__(self) -> "Lock":
+    def __enter__(self) -> Lock:
         return self
 
     def __exit__(self, *_: object) -> None:

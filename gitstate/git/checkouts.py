@@ -31,7 +31,7 @@ class Checkout:
         last_move = (disk.read(log) or b"").rstrip().rpartition(b"\n")[2]
         return last_move.partition(b"\t")[2].startswith(b"commit")
 
-    def is_submodule_of(self, outer: "Checkout") -> bool:
+    def is_submodule_of(self, outer: Checkout) -> bool:
         return disk.is_within(self.common_dir, os.path.realpath(f"{outer.git_dir}/modules"))
 
 

@@ -77,7 +77,7 @@ def values_in(path: str, key: str) -> list[str]:
     return [entry.value for entry in _entries(_text_of(path), path) if entry.key == key]
 
 
-def write_config(path: str, values: dict[str, str | None], lock: "LockFile") -> None:
+def write_config(path: str, values: dict[str, str | None], lock: LockFile) -> None:
     """Set dotted keys, or remove those whose value is None. The rest of the file stays as it was written."""
     with lock:
         text = _text_of(path)

@@ -31,7 +31,7 @@ class LockFile:
         deadline = time.monotonic() + self._patience
         try:
             disk.write(self._claim, b"", flags=os.O_EXCL, durable=False)
-        except (FileExistsError, FileNotFoundError):  # left by a dead process, or the first ever
+        except FileExistsError, FileNotFoundError:  # left by a dead process, or the first ever
             self.release()
             disk.make_folder(os.path.dirname(self._claim))
             disk.write(self._claim, b"", durable=False)
@@ -55,7 +55,7 @@ class LockFile:
     def _take(self) -> None:
         try:
             os.link(self._claim, self._lock)
-        except (FileExistsError, FileNotFoundError):
+        except FileExistsError, FileNotFoundError:
             raise
         except OSError:  # each file system has its own error for this
             self._is_linked = False
@@ -68,7 +68,7 @@ class LockFile:
         disk.write(self._claim, _SIGNATURE, durable=False)
         try:
             disk.write(self._lock, _SIGNATURE, flags=os.O_EXCL)
-        except (FileExistsError, FileNotFoundError):
+        except FileExistsError, FileNotFoundError:
             disk.write(self._claim, b"", durable=False)
             raise
         disk.write(self._claim, b"", durable=False)

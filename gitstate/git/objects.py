@@ -66,7 +66,7 @@ class Objects:
         finally:
             self.shallow = self.read_shallow_marks()
 
-    def _through_dulwich(self) -> "closing[DiskObjectStore]":
+    def _through_dulwich(self) -> closing[DiskObjectStore]:
         from dulwich.object_store import DiskObjectStore
 
         return closing(DiskObjectStore(self.folder, fsync_object_files=True))
@@ -118,7 +118,7 @@ class Objects:
         self._packed_reads += 1
         return self._packs.find(oid)
 
-    def _needs_dulwich(self, packs: "Packs") -> bool:
+    def _needs_dulwich(self, packs: Packs) -> bool:
         """For objects that are borrowed from another repository, or are behind an index in an old format."""
         return packs.has_unreadable or os.access(f"{self.folder}/info/alternates", os.F_OK)
 
@@ -166,13 +166,13 @@ class Objects:
             raise SyncFailure(f"The remote sent data that is not valid git: {error}") from error
         disk.flush_folder(f"{self.folder}/pack")
 
-    def has_most_of(self, other: "Objects") -> bool:
+    def has_most_of(self, other: Objects) -> bool:
         """Judged from a sample. Ids are hashes, so the first few are as good as any."""
         with other._through_dulwich() as store:
             sample = [oid.decode() for oid in islice(store, 32)]
         return sum(bool(self.find(oid)) for oid in sample) * 2 > len(sample)
 
-    def take_over(self, other: "Objects") -> None:
+    def take_over(self, other: Objects) -> None:
         """Durably move in all the objects of a folder on the same file system."""
         other.close()
         # A pack's index goes last: readers ignore a pack that has none.
@@ -229,7 +229,7 @@ class Objects:
             pass
 
     @contextmanager
-    def flushing(self, batch: "Batch", staging: Callable[[str], str] | None = None) -> Iterator[None]:
+    def flushing(self, batch: Batch, staging: Callable[[str], str] | None = None) -> Iterator[None]:
         """Write the pending objects while the block runs. They are durable once the batch is finished.
 
         No object has its name before it is whole on disk. `staging` gives the temporary files their paths.
@@ -273,7 +273,7 @@ class Objects:
         for attempts_left in (2, 1, 0):
             try:
                 return disk.rename(temporary, self.loose_path(oid))
-            except (FileNotFoundError, PermissionError):
+            except FileNotFoundError, PermissionError:
                 if not attempts_left:
                     raise
                 # A repack removed the empty folder, or Windows refuses to replace a damaged copy.

@@ -69,7 +69,7 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
     return [Lineage(ids), *paths]
 
 
-def thin_pack(objects: Objects, commits: list[Commit], tips: list[str]) -> tuple[int, Iterator["UnpackedObject"]]:
+def thin_pack(objects: Objects, commits: list[Commit], tips: list[str]) -> tuple[int, Iterator[UnpackedObject]]:
     """The count and records of a pack for a reader who has the commits' other ancestors. `tips` may be tags."""
     from dulwich.pack import UnpackedObject
 

@@ -23,7 +23,7 @@ _FIRST_READ = 512  # most entries are whole in this
 _CACHED_BYTES = 12 << 20
 _LONGEST_CHAIN = 10_000
 
-Found = tuple[int, bytes]  # an object's kind and content
+type Found = tuple[int, bytes]  # an object's kind and content
 
 
 class BadPack(Exception):
@@ -62,7 +62,7 @@ def _delta_function() -> Callable[[bytes, bytes], list[bytes]]:
     return apply_delta
 
 
-def _numbers(data: bytes) -> "array[int]":
+def _numbers(data: bytes) -> array[int]:
     numbers = array("I", data)
     if sys.byteorder == "little":
         numbers.byteswap()
@@ -118,7 +118,7 @@ class Pack:
             self._index[(start := _FIRST_ID + 28 * self.count + 8 * (offset - (1 << 31))) : start + 8]
         )
 
-    def in_file_order(self) -> tuple["array[int]", "array[int]"]:
+    def in_file_order(self) -> tuple[array[int], array[int]]:
         """Each entry's position, and its offset. The offsets end with that of the pack's checksum."""
         by_position = array("Q", map(self.offset_at, range(self.count)))
         positions = array("I", sorted(range(self.count), key=by_position.__getitem__))

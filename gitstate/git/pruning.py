@@ -72,7 +72,7 @@ def _repack(objects: Objects, wanted: set[bytes], packs: Iterable[str]) -> str:
         for path in packs:
             try:
                 pack = Pack(path)
-            except (FileNotFoundError, BadPack):  # its objects are then read wherever they are now
+            except FileNotFoundError, BadPack:  # its objects are then read wherever they are now
                 continue
             try:
                 _copy_entries(writer, objects, pack, wanted)

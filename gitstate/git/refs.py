@@ -61,7 +61,7 @@ def ref_content(commit: str) -> bytes:
     return f"{commit}\n".encode()
 
 
-def swap_ref(git_dir: str, ref: str, old: str | None, new: str, lock: "LockFile") -> bool:
+def swap_ref(git_dir: str, ref: str, old: str | None, new: str, lock: LockFile) -> bool:
     """Move a ref, durably, unless it no longer is `old`."""
     with lock:
         if read_ref(git_dir, ref) != old:
@@ -89,7 +89,7 @@ def logged_commits(git_dir: str, ref: str) -> list[str]:
     return [line[41:81] for line in reversed(lines) if _ID.fullmatch(line[41:81])]
 
 
-def shorten_log_of_head(git_dir: str, lock: "LockFile") -> None:
+def shorten_log_of_head(git_dir: str, lock: LockFile) -> None:
     """Drop the older of gitstate's own moves. The branch's own log has each of them too."""
     with lock:
         lines = (disk.read(path := f"{git_dir}/logs/HEAD") or b"").splitlines(keepends=True)

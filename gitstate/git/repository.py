@@ -33,7 +33,7 @@ class Repository:
         self.claims = claims
         self._patience = patience
 
-    def lock(self, name: str, *, wait: bool = True) -> "LockFile":
+    def lock(self, name: str, *, wait: bool = True) -> LockFile:
         from gitstate.git.lockfile import LockFile
 
         return LockFile(self.git_dir, name, self.claims, self._patience if wait else 0)

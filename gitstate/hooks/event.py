@@ -13,10 +13,10 @@ class Event:
         self.session = file_name_part(self.text("session_id")) or "none"
 
     @classmethod
-    def parse(cls, data: bytes) -> "Event | None":
+    def parse(cls, data: bytes) -> Event | None:
         try:
             event = cls(json.loads(data))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         return event if event.name else None
 

@@ -41,7 +41,7 @@ def check_model(vault: Vault) -> None:
     load_model(files_of(vault))
 
 
-def nearness_to(vault: Vault, query: str, keys: list[str]) -> "Nearness":
+def nearness_to(vault: Vault, query: str, keys: list[str]) -> Nearness:
     """Of all projects' items, or of those with one of the `keys`. Raises NoMeaning."""
     check_libraries()
     from gitstate.meaning.nearness import measure

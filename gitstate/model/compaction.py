@@ -51,7 +51,7 @@ def split_summary(output: str) -> tuple[str, dict[str, Any]]:
 def _parsed(text: str) -> dict[str, Any] | None:
     try:
         value = json.loads(text.strip().strip("`").removeprefix("json"), strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if isinstance(value, dict) else None
 

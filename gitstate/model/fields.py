@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 from enum import StrEnum
+from itertools import batched
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitstate.model.items import Dated, Items
 from gitstate.model.json_values import TextChange, as_items, as_text, as_texts, map_values
@@ -16,10 +17,9 @@ from gitstate.text.times import format_time, parse_time
 if TYPE_CHECKING:
     from gitstate.model.state import State
 
-T = TypeVar("T")
 
 # When and where a field was saved: its `time`, `machine`, `branch` and `commit`, as far as they are known.
-Origin = Mapping[str, str]
+type Origin = Mapping[str, str]
 
 _DAY = r"\d{4}-\d\d-\d\d"
 
@@ -50,7 +50,7 @@ def _as_digests(value: object) -> Items:
 
 
 def _digest_lines(digests: Items) -> list[str]:
-    return [" ".join(digests[start : start + DIGESTS_A_LINE]) for start in range(0, len(digests), DIGESTS_A_LINE)]
+    return [" ".join(line) for line in batched(digests, DIGESTS_A_LINE, strict=False)]
 
 
 def _as_day_by_digest(value: object) -> dict[str, str]:
@@ -146,7 +146,7 @@ MOVE = Shape(_as_move, _map_origin)
 LISTS_BY_KEY = Shape(_as_items_by_text)
 
 
-class Field(Generic[T]):
+class Field[T]:
     """One key of the file. `path` is where a `State` holds its value, such as `track.focus`."""
 
     def __init__(self, key: str, path: str, shape: Shape) -> None:
@@ -158,7 +158,7 @@ class Field(Generic[T]):
 class Record(Field[Removals]):
     """Where the items that were removed on purpose are recorded. The file gives it two keys."""
 
-    def __init__(self, key: str, path: str, verb: "Verb", option: "Option") -> None:
+    def __init__(self, key: str, path: str, verb: Verb, option: Option) -> None:
         super().__init__(key, path, DATED)
         self.verb, self.option = verb, option
         self.recent = Field[Dated](key, f"{path}.recent", DATED)

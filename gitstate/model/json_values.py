@@ -11,7 +11,7 @@ from gitstate.text.wording import well_formed
 _DEEPEST = 50
 
 # Given a text and the user's own key that it stands under, if any, returns the text to keep.
-TextChange = Callable[[str, str], str]
+type TextChange = Callable[[str, str], str]
 
 
 def parse_json(data: bytes) -> Any:

@@ -13,7 +13,7 @@ LOCAL = "local:"
 BY_SAVING, BY_HAND, UNLINKED = "saving", "hand", "unlinked"
 
 # How a link was made or ended, and when.
-Link = tuple[str, str]
+type Link = tuple[str, str]
 
 
 def with_subfolder(identity: str, subfolder: str) -> str:

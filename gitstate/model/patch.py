@@ -27,7 +27,7 @@ class Patch(NamedTuple):
     is_note: bool = False  # a hook noted it, and nobody asked for it or will read the reply
     is_compaction: bool = False  # a summariser wrote it. It is a save, but nobody will read the reply either
 
-    def _mapped(self, change: Callable[[str, str], str]) -> "Patch":
+    def _mapped(self, change: Callable[[str, str], str]) -> Patch:
         """The patch trimmed, with each text changed. `change` also gets the name of the text's argument."""
 
         def one(text: str, argument: str) -> str:
@@ -55,7 +55,7 @@ class Patch(NamedTuple):
         others = (*self.reopened, *self.shelved, self.trigger, self.context, self.handoff)
         return [text for text in chain(*lists, others) if text]
 
-    def cleaned(self, secrets: list[str]) -> "Patch":
+    def cleaned(self, secrets: list[str]) -> Patch:
         """The patch trimmed and redacted. Each secret's kind is added to `secrets`. Raises BadInput past a limit."""
 
         def checked(text: str, argument: str) -> str:

@@ -18,7 +18,7 @@ _MOST_REMEMBERED = 60_000
 _clean: set[int] = set()
 
 
-def _find(text: str) -> list["Secret"]:
+def _find(text: str) -> list[Secret]:
     from gitstate.text.secrets import find_secrets  # a plain load needs none of its tables
 
     return find_secrets(text)
@@ -29,7 +29,7 @@ def _labelled(text: str, label: str) -> str:
     return f'"{label}": "{text}"' if label else text
 
 
-def _secrets(text: str, label: str) -> list["Secret"]:
+def _secrets(text: str, label: str) -> list[Secret]:
     """With their positions in `text`."""
     if (plain := _find(text)) or not label:
         return plain

@@ -75,7 +75,7 @@ class Removals(NamedTuple):
     def digests(self) -> frozenset[str]:
         return _digests_in(self.older).union(map(entry_digest, self.recent))
 
-    def keeping(self, digests: Collection[str]) -> "Removals":
+    def keeping(self, digests: Collection[str]) -> Removals:
         """Only these removals, each once."""
         recent = {key: time for key, time in self.recent.items() if entry_digest(key) in digests}
         left = set(digests).difference(map(entry_digest, recent))
@@ -86,19 +86,19 @@ class Removals(NamedTuple):
             left.difference_update(kept)
         return Removals(recent, Items(lines))
 
-    def plus(self, items: Iterable[str], now: str) -> "Removals":
+    def plus(self, items: Iterable[str], now: str) -> Removals:
         keys = (item if len(canonical(item)) <= _LONGEST_TEXT else removal_key(canonical(item)) for item in items)
         return Removals({**self.recent, **dict.fromkeys(keys, now)}, self.older).folded()
 
-    def joined(self, other: "Removals") -> "Removals":
+    def joined(self, other: Removals) -> Removals:
         both = Removals({**other.recent, **self.recent}, self.older.plus(other.older))
         return both.keeping(both.digests()).folded()
 
-    def without(self, items: Iterable[str]) -> "Removals":
+    def without(self, items: Iterable[str]) -> Removals:
         unwanted = (digest(spelling) for item in items for spelling in (item, canonical(item)))
         return self.keeping(self.digests().difference(unwanted))
 
-    def folded(self, most_recent: int = _MOST_RECENT) -> "Removals":
+    def folded(self, most_recent: int = _MOST_RECENT) -> Removals:
         keys, lines, start = list(self.recent), [], 0
         while len(keys) - start > most_recent:
             lines.append(" ".join(map(entry_digest, keys[start : start + DIGESTS_A_LINE])))

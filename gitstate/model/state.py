@@ -5,7 +5,7 @@ docs/architecture.md lists the few other places that a new kind of item needs.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from gitstate.model import fields
 from gitstate.model.fields import Field, Kind, Option, Origin, Plan, Prose, Record, Verb
@@ -95,7 +95,7 @@ class State(NamedTuple):
     former_names: Items = Items()  # those of projects merged in, then its own, oldest first
     updated: str = ""  # any change moves this, even a hook's note
     track: Track = Track()
-    tracks: Mapping[str, "State"] = NOTHING
+    tracks: Mapping[str, State] = NOTHING
     closed_tracks: Dated = NOTHING
     rules: Items = Items()
     decisions: Items = Items()
@@ -124,21 +124,21 @@ class State(NamedTuple):
     unknown: Mapping[str, Any] = NOTHING  # the keys that are not in the table, as JSON
     key_order: KeyOrder = KeyOrder()
 
-    def with_values(self, values: Mapping[Any, Any]) -> "State":
+    def with_values(self, values: Mapping[Any, Any]) -> State:
         """A copy with new values, given by field."""
         return _replaced(self, {field.path: value for field, value in values.items()})
 
-    def with_track(self, **values: Any) -> "State":
+    def with_track(self, **values: Any) -> State:
         return self._replace(track=self.track._replace(**values))
 
-    def part(self, track: str) -> "State":
+    def part(self, track: str) -> State:
         """The state that holds a track: this one for the main track, and an empty one for a track not opened yet."""
         return self.tracks.get(track, EMPTY) if track else self
 
-    def with_part(self, track: str, part: "State") -> "State":
+    def with_part(self, track: str, part: State) -> State:
         return self._replace(tracks={**self.tracks, track: part}) if track else part
 
-    def parts(self) -> dict[str, "State"]:
+    def parts(self) -> dict[str, State]:
         """By track, the main one first."""
         return {MAIN: self, **self.tracks}
 
@@ -159,10 +159,10 @@ class State(NamedTuple):
         """An open track's own spelling of a name."""
         return next((track for track in self.tracks if name_key(track) == name_key(name)), None)
 
-    def has_same_content(self, other: "State") -> bool:
+    def has_same_content(self, other: State) -> bool:
         return self._replace(updated=other.updated) == other
 
-    def tidied(self) -> "State":
+    def tidied(self) -> State:
         """Each item in one place. A list wins over the records and the backlog, and a record over the backlog."""
         values: dict[Field[Any], object] = {}
         not_in_the_backlog: list[str] = []
@@ -176,7 +176,7 @@ class State(NamedTuple):
             values[BACKLOG] = without_keys(self.track.backlog, not_in_the_backlog)
         return self.with_values(values) if values else self
 
-    def tidied_throughout(self) -> "State":
+    def tidied_throughout(self) -> State:
         tracks = {name: part.tidied() for name, part in self.tracks.items()}
         return self.tidied()._replace(tracks=tracks or NOTHING)
 
@@ -184,11 +184,11 @@ class State(NamedTuple):
         """The present items that can be removed to a record, without the backlog and the other tracks."""
         return [text for kind in KINDS if record in kind.records for text in kind.of(self)]
 
-    def without_items(self, record: Record, texts: Collection[str]) -> "State":
+    def without_items(self, record: Record, texts: Collection[str]) -> State:
         lists = {kind: kind.of(self).without(texts) for kind in KINDS if record in kind.records}
         return self.with_values({**lists, BACKLOG: without_keys(self.track.backlog, texts)}) if texts else self
 
-    def with_removed(self, record: Record, items: Sequence[str], time: str) -> "State":
+    def with_removed(self, record: Record, items: Sequence[str], time: str) -> State:
         """The items leave their lists and the backlog, and go to the record in this order."""
         return self.without_items(record, items).with_values({record: record.of(self).plus(items, time)})
 
@@ -242,22 +242,19 @@ class State(NamedTuple):
     def name_keys(self) -> list[str]:
         return [name_key(name) for name in self.names]
 
-    def with_names(self, name: str, former: Iterable[str]) -> "State":
+    def with_names(self, name: str, former: Iterable[str]) -> State:
         """No spelling of today's name counts as a former one."""
         others = Items(old for old in former if name_key(old) != name_key(name))
         return self._replace(name=name, former_names=others)
 
-    def with_links_of(self, other: "State") -> "State":
+    def with_links_of(self, other: State) -> State:
         return self.with_values({field: field.of(other) for field in LINKS})
 
-    def renamed(self, name: str) -> "State":
+    def renamed(self, name: str) -> State:
         return self.with_names(name, [*self.former_names, self.name])
 
 
-_Holder = TypeVar("_Holder", bound=NamedTuple)
-
-
-def _replaced(holder: _Holder, values: Mapping[str, Any]) -> _Holder:
+def _replaced[Holder: NamedTuple](holder: Holder, values: Mapping[str, Any]) -> Holder:
     """`_replace` for dotted paths into nested tuples."""
     own: dict[str, Any] = {}
     nested: dict[str, dict[str, Any]] = {}

@@ -31,7 +31,7 @@ class Compaction(NamedTuple):
     unsaved: list[str]
 
     @classmethod
-    def read(cls, output: str) -> "Compaction":
+    def read(cls, output: str) -> Compaction:
         """From all that the summariser wrote."""
         summary, block = split_summary(output)
         unsaved = []

@@ -42,7 +42,7 @@ from gitstate.workspace.whereabouts import Whereabouts, own_folder, whereabouts
 
 EXPORT_KEY, EXPORT_FORMAT = "gitstate_export", 1
 
-Part = State | Notes | Tasks
+type Part = State | Notes | Tasks
 _KNOWN_FORMS = "is not a gitstate export, Markdown notes, or a file of beads, the MCP memory server or Taskwarrior"
 
 

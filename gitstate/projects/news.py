@@ -23,7 +23,7 @@ def state_of_version(vault: Vault, name: str, version: str) -> State | None:
     try:
         family = family_of(vault, name)
         return state_at(vault, family, resolve(vault, family, version), name)
-    except (NotFound, BadInput, StoreBusy, BrokenState, NewerFormat):
+    except NotFound, BadInput, StoreBusy, BrokenState, NewerFormat:
         return None
 
 

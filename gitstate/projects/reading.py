@@ -44,7 +44,7 @@ class Snapshot(NamedTuple):
     version: str
     warnings: tuple[str, ...] = ()
 
-    def warned(self, *warnings: str) -> "Snapshot":
+    def warned(self, *warnings: str) -> Snapshot:
         return self._replace(warnings=(*self.warnings, *filter(None, warnings)))
 
 
@@ -61,7 +61,7 @@ class Project(NamedTuple):
     track: str = MAIN_NAME
 
     @classmethod
-    def of(cls, snapshot: Snapshot, track: str = MAIN) -> "Project":
+    def of(cls, snapshot: Snapshot, track: str = MAIN) -> Project:
         state = snapshot.state
         return cls(state.name, snapshot.version, to_json(state), snapshot.warnings, track_label(track))
 

@@ -48,7 +48,7 @@ class Saved(NamedTuple):
     notes: list[str]
     track: str = MAIN_NAME  # the one that a save went to
 
-    def warned(self, warnings: list[str]) -> "Saved":
+    def warned(self, warnings: list[str]) -> Saved:
         return self._replace(notes=warnings + self.notes)
 
 
@@ -61,9 +61,7 @@ class Request(NamedTuple):
     secrets: list[str]  # the kind of each that was redacted
 
     @classmethod
-    def cleaned(
-        cls, name: str, patch: Patch, force: bool = False, base_version: str = "", track: str = ""
-    ) -> "Request":
+    def cleaned(cls, name: str, patch: Patch, force: bool = False, base_version: str = "", track: str = "") -> Request:
         """Raises BadInput. Redaction can be slow, so this is best done before the store is locked."""
         secrets: list[str] = []
         track = clean_track_name(track) if track.strip() else ""

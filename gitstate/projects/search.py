@@ -56,7 +56,7 @@ def page_of_hits(index: Searchable, query: str, nearness: Near | None, page: int
     return hits, len(found) > end, ranking.is_weak
 
 
-def nearness_in(vault: Vault, query: str, keys: list[str]) -> tuple["Nearness | None", str]:
+def nearness_in(vault: Vault, query: str, keys: list[str]) -> tuple[Nearness | None, str]:
     if not vault.settings.is_on("meaning"):
         return None, ""
     try:

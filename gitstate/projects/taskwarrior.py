@@ -15,8 +15,8 @@ from gitstate.model.redact import redact
 from gitstate.model.state import ACTIONS, COMPLETED, MAIN, State
 from gitstate.text.wording import one_line
 
-Task = dict[str, Any]
-Tasks = dict[str, Task]  # by uuid
+type Task = dict[str, Any]
+type Tasks = dict[str, Task]  # by uuid
 
 _NAMESPACE = uuid.UUID("6f1d7c5e-52b0-4c0a-9d53-7b1f3a9e8c24")
 _CLOSED = ("completed", "deleted")

@@ -56,7 +56,7 @@ class Validation(NamedTuple):
 
 
 @lru_cache(1)
-def _prepared(catalog: Catalog, _names_version: bytes, ignored: str) -> "Names":
+def _prepared(catalog: Catalog, _names_version: bytes, ignored: str) -> Names:
     from gitstate.text.similarity import Names
 
     return Names(catalog.projects.every_name(), re.findall(r"[^,\s]+", ignored))

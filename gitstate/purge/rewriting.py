@@ -25,14 +25,14 @@ from gitstate.store.layout import folder_of
 from gitstate.store.purges import MARKER, PURGE_RECORDS
 from gitstate.store.states.blobs import name_at, state_or_none
 
-Tips = dict[str, str]  # by ref, what it points to
+type Tips = dict[str, str]  # by ref, what it points to
 
 
 class Target(NamedTuple):
     text: str = ""
     names: tuple[str, ...] = ()  # of one project
 
-    def is_the_same_as(self, other: "Target") -> bool:
+    def is_the_same_as(self, other: Target) -> bool:
         if self.text:
             return self.text == other.text
         return not set(map(name_key, self.names)).isdisjoint(map(name_key, other.names))

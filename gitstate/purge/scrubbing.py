@@ -122,7 +122,7 @@ class Scrubber:
         try:
             content = json.loads(data, object_pairs_hook=_without_duplicate_keys)
             scrubbed = self._with_new_digests(map_user_text(content, self.text))
-        except (ValueError, RecursionError, BrokenState):
+        except ValueError, RecursionError, BrokenState:
             return self.plain_file(data)
         return data if scrubbed == content else dump_json(scrubbed)
 

@@ -39,7 +39,7 @@ class _Context(NamedTuple):
     needed: tuple[str, ...] = ()  # those of them that the role does not stand for
     is_history: bool = False  # nothing here is to be acted on
 
-    def under(self, heading: str) -> "_Context":
+    def under(self, heading: str) -> _Context:
         headings, meaning = (*self.headings, heading), meaning_of(heading)
         if self.is_history or is_outdated(heading):
             return _Context(Role.FACT, headings, is_history=True)

@@ -26,7 +26,7 @@ class Block(NamedTuple):
     form: Form
     text: str
     is_checked: bool | None = None  # None without a checkbox
-    children: Sequence["Block"] = ()
+    children: Sequence[Block] = ()
 
     def with_children(self) -> str:
         below = (child.with_children().replace("\n", "\n  ") for child in self.children)

@@ -7,7 +7,7 @@ from gitstate.model.json_values import as_items, as_text
 from gitstate.readers.entries import Entry, Notes, Role
 from gitstate.text.wording import counted
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 _USUAL_PRIORITY = 2
 _ROLE_BY_STATUS = {"closed": Role.DONE, "deferred": Role.BACKLOG}

@@ -92,6 +92,6 @@ def read_arguments(parameters: Mapping[str, Parameter], given: Mapping[str, Any]
             if parameter.choices and arguments[name] not in parameter.choices:
                 expected = f"one of {', '.join(parameter.choices)}"
                 raise ValueError
-        except (ValueError, TypeError, OverflowError):
+        except ValueError, TypeError, OverflowError:
             raise BadInput(f"The argument {name} must be {expected}, not {one_line(json.dumps(value), 60)}.") from None
     return arguments

@@ -58,7 +58,7 @@ def _reading(method: Callable[..., str]) -> Callable[..., str]:
     return lambda stores, project_name=None, **arguments: stores.on(method, project_name, **arguments)
 
 
-def _changing(method: Callable[..., "Saved"]) -> Callable[..., str]:
+def _changing(method: Callable[..., Saved]) -> Callable[..., str]:
     return lambda stores, project_name, **arguments: replies.saved(stores.on(method, project_name, **arguments))
 
 

@@ -37,7 +37,7 @@ def places_in(objects: Objects, record: str) -> list[Place]:
     try:
         places = [Place(**place) for place in json.loads(objects.read(record))["places"]]
         return [place for place in places if len(bytes.fromhex(place.commit)) == 20]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return []
 
 

@@ -29,7 +29,7 @@ class Rankings:
     def __init__(self, layout: Layout, project_key: str) -> None:
         self._start = f"{layout.cache}/rankings-{_checksum([project_key])[:16]}"
 
-    def word_index(self, lasting: Sequence[str], others: Sequence[str] = ()) -> "WordIndex":
+    def word_index(self, lasting: Sequence[str], others: Sequence[str] = ()) -> WordIndex:
         """Of the `lasting` texts and then the `others`. Saves mostly append, and then only the new texts are read."""
         from gitstate.text.likeness import WordIndex
 

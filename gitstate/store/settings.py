@@ -169,7 +169,7 @@ class Settings:
             if self._config is None or self._config.is_outdated():
                 self._config = Config(self._git_dir)
             identity = self._config.identity()
-        except (StoreFailure, OSError):
+        except StoreFailure, OSError:
             identity = ""
         return identity or f"gitstate <gitstate@{re.sub(r'[^A-Za-z0-9.-]', '-', self.machine)}>"
 

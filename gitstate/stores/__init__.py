@@ -4,7 +4,7 @@ With one store, only this module is imported, and each call goes straight to tha
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, Self
 
 from gitstate import disk
 from gitstate.api import Store
@@ -22,14 +22,11 @@ if TYPE_CHECKING:
     from gitstate.stores.several import SeveralStores
     from gitstate.sync.engine import Synced
 
-T = TypeVar("T")
-P = ParamSpec("P")
-Name = TypeVar("Name", bound=str | None)
 
 DEFAULT = "default"
 
 
-class Answer(NamedTuple, Generic[T]):
+class Answer[T](NamedTuple):
     """One store's part in a call to all."""
 
     store: str
@@ -63,7 +60,7 @@ class Stores:
         if self._several:
             self._several.close()
 
-    def current(self) -> "Stores":
+    def current(self) -> Stores:
         """A server asks before each call, so that it sees `gitstate store add` without a restart."""
         if not disk.stamp(self.layout.other_stores):
             if self.only not in (None, DEFAULT):
@@ -71,7 +68,7 @@ class Stores:
             return self
         return self.several()
 
-    def several(self) -> "SeveralStores":
+    def several(self) -> SeveralStores:
         from gitstate.stores.several import SeveralStores
 
         self._several = self._several or SeveralStores(self)
@@ -84,7 +81,7 @@ class Stores:
         """For what concerns a store and no project: the one that was asked for, else the default."""
         return self.default
 
-    def on(
+    def on[Name: str | None, **P, T](
         self, method: Callable[Concatenate[Store, Name, P], T], name: Name, /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Call a method of the store that has a project; with no name, of the one that has the working folder's."""
@@ -97,46 +94,46 @@ class Stores:
     def resume(self, max_tokens: int) -> str | None:
         return self.default.resume(max_tokens)
 
-    def folder_status(self) -> "FolderStatus":
+    def folder_status(self) -> FolderStatus:
         return self.default.folder_status()
 
     # Calls that may concern several
 
-    def each(self, call: Callable[[Store], T]) -> list[Answer[T]]:
+    def each[T](self, call: Callable[[Store], T]) -> list[Answer[T]]:
         """With several stores, a failure is an answer. With one, it is raised."""
         return [Answer(DEFAULT, call(self.default))]
 
-    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> "list[Answer[Synced]]":
+    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> list[Answer[Synced]]:
         """Each store that has a remote."""
         return self.each(lambda store: store.sync(rejoin=rejoin, allow_secrets=allow_secrets))
 
     def check_remote_is_free(self, url: str) -> None:
         """Raises BadInput if a store other than `one` has it."""
 
-    def projects(self, *, page: int | None = None, archived: bool = False) -> "Listing":
+    def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         return self.default.projects(page=page, archived=archived)
 
-    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> "Results":
+    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> Results:
         return self.default.search(query, project_name, page=page)
 
     def history(
         self, project_name: str | None = None, *, since: str | None = None, page: int = 1, size: int = 10
-    ) -> "History":
+    ) -> History:
         return self.default.history(project_name, since=since, page=page, size=size)
 
-    def validate(self, project_name: str, similarity_threshold: float | None = None) -> "Validation":
+    def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
         return self.default.validate(project_name, similarity_threshold)
 
-    def rename(self, project_name: str, new_name: str) -> "Saved":
+    def rename(self, project_name: str, new_name: str) -> Saved:
         return self.default.rename(project_name, new_name)
 
-    def merge(self, source: str, target: str) -> "Saved":
+    def merge(self, source: str, target: str) -> Saved:
         return self.default.merge(source, target)
 
     def record_activity(self, files: Sequence[str], tasks: Sequence[str], commits_since: float | None) -> None:
         self.default.record_activity(files, tasks, commits_since)
 
-    def import_from(self, source: str | bytes, project_name: str | None, *, dry_run: bool) -> list["Saved"]:
+    def import_from(self, source: str | bytes, project_name: str | None, *, dry_run: bool) -> list[Saved]:
         return self.default.import_from(source, project_name, dry_run=dry_run)
 
     def report(self) -> str:

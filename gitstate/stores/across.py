@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from heapq import merge
 from itertools import islice, repeat
 from math import ceil
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from gitstate.projects.reading import PAGE_OF_PROJECTS, Listing
 from gitstate.store.catalog import ACTIVE, ARCHIVED
@@ -17,10 +17,8 @@ from gitstate.stores.members import Member
 if TYPE_CHECKING:
     from gitstate.projects.history import History
 
-T = TypeVar("T")
 
-
-def with_vaults(members: Sequence[Member], work: Callable[[dict[Member, Vault]], T], need: Need = HEAD_ONLY) -> T:
+def with_vaults[T](members: Sequence[Member], work: Callable[[dict[Member, Vault]], T], need: Need = HEAD_ONLY) -> T:
     """Open all that can be read, each inside the one before, so that each deals with its own faults."""
 
     def open_next(position: int, vaults: dict[Member, Vault]) -> T:
@@ -59,7 +57,7 @@ def list_projects(vaults: dict[Member, Vault], page: int | None, archived: bool)
     return Listing([labelled(*each) for each in rows], page or 1, pages, total, in_the_archive)
 
 
-def joint_history(histories: dict[Member, "History"], page: int, size: int) -> "History":
+def joint_history(histories: dict[Member, History], page: int, size: int) -> History:
     """Each history holds its store's versions up to the end of the page."""
     versions = [
         version._replace(

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from gitstate import disk
 from gitstate.api import Store
@@ -19,8 +19,6 @@ from gitstate.stores import DEFAULT
 from gitstate.stores.registry import Registered, home_of, known_path, registered
 from gitstate.text.wording import quoted, some
 from gitstate.workspace.calls import join_session
-
-T = TypeVar("T")
 
 
 class Member:
@@ -57,12 +55,12 @@ class Member:
         """A fault of the store's ends the block, and counts for the rest of the call. One of the caller's is raised."""
         try:
             yield
-        except (BadInput, NotFound):
+        except BadInput, NotFound:
             raise
         except GitstateError as error:
             self.failure = f"The store {quoted(self.name)} cannot be read: {error}"
 
-    def ask(self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T | None:
+    def ask[T](self, work: Callable[[Vault], T], need: Need = HEAD_ONLY) -> T | None:
         """None if the store cannot be read."""
 
         def remembering(vault: Vault) -> T:

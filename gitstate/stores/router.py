@@ -98,7 +98,7 @@ class Router:
         matches.sort(key=lambda match: match.similarity, reverse=True)
         return Validation(name, next((each.threshold for each in found.values()), 0), "", matches, "")
 
-    def shares_of_an_import(self, source: str | bytes, project_name: str | None) -> dict[Route, list["Part"]]:
+    def shares_of_an_import(self, source: str | bytes, project_name: str | None) -> dict[Route, list[Part]]:
         from gitstate.projects.importing import project_of, read_import
 
         name, asked_for = self.split(project_name) if project_name is not None else (None, None)

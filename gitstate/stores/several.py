@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, cast
 
 from gitstate.api import Store
 from gitstate.api.store import checked_page
@@ -12,7 +12,7 @@ from gitstate.projects.folder_status import FolderStatus
 from gitstate.projects.validation import Validation
 from gitstate.store.indexer import HEAD_ONLY, Need
 from gitstate.store.vault import Vault
-from gitstate.stores import DEFAULT, Answer, Name, Stores, across
+from gitstate.stores import DEFAULT, Answer, Stores, across
 from gitstate.stores.folders import Why, check_may_start_a_project
 from gitstate.stores.members import Member, Members
 from gitstate.stores.router import Router
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from gitstate.projects.search import Results
     from gitstate.sync.engine import Synced
 
-T = TypeVar("T")
-P = ParamSpec("P")
 
 _MAY_CREATE = (Store.save, Store.checkpoint)
 
@@ -45,7 +43,7 @@ class SeveralStores(Stores):
         for member in self.members.by_name.values():
             member.store.close()
 
-    def several(self) -> "SeveralStores":
+    def several(self) -> SeveralStores:
         self.members.refresh()
         return self
 
@@ -54,7 +52,7 @@ class SeveralStores(Stores):
     def one(self) -> Store:
         return self.members.store_for_the_caller(self._router.chosen()[0], with_folder=False)
 
-    def _call(self, route: Route, call: Callable[[Store], T], cautions: Sequence[str] = ()) -> T:
+    def _call[T](self, route: Route, call: Callable[[Store], T], cautions: Sequence[str] = ()) -> T:
         store = self.members.store_for_the_caller(route.member, with_folder=route.with_folder)
         suffix = f"@{route.member.name}" if route.names_the_store else route.member.suffix
         store.session.name_suffix, store.session.cautions = suffix, list(cautions)
@@ -70,7 +68,7 @@ class SeveralStores(Stores):
         else:
             member.ask(lambda _: None)
 
-    def on(
+    def on[Name: str | None, **P, T](
         self, method: Callable[Concatenate[Store, Name, P], T], name: Name, /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         def attempt() -> T:
@@ -120,7 +118,7 @@ class SeveralStores(Stores):
 
     # Calls that may concern several
 
-    def each(self, call: Callable[[Store], T]) -> list[Answer[T]]:
+    def each[T](self, call: Callable[[Store], T]) -> list[Answer[T]]:
         answers: list[Answer[T]] = []
         for member in self._router.chosen():
             try:
@@ -131,10 +129,10 @@ class SeveralStores(Stores):
                 answers.append(Answer(member.name, None, error))
         return answers
 
-    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> list[Answer["Synced"]]:
+    def sync(self, *, rejoin: bool = False, allow_secrets: bool = False) -> list[Answer[Synced]]:
         from gitstate.stores.moves import finish_moves
 
-        def sync_one(store: Store) -> "Synced | None":
+        def sync_one(store: Store) -> Synced | None:
             has_nothing_to_sync = not self.only and not store.status().remote
             return None if has_nothing_to_sync else store.sync(rejoin=rejoin, allow_secrets=allow_secrets)
 
@@ -146,7 +144,7 @@ class SeveralStores(Stores):
             answers = self.each(sync_one)
         for member in self.members:
             self._remember_later(member)
-        tried = cast(list[Answer["Synced"]], [each for each in answers if each.result or each.error])
+        tried = cast("list[Answer[Synced]]", [each for each in answers if each.result or each.error])
         return tried or [Answer(DEFAULT, self.one().sync())]  # that says that no remote is set
 
     def check_remote_is_free(self, url: str) -> None:
@@ -154,7 +152,7 @@ class SeveralStores(Stores):
 
         check_remote_is_free(self.members, self._router.chosen()[0].name, url)
 
-    def _over_all(self, work: Callable[[dict[Member, Vault]], T], need: Need = HEAD_ONLY) -> T:
+    def _over_all[T](self, work: Callable[[dict[Member, Vault]], T], need: Need = HEAD_ONLY) -> T:
         def unless_moves_wait(vaults: dict[Member, Vault]) -> T | None:
             return None if any(vault.catalog.projects.leaving() for vault in vaults.values()) else work(vaults)
 
@@ -166,12 +164,12 @@ class SeveralStores(Stores):
         self._router.finish_moves()
         return across.with_vaults(self._router.chosen(), work, need)
 
-    def projects(self, *, page: int | None = None, archived: bool = False) -> "Listing":
+    def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         page = None if page is None else checked_page(page)
         listing = self._over_all(lambda vaults: across.list_projects(vaults, page, archived))
         return listing._replace(note=self.members.incompleteness())
 
-    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> "Results":
+    def search(self, query: str, project_name: str | None = None, *, page: int = 1) -> Results:
         from gitstate.projects.search import check_query
         from gitstate.stores import searching
 
@@ -187,7 +185,7 @@ class SeveralStores(Stores):
 
     def history(
         self, project_name: str | None = None, *, since: str | None = None, page: int = 1, size: int = 10
-    ) -> "History":
+    ) -> History:
         if project_name is not None:
             return self.on(Store.history, project_name, since=since, page=page, size=size)
         answers = self.each(lambda store: store.history(since=since, size=checked_page(page) * size))
@@ -209,13 +207,13 @@ class SeveralStores(Stores):
             matches += self._router.similar_names(route.name, similarity_threshold, others).matches
         return own._replace(matches=matches, existing=own.existing and own.existing + route.member.suffix)
 
-    def rename(self, project_name: str, new_name: str) -> "Saved":
+    def rename(self, project_name: str, new_name: str) -> Saved:
         route, (new_name, asked_for) = self._router.to_project(project_name), split_name(self.members, new_name)
         if asked_for not in (None, route.member):
             raise BadInput("A rename stays within its store. `gitstate move` takes a project to another.")
         return self._call(route, lambda store: store.rename(route.name, new_name))
 
-    def merge(self, source: str, target: str) -> "Saved":
+    def merge(self, source: str, target: str) -> Saved:
         one, other = self._router.to_project(source), self._router.to_project(target)
         if one.member is not other.member:
             raise BadInput(
@@ -224,7 +222,7 @@ class SeveralStores(Stores):
             )
         return self._call(other, lambda store: store.merge(one.name, other.name))
 
-    def move(self, project_name: str, store: str) -> "Saved":
+    def move(self, project_name: str, store: str) -> Saved:
         from gitstate.stores.moves import move
 
         target = self.members.named(store)
@@ -249,7 +247,7 @@ class SeveralStores(Stores):
                 )
                 self._remember_later(member)
 
-    def import_from(self, source: str | bytes, project_name: str | None, *, dry_run: bool) -> list["Saved"]:
+    def import_from(self, source: str | bytes, project_name: str | None, *, dry_run: bool) -> list[Saved]:
         """Each store's share lands whole."""
         shares = self._router.shares_of_an_import(source, project_name)
         return [

@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gitstate.errors import BadInput, GitstateError, StoreBusy, SyncFailure
 from gitstate.git.ancestry import is_ancestor
@@ -18,8 +18,6 @@ from gitstate.sync import remote
 from gitstate.sync.exchange import Exchange, Options, connected
 from gitstate.sync.status import note_attempt, read_attempts, tags_digest, unpushed
 from gitstate.sync.transports.base import Raced
-
-T = TypeVar("T")
 
 _ATTEMPTS = 8
 
@@ -44,7 +42,7 @@ def sync_turn(vault: Vault) -> Iterator[None]:
         yield
 
 
-def with_remote(vault: Vault, session: Session, work: Callable[[Exchange], T], options: Options) -> T:
+def with_remote[T](vault: Vault, session: Session, work: Callable[[Exchange], T], options: Options) -> T:
     """Pull, then run `work`, and both again for as long as the remote moves in between. Records the outcome."""
     if not vault.settings.has_remote:
         raise SyncFailure("No remote is set, so nothing leaves this machine. Set one with `gitstate remote URL`.")

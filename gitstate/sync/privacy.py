@@ -13,7 +13,7 @@ from gitstate.sync.status import note_attempt, read_attempts
 from gitstate.text.addresses import parse_address, without_credentials
 
 # Called with a warning before anything is sent. None where nobody is there to read it.
-Warn = Callable[[str], None] | None
+type Warn = Callable[[str], None] | None
 
 # In the store's config: the route that may be pushed to, and the one that may be public.
 ACCEPTED, MAY_BE_PUBLIC = "gitstate.checkedremote", "gitstate.publicremote"

@@ -22,7 +22,7 @@ from gitstate.text.addresses import parse_address, without_credentials
 from gitstate.text.wording import some
 
 # Given the names of the projects that would leave the machine, returns whether they may.
-Confirm = Callable[[list[str]], bool]
+type Confirm = Callable[[list[str]], bool]
 
 _USUAL_BRANCHES = ("refs/heads/main", "refs/heads/master")
 

@@ -10,7 +10,7 @@ from os.path import commonprefix
 from gitstate.text.terms import is_unspaced
 from gitstate.text.words import stemmer
 
-StemsFrom = Callable[[str], Iterable[str]]
+type StemsFrom = Callable[[str], Iterable[str]]
 
 _IN_LATIN_LETTERS = ("german", "french", "spanish", "portuguese", "italian", "dutch", "swedish", "polish", "turkish")
 _SHORTEST_ROOT = 4

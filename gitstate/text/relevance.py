@@ -16,7 +16,7 @@ _LONG_LIST = 1000
 _ROUNDING = 1e-9
 
 # A word of the query, its weight, and the texts that hold it.
-_Match = tuple[str, float, Sequence[int]]
+type _Match = tuple[str, float, Sequence[int]]
 
 
 class Index(Protocol):

@@ -23,7 +23,7 @@ def parse_time(text: str) -> float | None:
     """Seconds since 1970 of an ISO 8601 time. One without a zone is local time."""
     try:
         seconds = datetime.fromisoformat(text).timestamp()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return None
     return seconds if 0 <= seconds < 2**37 else None
 

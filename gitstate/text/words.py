@@ -53,7 +53,7 @@ _NEGATION = (
 
 
 @cache
-def stemmer(language: str) -> "Stemmer":
+def stemmer(language: str) -> Stemmer:
     """A stemmer keeps state while it works, but holds the interpreter's lock throughout, so threads can share it."""
     from Stemmer import Stemmer
 

@@ -58,7 +58,7 @@ def _next_page(page: int, has_more: bool) -> str:
     return f"More on page {page + 1}." if has_more else ""
 
 
-def _named(result: "Saved", verb: Verb) -> str:
+def _named(result: Saved, verb: Verb) -> str:
     """The items that left in one way, each with its track if that is not the caller's."""
     names = []
     for change in result.changes:
@@ -72,7 +72,7 @@ def _named(result: "Saved", verb: Verb) -> str:
     )
 
 
-def saved(result: "Saved") -> str:
+def saved(result: Saved) -> str:
     if not result.committed:
         first = f"Nothing changed in {quoted(result.name)}; its version is {result.version}."
     else:
@@ -91,22 +91,22 @@ def saved(result: "Saved") -> str:
     )
 
 
-def linked(result: "Saved") -> str:
+def linked(result: Saved) -> str:
     return _lines(*result.notes)
 
 
-def _listed(project: "Listed") -> str:
+def _listed(project: Listed) -> str:
     to_do = f", {project.actions} to do" if project.actions else ""
     conflict = ", conflict" if project.conflicts else ""
     line = f"- {one_line(project.name)} ({age(project.last_updated)}{to_do}{conflict})"
     return _with_detail(line, project.current_focus)
 
 
-def listing(result: "Listing", *, archived: bool = False) -> str:
+def listing(result: Listing, *, archived: bool = False) -> str:
     return _lines(_listing(result, archived), result.note)
 
 
-def _listing(result: "Listing", archived: bool) -> str:
+def _listing(result: Listing, archived: bool) -> str:
     kind = "archived project" if archived else "active project"
     if not result.total:
         return f"No {kind}s." + (f" {result.archived} archived." if result.archived else "")
@@ -120,7 +120,7 @@ def _listing(result: "Listing", archived: bool) -> str:
     return _lines(f"{title}, latest first:", *lines, _next_page(result.page, result.page < result.pages))
 
 
-def summary(loaded: "Loaded") -> Page:
+def summary(loaded: Loaded) -> Page:
     (state, version, warnings), track = loaded.snapshot, loaded.track
     part = state.part(track)
     focus, actions, decisions = part.track.focus, part.track.actions, state.decisions
@@ -143,8 +143,8 @@ def summary(loaded: "Loaded") -> Page:
     return Page(text, shown + [Item(DECISIONS.key, decision) for decision in decisions[-3:]])
 
 
-def tracks(listing: "list[TrackListing]") -> str:
-    def line(track: "TrackListing") -> str:
+def tracks(listing: list[TrackListing]) -> str:
+    def line(track: TrackListing) -> str:
         facts = "; ".join(filter(None, (f"{track.actions} to do", f"saved {age(track.last_saved)}", track.branch)))
         return _with_detail(
             f"{'*' if track.is_current else '-'} {one_line(track.name)} ({facts})", one_line(track.current_focus, 90)
@@ -153,7 +153,7 @@ def tracks(listing: "list[TrackListing]") -> str:
     return _lines(*map(line, listing))
 
 
-def validation(result: "Validation") -> str:
+def validation(result: Validation) -> str:
     if result.existing:
         similar = f" Similar names: {', '.join(map(str, result.matches))}." if result.matches else ""
         return f"{quoted(result.name)} is the existing project {quoted(result.existing)}; a save goes there.{similar}"
@@ -179,7 +179,7 @@ def _change(change: Change, width: int) -> str:
     return f"+ {noun}: {text}" if change.verb == Verb.ADDED else f"- {noun} {change.verb}: {text}"
 
 
-def _version(version: "Version", name: str, most_changes: int | None) -> str:
+def _version(version: Version, name: str, most_changes: int | None) -> str:
     tags = "".join(f" [{one_line(tag)}]" for tag in version.tags)
     if version.trigger not in (Trigger.SAVE, Trigger.IMPORT, Trigger.ADOPTION):
         subject = f" {quoted(version.subject)}"
@@ -194,7 +194,7 @@ def _version(version: "Version", name: str, most_changes: int | None) -> str:
     )
 
 
-def history(result: "History", most_changes: int | None = 12) -> str:
+def history(result: History, most_changes: int | None = 12) -> str:
     if not result.name:  # of all projects
         entries = [f"{each.version} {minute(each.time)} {one_line(each.subject)}" for each in result.versions]
     else:
@@ -208,7 +208,7 @@ def history(result: "History", most_changes: int | None = 12) -> str:
     )
 
 
-def difference(result: "Difference") -> str:
+def difference(result: Difference) -> str:
     lines = []
     for change in result.changes:
         if change.verb == Verb.SET:
@@ -223,7 +223,7 @@ def difference(result: "Difference") -> str:
     )
 
 
-def imported(results: "list[Saved]", *, is_dry_run: bool) -> str:
+def imported(results: list[Saved], *, is_dry_run: bool) -> str:
     changed = [each for each in results if each.committed]
     title = f"{'Would import' if is_dry_run else 'Imported'} into {counted(len(changed), 'project')}:"
     lines = [title if changed else "Nothing new to import."]
@@ -245,7 +245,7 @@ def _excerpt(text: str, query: str) -> str:
     return ("…" if start else "") + one_line(text[start:], _EXCERPT)
 
 
-def _hit(hit: "Hit", query: str) -> str:
+def _hit(hit: Hit, query: str) -> str:
     if hit.field == NAME.key:
         return f"- [{one_line(hit.project)}] a project" + (
             "" if hit.text == hit.project else f", once {quoted(hit.text)}"
@@ -262,7 +262,7 @@ def _hit(hit: "Hit", query: str) -> str:
     return f"{line} ({'; '.join(facts)})" if facts else line
 
 
-def results(result: "Results") -> str:
+def results(result: Results) -> str:
     nothing = "Nothing more" if result.page > 1 else "Nothing"
     weak = "These match the query only weakly. " if result.hits else ""
     return _lines(
@@ -284,7 +284,7 @@ def _conflicts(names: list[str]) -> str:
     return f"Conflicts in {some(names)}: load to see both texts, and save the field to settle it." if names else ""
 
 
-def synced(result: "Synced") -> str:
+def synced(result: Synced) -> str:
     if not result.version:
         return _lines(f"Connected to {result.remote}. Neither side has a save yet.", *result.notes)
     return _lines(
@@ -296,7 +296,7 @@ def synced(result: "Synced") -> str:
     )
 
 
-def this_folder(folder: "FolderStatus") -> str:
+def this_folder(folder: FolderStatus) -> str:
     if folder.project:
         return _lines(
             f"This folder's project: {quoted(folder.project)}, because {folder.why}",
@@ -305,7 +305,7 @@ def this_folder(folder: "FolderStatus") -> str:
     return _lines(f"This folder has no project, because {folder.why}.", folder.suggestion)
 
 
-def status(result: "Status") -> str:
+def status(result: Status) -> str:
     lines = [f"Store: {result.home}, {counted(result.projects, 'project')}"]
     if result.remote:
         lines.append(f"Remote: {result.remote}, automatic sync {'on' if result.automatic else 'off'}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _FORGOTTEN_AFTER = 30 * 86400
 
 
-def join_session(layout: Layout, session: "Session", name: str) -> None:
+def join_session(layout: Layout, session: Session, name: str) -> None:
     """Make a caller one with Claude Code's session of this id."""
     name = file_name_part(name)
     session.share(name, f"{layout.cache}/session-{name}.json")

@@ -40,7 +40,7 @@ class Folder(NamedTuple):
         try:
             branch = refs.head_ref(self.git_dir)
             commit = refs.read_ref(self.git_dir if branch == "HEAD" else self.common_dir, branch)
-        except (GitstateError, OSError):
+        except GitstateError, OSError:
             return {}
         if branch == "HEAD":  # a rebase detaches HEAD for a while, and remembers the branch
             names = (disk.read(f"{self.git_dir}/rebase-{way}/head-name") or b"" for way in ("merge", "apply"))

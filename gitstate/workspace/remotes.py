@@ -53,7 +53,7 @@ def _without_alias(url: str, ssh_config: str) -> str:
     command = ["ssh", "-G", "-F", ssh_config, "--", address.host]
     try:
         answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SSH_SECONDS).stdout
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+    except OSError, ValueError, subprocess.TimeoutExpired:
         return url
     host = re.search(r"(?m)^hostname (\S+)", answer.decode(errors="replace"))
     return f"ssh://{host[1]}/{address.path}" if host else url

@@ -12,7 +12,17 @@ import pytest
 
 from tests.clients.conftest import NODE
 from tests.clients.scripted_model import CONTEXT_IS_FULL
-from tests.support import ROOT, assert_healthy, cli, commit_count, eventually, git, upkeep_is_idle, work_repository
+from tests.support import (
+    IS_THOROUGH,
+    ROOT,
+    assert_healthy,
+    cli,
+    commit_count,
+    eventually,
+    git,
+    upkeep_is_idle,
+    work_repository,
+)
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 EDITS = ["--permission-mode", "acceptEdits"]
@@ -47,9 +57,9 @@ def install(claude, way):
     return "mcp__plugin_gitstate_gitstate__"
 
 
-@pytest.fixture(params=["settings", "plugin"])
-def way(request):
-    return request.param
+def both_ways(quick):
+    """Each start of the client takes seconds, so a quick run tries one way of installing in each test."""
+    return pytest.mark.parametrize("way", ["settings", "plugin"] if IS_THOROUGH else [quick])
 
 
 def write(name, folder=Path()):
@@ -80,6 +90,7 @@ def test_with_both_ways_installed_the_next_session_is_briefed_once(claude, state
     assert_healthy(states)
 
 
+@pytest.mark.parametrize("way", ["settings", "plugin"])  # each grants permissions in its own manner
 def test_a_save_lands_unprompted_and_a_restore_does_not_and_the_users_rules_win(claude, way, store, home):
     tools = install(claude, way)
 
@@ -99,12 +110,14 @@ def test_a_save_lands_unprompted_and_a_restore_does_not_and_the_users_rules_win(
         assert store.load("my shop").current_focus == "Logout"
 
 
+@both_ways(quick="settings")
 def test_a_long_turn_is_reminded_and_never_prolonged(claude, way):
     install(claude, way)
     [requests] = claude([["-p", "Build it", *EDITS], [*(write(f"{number}.py") for number in range(12)), "Built."]])
     assert [context_of(each).count("no save after 10 edits") for each in requests] == [0] * 10 + [1] * 3
 
 
+@both_ways(quick="settings")
 def test_a_session_that_never_saves_is_compacted_and_resumed_on_another_machine(
     claude, way, origin, states, tmp_path, monkeypatch
 ):
@@ -124,6 +137,7 @@ def test_a_session_that_never_saves_is_compacted_and_resumed_on_another_machine(
     assert all(text in context_of(first) for text in (r"## Focus\nLogin", "- Add logout", "- Cookies, not JWT"))
 
 
+@both_ways(quick="plugin")
 def test_two_worktrees_compact_at_once_and_each_gets_its_own(claude, way, home, states):
     install(claude, way)
     trees = [home / "refunds", home / "search"]

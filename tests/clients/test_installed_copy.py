@@ -15,7 +15,7 @@ from uv import find_uv_bin
 
 from tests.clients.conftest import NODE
 from tests.installing import download_environment, uv
-from tests.support import ROOT, Server, assert_healthy, commit_count, git
+from tests.support import IS_THOROUGH, ROOT, Server, assert_healthy, commit_count, git
 
 PROJECT = {"project_name": "my-web-app"}
 SESSIONS = [
@@ -45,7 +45,7 @@ async def python_flow(command, mode, environment):
     return replies
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", "git"] if IS_THOROUGH else ["wheel"])
 def test_both_clients_on_both_protocols_without_git(tmp_path, source, node):
     checkout = tmp_path / "checkout"
     shutil.copytree(ROOT / "gitstate", checkout / "gitstate", ignore=shutil.ignore_patterns("__pycache__"))

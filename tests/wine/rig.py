@@ -11,6 +11,7 @@ from tests.support import ROOT
 RIG = ROOT / ".cache/wine"
 DRIVE = RIG / "prefix/drive_c"
 _PYTHON = DRIVE / "py"
+_VERSION = (ROOT / ".python-version").read_text().strip()
 _PACKAGES = ["wine", "wine64", "gcc-mingw-w64-x86-64-win32"]
 # pydantic needs this one function of a library that Wine 8 lacks.
 _RANDOM_BYTES = """
@@ -69,10 +70,12 @@ def set_up():
     RIG.mkdir(parents=True)
     wine("wineboot", "-i", check=True)
     wine("winecfg", "-v", "win10", check=True)
-    _run("micromamba", "create", "-qy", "-p", _PYTHON, "--platform", "win-64", "-c", "conda-forge", "python=3.11")
+    _run(
+        "micromamba", "create", "-qy", "-p", _PYTHON, "--platform", "win-64", "-c", "conda-forge", f"python={_VERSION}"
+    )
     shutil.rmtree(_PYTHON / "lib", ignore_errors=True)  # it would hide `Lib`
     site = _PYTHON / "Lib/site-packages"
-    for_windows = ["--platform", "win_amd64", "--python-version", "3.11", "--only-binary=:all:"]
+    for_windows = ["--platform", "win_amd64", "--python-version", _VERSION, "--only-binary=:all:"]
     _run(sys.executable, "-m", "pip", "install", "-q", "--target", site, *for_windows, *_requirements())
     (site / "gitstate.pth").write_text(f"Z:{ROOT}\n")
     (site / "sitecustomize.py").write_text(_AS_WINDOWS_DOES)

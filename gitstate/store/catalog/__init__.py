@@ -31,13 +31,13 @@ class Catalog:
         self.items = ItemTable(database)
         self.chores = Chores(database)
 
-    def search(self, keys: list[str]) -> "Search":
+    def search(self, keys: list[str]) -> Search:
         from gitstate.store.catalog.search import Search
 
         return Search(self.file, self.projects, self.history, keys)
 
     @classmethod
-    def open(cls, path: str, shallow: Collection[str]) -> "Catalog | None":
+    def open(cls, path: str, shallow: Collection[str]) -> Catalog | None:
         """None unless there is one of this schema, made when history ended at the same `shallow` commits."""
         if not os.path.exists(path):
             return None
@@ -48,7 +48,7 @@ class Catalog:
         return None
 
     @classmethod
-    def create(cls, path: str | None, shallow: Collection[str]) -> "Catalog":
+    def create(cls, path: str | None, shallow: Collection[str]) -> Catalog:
         """An empty one. With no path, it lives in memory."""
         schema = ProjectTable.SCHEMA + HistoryTable.SCHEMA + ItemTable.SCHEMA + Chores.SCHEMA
         database = Database.create(path, schema, _SCHEMA_VERSION)

@@ -26,7 +26,7 @@ class Database:
             raise
 
     @classmethod
-    def create(cls, path: str | None, schema: str, version: int) -> "Database":
+    def create(cls, path: str | None, schema: str, version: int) -> Database:
         if path:
             discard_catalog(path)
             disk.write(path, b"", durable=False)

@@ -51,7 +51,7 @@ class Family(NamedTuple):
     keys: list[str]  # of those names
 
     @classmethod
-    def of_one(cls, name: str) -> "Family":
+    def of_one(cls, name: str) -> Family:
         return cls(name, [name], [name_key(name)])
 
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TypeVar
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
@@ -15,10 +14,8 @@ from gitstate.store.states.backups import refresh_backups
 from gitstate.store.states.current import stored_or_empty
 from gitstate.store.vault import Vault
 
-T = TypeVar("T")
 
-
-def for_a_while(work: Iterator[T], seconds: float) -> Iterator[T]:
+def for_a_while[T](work: Iterator[T], seconds: float) -> Iterator[T]:
     deadline = time.monotonic() + seconds
     for step in work:
         yield step

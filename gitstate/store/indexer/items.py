@@ -22,7 +22,7 @@ class ItemReader:
     def _read(self, blob: str | None) -> set[tuple[str, str, str]]:
         try:
             return items_in_file(self._objects.read(blob)) if blob else set()
-        except (BrokenState, NewerFormat):
+        except BrokenState, NewerFormat:
             return set()
 
     def added_and_left(self, old: str | None, new: str | None) -> tuple[list[Item], list[Item]]:

@@ -23,7 +23,7 @@ def state_or_none(objects: Objects, blob: str | None) -> State | None:
     """None for no blob, a broken one, or one in a newer format."""
     try:
         return parse_cached(objects.read(blob)) if blob else None
-    except (BrokenState, NewerFormat):
+    except BrokenState, NewerFormat:
         return None
 
 

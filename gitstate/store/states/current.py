@@ -139,7 +139,7 @@ def _is_where_a_project_was(vault: Vault, path: str, name: str) -> bool:
     return name == placed_at(path).name and row is not None and row.path != path
 
 
-def _read_edit(vault: Vault, path: str, committed: State, data: bytes, *, in_git: bool) -> "HandEdit":
+def _read_edit(vault: Vault, path: str, committed: State, data: bytes, *, in_git: bool) -> HandEdit:
     from gitstate.store.states.hand_edits import read_edit  # most calls never need it
 
     return read_edit(vault, path, family_at(vault, path).keys, committed, data, in_git=in_git)

@@ -25,7 +25,7 @@ class JournalEntry(NamedTuple):
     stale: dict[str, list[str]]
 
     @classmethod
-    def between(cls, objects: Objects, old: str | None, new: str) -> "JournalEntry":
+    def between(cls, objects: Objects, old: str | None, new: str) -> JournalEntry:
         changed = trees.changed_files(objects, tree_of(objects, old), tree_of(objects, new))
         return cls(new, {path: [before.id] if before else [] for path, before, _ in changed})
 
@@ -37,11 +37,11 @@ def read_journal(layout: Layout) -> list[JournalEntry] | None:
         return None
     try:
         return [JournalEntry(str(commit), dict(stale)) for commit, stale in json.loads(line)] if line else []
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 
-def write_journal(layout: Layout, entries: list[JournalEntry], batch: "Batch") -> None:
+def write_journal(layout: Layout, entries: list[JournalEntry], batch: Batch) -> None:
     """Overwrites in place, which takes one flush; only the first line counts."""
     batch.write(layout.journal, json.dumps(entries).encode() + b"\n", flags=0)
 

@@ -21,7 +21,7 @@ def recover(layout: Layout, repo: Repository) -> None:
                 checkout = Checkout(layout, repo, tree, entry.stale, index_lock, batch)
                 batch.finish()
                 checkout.publish(batch)
-        except (OSError, StoreBusy):
+        except OSError, StoreBusy:
             remaining.append(entry)
     if not remaining:
         clear_journal(layout)

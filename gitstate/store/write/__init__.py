@@ -1,7 +1,7 @@
 """The one write path. Everything that moves the store's branch goes through `write`."""
 
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gitstate.errors import GitstateError, StoreBusy
 from gitstate.session import Session
@@ -11,12 +11,10 @@ from gitstate.store.vault import Vault
 from gitstate.store.write.publishing import publish
 from gitstate.store.write.transaction import Transaction
 
-T = TypeVar("T")
-
 _ATTEMPTS = 5
 
 
-class Written(NamedTuple, Generic[T]):
+class Written[T](NamedTuple):
     """What a transaction changed, and what that has made due."""
 
     result: T
@@ -26,7 +24,7 @@ class Written(NamedTuple, Generic[T]):
     is_upkeep_due: bool  # a push, packing or indexing
 
 
-def write(
+def write[T](
     vault: Vault,
     session: Session,
     change: Callable[[Transaction], T],
@@ -63,7 +61,7 @@ def write(
     raise StoreBusy("git keeps moving the store's branch, so nothing was written. Try again.")
 
 
-def rehearse(vault: Vault, session: Session, change: Callable[[Transaction], T]) -> T:
+def rehearse[T](vault: Vault, session: Session, change: Callable[[Transaction], T]) -> T:
     """What `change` would return. Nothing is written."""
     try:
         return change(Transaction(vault, session, is_rehearsal=True))
@@ -75,6 +73,6 @@ def advance_after_a_commit(vault: Vault, need: Need = HEAD_ONLY) -> bool:
     """Like `advance`, but it never fails: the commit is safe, and the next call advances or rebuilds the catalog."""
     try:
         return advance(vault, need)
-    except (OSError, CatalogFailure, GitstateError):
+    except OSError, CatalogFailure, GitstateError:
         vault.close()
         return True

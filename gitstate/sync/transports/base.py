@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gitstate.errors import GitstateError, SyncFailure
 from gitstate.git.commits import Commit
@@ -16,8 +16,6 @@ from gitstate.git.objects import Objects
 from gitstate.model.redact import redact
 from gitstate.text.addresses import parse_address, without_credentials
 from gitstate.text.wording import one_line
-
-T = TypeVar("T")
 
 LONGEST_TRANSFER = 90  # times the timeout, for a remote that keeps trickling
 # Megabytes can wait in the buffers of ssh and the network, where their progress cannot be seen. So this much data earns
@@ -103,7 +101,7 @@ class Transport(ABC):
         cause = one_line(redact(" ".join(words)), _LONGEST_CAUSE)
         return SyncFailure(f"Cannot sync with {self.shown}: {cause.rstrip('.')}.")
 
-    def _within_deadline(self, objects: Objects, work: Callable[[Objects], T]) -> T:
+    def _within_deadline[T](self, objects: Objects, work: Callable[[Objects], T]) -> T:
         """Work runs on a thread that can be abandoned, with its own view of the objects: even a path can hang."""
         outcome: Future[T] = Future()
 
@@ -128,7 +126,7 @@ class Transport(ABC):
                     raise self.failure(f"timed out: no answer for {self.timeout:g} seconds")
                 thread.join(min(left, self.timeout))
             return outcome.result()
-        except (GitstateError, Raced, KeyboardInterrupt):
+        except GitstateError, Raced, KeyboardInterrupt:
             self.close()
             raise
         except Exception as error:  # dulwich, urllib3 and the system each have their own

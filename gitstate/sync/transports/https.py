@@ -116,7 +116,7 @@ class HttpsTransport(ProtocolTransport):
         except _NotGit as answer:
             # A 403 or a sign-in page can come from a rate limit or a web filter, and so proves nothing.
             return False if answer.status in (401, 404) else None
-        except (urllib3.exceptions.HTTPError, OSError, ValueError):
+        except urllib3.exceptions.HTTPError, OSError, ValueError:
             return None
         return True
 

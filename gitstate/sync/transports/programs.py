@@ -25,7 +25,7 @@ if sys.platform == "win32":
 
     _APART = subprocess.CREATE_NO_WINDOW
 
-    def _tie_to_this_process(child: "subprocess.Popen[bytes]") -> Callable[[], None]:
+    def _tie_to_this_process(child: subprocess.Popen[bytes]) -> Callable[[], None]:
         """Windows ends a job's processes when its last handle closes."""
         job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
         limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
@@ -39,7 +39,7 @@ if sys.platform == "win32":
 else:
     _APART = 0
 
-    def _tie_to_this_process(child: "subprocess.Popen[bytes]") -> Callable[[], None]:
+    def _tie_to_this_process(child: subprocess.Popen[bytes]) -> Callable[[], None]:
         """A shell waits on a pipe from this process, which closes however this process ends, SIGKILL included."""
         watcher = subprocess.Popen(
             ["/bin/sh", "-c", f"read nothing; kill -KILL -{child.pid}"],

@@ -37,7 +37,7 @@ def unmerged_tracks(loaded: Loaded) -> dict[str, State]:
 
 
 @lru_cache(8)
-def _index_of(retired: tuple[str, ...]) -> "WordIndex":
+def _index_of(retired: tuple[str, ...]) -> WordIndex:
     from gitstate.text.likeness import WordIndex
 
     return WordIndex(retired)

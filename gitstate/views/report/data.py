@@ -34,7 +34,7 @@ class Shown(NamedTuple):
     problem: str = ""  # why it cannot be read
 
     @classmethod
-    def of(cls, vault: "Vault", name: str = "default", most_versions: int | None = None) -> "Shown":
+    def of(cls, vault: Vault, name: str = "default", most_versions: int | None = None) -> Shown:
         waiting, attempted = set(map(short_id, unpushed(vault))), read_attempts(vault.layout).finished
         return cls(name, overview(vault, most_versions), status(vault), waiting, vault.settings.machine, attempted)
 
