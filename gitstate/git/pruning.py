@@ -11,7 +11,8 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from gitstate import disk
 from gitstate.errors import DamagedStore
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import annotated_tags, peel, with_parents_trees
+from gitstate.git.changes import with_parents_trees
+from gitstate.git.commits import annotated_tags, peel
 from gitstate.git.objects import Objects, object_id
 from gitstate.git.pack_writer import PackWriter
 from gitstate.git.packing import brought_by, discard

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitstate import disk
@@ -9,10 +10,10 @@ from gitstate.errors import StoreBusy
 from gitstate.git import refs
 from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, annotated_tags, peel
-from gitstate.git.index import Index
 from gitstate.git.objects import Objects
 
 if TYPE_CHECKING:
+    from gitstate.git.index import Index
     from gitstate.git.lockfile import LockFile
 
 _UNFINISHED = {
@@ -29,9 +30,14 @@ class Repository:
         """`claims` is a folder on the same file system for `LockFile`; `patience` is how long to wait for git."""
         self.git_dir = git_dir
         self.objects = Objects(f"{git_dir}/objects")
-        self.index = Index(f"{git_dir}/index")
         self.claims = claims
         self._patience = patience
+
+    @cached_property
+    def index(self) -> Index:
+        from gitstate.git.index import Index
+
+        return Index(f"{self.git_dir}/index")
 
     def lock(self, name: str, *, wait: bool = True) -> LockFile:
         from gitstate.git.lockfile import LockFile

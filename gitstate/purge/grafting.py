@@ -8,7 +8,8 @@ import json
 from collections import defaultdict
 
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, changed_by, peel, read_commit
+from gitstate.git.changes import changed_by
+from gitstate.git.commits import Commit, peel, read_commit
 from gitstate.git.damage import Salvage
 from gitstate.git.objects import Objects
 from gitstate.model.items import Items

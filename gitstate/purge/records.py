@@ -5,7 +5,8 @@ import os
 
 from gitstate.git import trees
 from gitstate.git.ancestry import commits_between, is_ancestor
-from gitstate.git.commits import changed_by, read_commit
+from gitstate.git.changes import changed_by
+from gitstate.git.commits import read_commit
 from gitstate.git.objects import BLOB, COMMIT, Objects
 from gitstate.git.trees import Entry
 from gitstate.model.items import Items

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from gitstate.git import trees
 from gitstate.git.ancestry import parents_first
-from gitstate.git.commits import Commit, amend_commit, tree_of, with_parents_trees
+from gitstate.git.changes import with_parents_trees
+from gitstate.git.commits import Commit, amend_commit, tree_of
 from gitstate.git.objects import BLOB, COMMIT, TAG, Objects
 from gitstate.git.packing import spill
 from gitstate.git.trees import ChangedPath, Entry

@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
-from gitstate.git.commits import Commit, with_parents_trees
+from gitstate.git.changes import with_parents_trees
+from gitstate.git.commits import Commit
 from gitstate.git.trees import ChangedPath, Entry, changed_files
 from gitstate.purge.loose_files import holding_files
 from gitstate.purge.records import haystack

@@ -2,7 +2,8 @@
 
 from gitstate.errors import SyncFailure
 from gitstate.git import trees
-from gitstate.git.commits import Commit, own_changes, short_id, tree_of
+from gitstate.git.changes import own_changes
+from gitstate.git.commits import Commit, short_id, tree_of
 from gitstate.git.objects import Objects
 from gitstate.model.json_values import file_content
 from gitstate.model.redact import redact, secrets_in

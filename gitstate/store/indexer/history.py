@@ -9,7 +9,8 @@ from typing import NamedTuple
 from gitstate.errors import DamagedStore
 from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor, parents_first
-from gitstate.git.commits import Commit, own_changes, read_commit, tree_of
+from gitstate.git.changes import own_changes
+from gitstate.git.commits import Commit, read_commit, tree_of
 from gitstate.git.objects import Objects
 from gitstate.model.names import name_key
 from gitstate.model.state import EMPTY

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 from gitstate.errors import BrokenState, NewerFormat
-from gitstate.git import trees
 from gitstate.git.objects import Objects
 from gitstate.model.names import escape_first, folder_for, name_for
 from gitstate.model.state import EMPTY, State
@@ -42,6 +41,8 @@ def name_at(objects: Objects, path: str, blob: str) -> str:
 
 def free_folder(objects: Objects, tree: str | None, name: str) -> str:
     """A project's folder; an escaped form if a file has that name."""
+    from gitstate.git import trees
+
     folder = folder_for(name)
     entry = trees.lookup(objects, tree, folder)
     return escape_first(folder) if entry and entry.mode != trees.FOLDER else folder

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
-from gitstate.git import trees
 from gitstate.git.ancestry import is_ancestor
 from gitstate.git.commits import read_commit, tree_of
 from gitstate.git.objects import Objects
@@ -26,7 +25,9 @@ class JournalEntry(NamedTuple):
 
     @classmethod
     def between(cls, objects: Objects, old: str | None, new: str) -> JournalEntry:
-        changed = trees.changed_files(objects, tree_of(objects, old), tree_of(objects, new))
+        from gitstate.git.trees import changed_files
+
+        changed = changed_files(objects, tree_of(objects, old), tree_of(objects, new))
         return cls(new, {path: [before.id] if before else [] for path, before, _ in changed})
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from gitstate.disk.batch import Batch
 from gitstate.git import refs
-from gitstate.git.commits import Commit, changed_by, read_commit
+from gitstate.git.changes import changed_by
+from gitstate.git.commits import Commit, read_commit
 from gitstate.git.lockfile import LockFile
 from gitstate.git.trees import Entry
 from gitstate.store.catalog import CatalogFailure, Revision
