@@ -106,7 +106,7 @@ class State(NamedTuple):
     added_on: Dated = NOTHING  # the day
     sent_again: Items = Items()  # by a caller who had not been shown it
     reworded: Items = Items()  # in the backlog, while a plan had it in other words
-    disputed: Items = Items()  # a rule that a save meant to replace, without giving its whole text
+    disputed: Items = Items()  # a save seems to have meant to remove it, and did not name it well enough
     from_closed_tracks: Dated = NOTHING  # by track, a line of the digests of what it added and never merged
     kept_apart: Items = Items()  # it resembles a removed item, and was kept or sent when that one went
 

@@ -17,6 +17,8 @@ PEER = ROOT / ".cache/peer"
 PEER_VERSION = "0.14.1"
 PROGRAM = str(Path(sys.executable).with_name("gitstate"))
 ROUNDS = 200
+# Starting Python with the standard modules that any program needs to read a store.
+_STANDARD_IMPORTS = "import gc; gc.disable(); import hashlib, json, os, sqlite3, typing, unicodedata, zlib"
 
 
 def install_peer():
@@ -96,6 +98,11 @@ def bare_flushes(folder):
 
 def run_process(command, text="", **options):
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, encoding="utf-8", check=True, **options).stdout
+
+
+def bare_python(code=""):
+    """A floor for a command or a hook: the standard modules, `code`, and nothing of gitstate's."""
+    return run_process([sys.executable, "-c", f"{_STANDARD_IMPORTS}\n{code}\nos._exit(0)"])
 
 
 def disk_use(folder):

@@ -12,6 +12,7 @@ from tests.benchmarks.harness import (
     PROGRAM,
     Matrix,
     Peer,
+    bare_python,
     empty_server,
     filled,
     gitstate_server,
@@ -25,6 +26,10 @@ from tests.benchmarks.harness import (
 from tests.support import Server, eventually, upkeep_is_idle, work_repository
 
 PROCESS_ROUNDS = 10
+_READING_EVERY_STATE = """
+for name in set(os.listdir({home!r})) - {{".git"}}:
+    open({home!r} + "/" + name + "/current_state.json", "rb", 0).read()
+"""
 LIMITS = {"per-edit hook": 2.5, "per-prompt hook": 6, "Stop hook, with a commit": 8}
 
 
@@ -141,17 +146,17 @@ def resuming(folder):
     terminal = Terminal(work := filled(folder, 1000), folder / "store")
     peer = partial(Peer, folder / "peer")
 
+    def peers_start(_):
+        eventually(partial(upkeep_is_idle, terminal.home), 300)
+        return partial(_first_answer, peer, "context_get", key=terminal.name), "current_focus"
+
     def compare(measure, prepare=lambda: None):
         def hook(number):
             eventually(partial(upkeep_is_idle, terminal.home), 300)
             prepare()
             return terminal.hook("SessionStart", "Linked")(number)
 
-        def peers_start(_):
-            eventually(partial(upkeep_is_idle, terminal.home), 300)
-            return partial(_first_answer, peer, "context_get", key=terminal.name), "current_focus"
-
-        times = interleaved(20, hook=hook, peer=peers_start)
+        times = interleaved(40, hook=hook, peer=peers_start)
         row(measure, times["hook"], "peer, start to first load", times["peer"], 0.35)
 
     def discard_catalog():
@@ -177,6 +182,9 @@ def resuming(folder):
         lambda: terminal.run([PROGRAM, "save", terminal.name, "--decision", work.text(14)]),
     )
     compare("1,000 decisions, no catalog", discard_catalog)
+    reading = _READING_EVERY_STATE.format(home=str(terminal.home))
+    times = interleaved(40, floor=lambda _: (partial(bare_python, reading), ""), peer=peers_start)
+    row("the floor with no catalog: Python reads each file", times["floor"], "peer, start to first load", times["peer"])
 
 
 def processes(folder):

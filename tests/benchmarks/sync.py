@@ -6,7 +6,17 @@ from contextlib import ExitStack
 from functools import partial
 
 from gitstate import Store
-from tests.benchmarks.harness import PROGRAM, filled, gitstate_server, heading, interleaved, row, run_process, with_home
+from tests.benchmarks.harness import (
+    PROGRAM,
+    bare_python,
+    filled,
+    gitstate_server,
+    heading,
+    interleaved,
+    row,
+    run_process,
+    with_home,
+)
 from tests.support import bare, git
 from tests.sync.remotes import ssh_server
 
@@ -48,6 +58,9 @@ def _sync_through(folder, template, work, transport, prefix):
                 partial(run_process, [PROGRAM, "sync"], env=with_home(here.home)), "Went out (1 save)"
             ),
             git=after_changes(lambda: git(here.home, "pull", "--no-edit") + git(here.home, "push"), "Merge made"),
+            python=lambda _: (partial(bare_python, "import argparse; argparse.ArgumentParser()"), ""),
         )
     row(f"`sync_states` by {transport}", times["tool"], "`git pull` + `git push`", times["git"], 1)
     row(f"`gitstate sync` by {transport}", times["command"], "`git pull` + `git push`", times["git"], 1)
+    floor = [sum(pair) for pair in zip(times["tool"], times["python"], strict=True)]
+    row("its floor: the tool's work, plus Python's start", floor, "`git pull` + `git push`", times["git"])

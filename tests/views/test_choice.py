@@ -200,3 +200,49 @@ def test_what_is_kept_of_a_ranking_changes_no_page(store, states):
         assert [store.briefing("p", max_tokens=size) for size in (4000, 2500)] == [pages[2], pages[0]] and pages[
             0
         ] == pages[1]
+
+
+ITEMS = {
+    "next_actions": ["Add a logout button", "Test auth", "Test billing", "Migrate to Postgres 16"],
+    "open_issues": ["Checkout crashes on Safari"],
+    "technical_decisions": ["Sessions are kept in Redis, because it is already deployed"],
+    "rules": ["Never touch vendor/"],
+}
+
+
+def may_be_over(store):
+    return re.findall(r"(?m)^- (.*) \[may be over", page(store))
+
+
+@pytest.mark.parametrize(
+    ("call", "labelled"),
+    [
+        ({"completed_actions": ["Logout button added to the header"]}, ["Add a logout button"]),
+        ({"completed_actions": ["Logout button in the header"], "next_actions": ["Ship"]}, ["Add a logout button"]),
+        ({"completed_actions": ["Fixed the Safari checkout crash"]}, ["Checkout crashes on Safari"]),
+        ({"retired_decisions": ["Redis sessions"]}, ITEMS["technical_decisions"]),
+        ({"completed_actions": ["test"]}, ["Test auth", "Test billing"]),
+        ({"completed_actions": ["Test search"]}, []),
+        ({"completed_actions": ["Migrated to Postgres 15"]}, []),
+        ({"completed_actions": ["Logout button markup"], "next_actions": ITEMS["next_actions"]}, []),
+        ({"retired_decisions": ["vendor"]}, []),
+    ],
+)
+def test_what_a_failed_removal_may_have_meant_is_labelled(store, call, labelled):
+    store.save("p", **ITEMS)
+    assert "Not removed" in " ".join(store.save("p", **call).notes)
+    assert may_be_over(store) == labelled
+
+
+def test_the_label_of_a_failed_removal_goes_when_the_item_is_sent_again(store):
+    store.save("p", **ITEMS)
+    store.save("p", completed_actions=["Logout button added to the header"], retired_decisions=["Redis sessions"])
+    assert len(may_be_over(store)) == 2
+    store.save("p", **ITEMS)
+    assert may_be_over(store) == []
+
+
+def test_a_rule_that_a_save_failed_to_replace_is_labelled(store):
+    store.save("p", **ITEMS)
+    store.save("p", rules=["Patch vendor/ only through patches/"], retired_decisions=["touch vendor"])
+    assert "- Never touch vendor/ [a save meant to replace this" in page(store)

@@ -65,8 +65,7 @@ def add(edit: Edit, kind: Kind, texts: Sequence[str]) -> Items:
     _put(edit, kind, admitted, new)
     if kind in (DECISIONS, FACTS):
         _mark_sent_again(edit, Items(resent).without(new))
-    if kind in LADDER and resent:
-        _confirm(edit, resent)
+    _confirm(edit, resent if kind in LADDER else admitted)
     edit.note_known(kind, admitted + resent)
     return Items(admitted)
 

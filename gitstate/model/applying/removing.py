@@ -10,10 +10,12 @@ from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.patch import Unmatched
 from gitstate.model.removals import digest, fragment_key, removal_key
 from gitstate.model.state import COMPLETED, KINDS, MAIN, RETIRED, RULES, State
+from gitstate.text.likeness import contradicts, nearest, rewords
 from gitstate.text.wording import quoted
 from gitstate.text.words import key_words
 
 _KEPT_REMOVED_HERE = 20
+_MOST_DISPUTED = 3
 
 
 def _actions(state: State, track: str) -> list[str]:
@@ -90,6 +92,7 @@ class _Removal:
                     self._take(present[0], text, is_own=group is groups[0])
                 elif present:
                     self._refuse(several_matches(text, present, earlier))
+                    self._dispute([] if earlier else present)
                 if present or earlier:
                     return
         # A summary also lists work that was never in the plan.
@@ -98,18 +101,28 @@ class _Removal:
             key_words(text) <= key_words(each) or len(key_words(text) & key_words(each)) >= 2 for each in held
         ):
             self._refuse(self._why_nothing_matches(text))
+            if not any(rewords(text, item) for item in (*removed.items, *self._gone)):  # else it is a repeat
+                near = nearest(text, groups[0].items, _MOST_DISPUTED + 1)
+                self._dispute([item for item in near if rewords(text, item) and not contradicts(text, item)])
 
     def _take(self, item: str, text: str, *, is_own: bool) -> None:
         edit = self._edit
         if item in edit.state.rules:
             self._refuse(f"a rule leaves only by its whole text, {quoted(item, 1000)}.")
-            if edit.added.get(RULES):  # the caller may not retry, and the next thread would get both
-                edit.state = edit.state._replace(disputed=edit.state.disputed.plus([digest(item)]))
+            self._dispute([item])
             return
         (self._gone if is_own else self._gone_elsewhere[MAIN]).append(item)
         edit.removed_by_part.append(item)
         if removal_key(item) != item:
             self._fragments.append(fragment_key(text))
+
+    def _dispute(self, items: Sequence[str]) -> None:
+        """The caller may not retry, so briefings label the few items that it may have meant."""
+        edit = self._edit
+        if not edit.patch.is_note and len(items) <= _MOST_DISPUTED:
+            # What the same save plans is still to do, and a rule is doubted only if another comes in its place.
+            meant = Items(items).without(edit.plan).without(() if edit.added.get(RULES) else edit.state.rules)
+            edit.state = edit.state._replace(disputed=edit.state.disputed.plus(list(map(digest, meant))))
 
     def _refuse(self, cause: str) -> None:
         self._edit.notes.append(Unmatched(f"Not removed: {cause}"))

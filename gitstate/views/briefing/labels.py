@@ -52,6 +52,7 @@ class Labels:
         for name, part in unmerged_tracks(loaded).items():
             self._from |= dict.fromkeys(part.track.added_here, f"track {name}")
         self._kept_apart, self._disputed = set(state.kept_apart), set(state.disputed)
+        self._rules = state.rules
         self._retired = tuple(state.track.retired.texts())
         own = state.part(state.leader_of(loaded.track)).track
         self._finished = [*own.completed.texts(), *own.retired.texts()]
@@ -59,14 +60,22 @@ class Labels:
     def of_knowledge(self, item: str) -> str:
         """For a rule, a decision, a fact or an issue."""
         label = f" [from {one_line(source, 80)}]" if (source := self._from.get(digest(item))) else ""
-        if digest(item) in self._disputed:
-            label += " [a save meant to replace this with a later rule; if so, retire it by its whole text]"
+        label += self.of_a_failed_removal(item)
         if self._retired and digest(item) not in self._kept_apart:
             alike = _index_of(self._retired).resembling(item)
             label += f" [resembles the retired {quoted(self._retired[alike[0]], 80)}]" if alike else ""
         return label
 
+    def of_a_failed_removal(self, item: str) -> str:
+        if not self._disputed or digest(item) not in self._disputed:
+            return ""
+        if item in self._rules:
+            return " [a save meant to replace this with a later rule; if so, retire it by its whole text]"
+        return " [may be over: a save tried to complete or retire this or one like it. Check first]"
+
     def of_action(self, action: str) -> str:
+        if label := self.of_a_failed_removal(action):
+            return label
         if not self._finished or digest(action) in self._kept_apart:
             return ""
         from gitstate.text.likeness import rewords

@@ -201,9 +201,8 @@ class Sections:
                 others.append(Entry((heading,), (1, "", number), _bullet(action), "reworded backlog action"))
             else:
                 heading = "\n## Backlog: left out of a plan, not completed\n"
-                (shown if has_room else others).append(
-                    Entry((heading,), (0, "", number), _bullet(action), "backlog action")
-                )
+                line = _bullet(action, self._labels.of_a_failed_removal(action))
+                (shown if has_room else others).append(Entry((heading,), (0, "", number), line, "backlog action"))
         return section_of(shown), section_of(sorted(others, key=lambda entry: entry.place[0]))
 
     def _other_tracks(self) -> list[str]:
