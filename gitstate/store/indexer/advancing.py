@@ -6,10 +6,10 @@ from operator import length_hint
 
 from gitstate.errors import StoreBusy
 from gitstate.session import Progress
-from gitstate.store.indexer import LET_OTHERS_IN, Need
 from gitstate.store.indexer.chores import for_a_while, list_items, notice_handoffs, update_backups, update_search
 from gitstate.store.indexer.history import Unindexed, forget_what_was_dropped, index_commits, unindexed
 from gitstate.store.indexer.items import ItemReader
+from gitstate.store.indexer.needs import LET_OTHERS_IN, Need
 from gitstate.store.indexer.projects import follow_head, notice_all_edits, notice_edits, notice_folder_of
 from gitstate.store.vault import Vault
 
