@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha1
 from itertools import islice
@@ -188,24 +188,24 @@ class Objects:
         with self._through_dulwich() as store:
             return [oid.decode() for oid in store.iter_prefix(prefix.encode()) if len(oid) == 40]
 
-    def contents(self, kinds: Collection[int]) -> Iterator[tuple[str, int, bytes]]:
+    def contents(self, kinds: Collection[int], known: Container[str] = ()) -> Iterator[tuple[str, int, bytes]]:
         """The id, kind and content of each stored object of these kinds, in the order that is quickest to read.
 
-        One may come twice. Those that cannot be read are passed over.
+        One may come twice. Those that cannot be read are passed over, and so are the `known` ones.
         """
         from gitstate.git.packs import Packs
 
         for oid in list(self.loose_ids()):  # first, because packing moves objects the other way
-            if (found := self.read_loose(oid)) and found[0] in kinds:
+            if oid not in known and (found := self.read_loose(oid)) and found[0] in kinds:
                 yield oid, *found
         with closing(Packs(self.folder)) as packs:
             for pack in packs.refresh():
-                yield from pack.contents(kinds)
+                yield from pack.contents(kinds, known)
             if not self._needs_dulwich(packs):
                 return
         with self._through_dulwich() as store:
             for oid in (each.decode() for each in store if len(each) == 40):
-                if (found := self.find(oid)) and found[0] in kinds:
+                if oid not in known and (found := self.find(oid)) and found[0] in kinds:
                     yield oid, *found
 
     def remember(self, oid: str, found: tuple[int, bytes]) -> None:

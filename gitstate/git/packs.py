@@ -7,7 +7,7 @@ import zlib
 from array import array
 from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha1
@@ -174,8 +174,8 @@ class Pack:
             raise BadPack
         return header, data
 
-    def contents(self, kinds: Collection[int]) -> Iterator[tuple[str, int, bytes]]:
-        """The id, kind and content of each object of these kinds, less any that are corrupt.
+    def contents(self, kinds: Collection[int], known: Container[str] = ()) -> Iterator[tuple[str, int, bytes]]:
+        """The id, kind and content of each object of these kinds, less any that are corrupt or `known`.
 
         Each delta comes right after its base, so every entry is inflated only once.
         """
@@ -198,13 +198,17 @@ class Pack:
                 number, kind, base_data = stack.pop()
                 if kind and next_delta[number] >= 0:
                     stack.append((next_delta[number], kind, base_data))
+                oid = self.id_at(positions[number]).hex()
+                if oid in known and first_delta[number] < 0:
+                    continue
                 try:
                     header, data = self.entry(offsets[number])
                     data = _with_delta(base_data, data) if kind else data
                 except BadPack:
                     continue
                 kind = kind or header.kind
-                yield self.id_at(positions[number]).hex(), kind, data
+                if oid not in known:
+                    yield oid, kind, data
                 if first_delta[number] >= 0:
                     stack.append((first_delta[number], kind, data))
 

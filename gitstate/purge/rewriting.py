@@ -52,6 +52,11 @@ class Rewriter:
     def __init__(self, objects: Objects, progress: Progress | None = None) -> None:
         self.objects, self._progress = objects, progress
         self.new_ids: dict[str, str | None] = {}
+        self._with_content: set[str] = set()
+
+    def found_nothing_in(self, commit: str) -> bool:
+        """Whether it has been through a commit, and changed neither what that brings nor its message."""
+        return commit in self.new_ids and commit not in self._with_content
 
     def entry(self, path: str, entry: Entry | None) -> Entry | None:
         return entry
@@ -114,7 +119,9 @@ class Rewriter:
         edits = self.edits(commit, changed)
         holds_content = self.holds_content(changed, edits)
         message = self.message(commit.message, holds_content=holds_content)
-        if parents == list(commit.parents) and message == commit.message and not holds_content:
+        if holds_content or message != commit.message:
+            self._with_content.add(commit.id)
+        elif parents == list(commit.parents):
             return commit.id
         tree = trees.edit(objects, tree_of(objects, first), edits)
         for folder in {path.rpartition("/")[0] for path in edits} - {""}:

@@ -1,6 +1,6 @@
 """Looking for a text or a project in all that the store holds: before a purge, and again after it."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from gitstate.git.changes import with_parents_trees
@@ -31,6 +31,7 @@ class Survey(NamedTuple):
     plan: PurgePlan
     is_in_a_signature: bool = False  # an author's or a machine's name, which a purge leaves
     is_in_a_path: bool = False
+    traces: Traces | None = None
 
 
 def _in_commit(
@@ -61,8 +62,8 @@ def _in_commit(
     return places, files
 
 
-def traces_for(vault: Vault, target: Target) -> Traces | None:
-    return traces_of(vault.objects, target.text) if target.text else None
+def traces_for(vault: Vault, target: Target, earlier: Traces | None = None) -> Traces | None:
+    return traces_of(vault.objects, target.text, earlier) if target.text else None
 
 
 def survey(
@@ -73,6 +74,7 @@ def survey(
     progress: Progress,
     *,
     may_be_in_paths: bool = True,
+    is_clean: Callable[[str], bool] = lambda _commit: False,
 ) -> Survey:
     """Changes nothing. The objects of `remote_refs` must have been fetched."""
     objects, text = vault.objects, target.text
@@ -83,14 +85,15 @@ def survey(
     projects: set[str] = set()
     paths: set[str] = set()
     versions = 0
-    for done, (commit, parents_tree) in enumerate(with_parents_trees(objects, commits)):
+    suspects = [commit for commit in commits if not is_clean(commit.id)]
+    for done, (commit, parents_tree) in enumerate(with_parents_trees(objects, suspects)):
         changed = changed_files(objects, parents_tree, commit.tree)
         found, files = _in_commit(rewriter, text, traces.holders if traces else (), commit, changed)
         paths.update(change.path for change in changed)
         places += found
         projects |= files
         versions += bool(files)
-        progress(done, len(commits))
+        progress(done, len(suspects))
     refs: Iterable[str] = (vault.repo.tips().keys() | remote_refs.keys()) - {vault.repo.branch()}
     copies = len(holding_files(vault, rewriter)) + sum(rewriter.ref(ref) != ref for ref in refs)
     if not traces:
@@ -102,4 +105,4 @@ def survey(
         text in each.author or (text in each.message and text in each.trailer("Machine")) for each in commits
     )
     plan = PurgePlan(versions, sorted(projects), copies, places, list(traces.scrubber.examples))
-    return Survey(plan, is_signed, any(rewriter.path(path) != path for path in paths))
+    return Survey(plan, is_signed, any(rewriter.path(path) != path for path in paths), traces)

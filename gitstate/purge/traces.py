@@ -16,10 +16,12 @@ class Traces(NamedTuple):
     with_digests: set[str]  # likewise
 
 
-def traces_of(objects: Objects, text: str) -> Traces:
-    traces = Traces(scrubber := Scrubber(text), set(), set(), [], set())
+def traces_of(objects: Objects, text: str, earlier: Traces | None = None) -> Traces:
+    """The blobs in which an `earlier` pass found the text in no case at all are not read again."""
+    known = earlier.others.difference(earlier.in_another_case) if earlier else set()
+    traces = Traces(scrubber := Scrubber(text), set(), known, [], set(earlier.with_digests if earlier else ()))
     lowered = text.encode().lower()
-    for oid, kind, data in objects.contents((BLOB, COMMIT, TAG)):
+    for oid, kind, data in objects.contents((BLOB, COMMIT, TAG), known):
         if kind == BLOB:
             holds = scrubber.might_hold_the_text(data) and scrubber.file(data) != data
             (traces.holders if holds else traces.others).add(oid)

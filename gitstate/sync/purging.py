@@ -16,7 +16,6 @@ from gitstate.purge.moved import signposts_for
 from gitstate.purge.records import with_record
 from gitstate.purge.rewriting import Rewriter, Target, rewriter_for
 from gitstate.purge.survey import PurgePlan, Survey, survey, traces_for
-from gitstate.purge.traces import Traces
 from gitstate.session import Progress, Session
 from gitstate.store.catalog.database import discard_catalog
 from gitstate.store.indexer import Need, advance
@@ -66,9 +65,7 @@ def _check_names_stay_distinct(vault: Vault, text: str) -> None:
             )
 
 
-def _plan(
-    vault: Vault, target: Target, remote_refs: dict[str, str], progress: Progress
-) -> tuple[Survey, Traces | None]:
+def _check_can_be_purged(vault: Vault, target: Target, progress: Progress) -> None:
     if not make_whole(vault):
         raise StoreFailure(
             "The store is a shallow or partial clone, so a purge would miss part of its history. Nothing was changed. "
@@ -77,8 +74,6 @@ def _plan(
     advance(vault, Need(history=True), progress)
     if target.text:
         _check_names_stay_distinct(vault, target.text)
-    traces = traces_for(vault, target)
-    return survey(vault, target, traces, remote_refs, progress), traces
 
 
 def _nothing_matches(vault: Vault) -> NotFound:
@@ -99,19 +94,18 @@ def plan_purge(vault: Vault, session: Session, text: str | None, name: str | Non
             else:
                 exchange.fetch()
             remote_refs = exchange.rewritable_refs()
-    plan = _plan(vault, _target(vault, text, name), remote_refs, session.progress)[0].plan
+    _check_can_be_purged(vault, target := _target(vault, text, name), session.progress)
+    plan = survey(vault, target, traces_for(vault, target), remote_refs, session.progress).plan
     if plan.is_empty:
         raise _nothing_matches(vault)
     return plan
 
 
-def _purged_history(
-    scratch: Transaction, rewriter: Rewriter, plan: PurgePlan, signposts: dict[str, Entry], start: str | None
-) -> str:
-    """A commit's history without the content, and the purge's record on top. Stored, but no ref is moved."""
-    objects = rewriter.objects
+def _with_record(scratch: Transaction, rewritten: str | None, plan: PurgePlan, signposts: dict[str, Entry]) -> str:
+    """The purge's record on top of the rewritten history. Stored, but no ref is moved."""
+    objects = scratch.vault.objects
     number = len(purge_records(objects, scratch.head)) + 1
-    scratch.head = start and rewriter.rewritten(start)
+    scratch.head = rewritten
     tree = with_record(objects, tree_of(objects, scratch.head), number, plan.places)
     scratch.commit_tree(trees.edit(objects, tree, signposts), [scratch.head], "Purge", Trigger.PURGE)
     store_pending(objects)
@@ -137,17 +131,22 @@ def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Ta
     """
     write(vault, session, Transaction.commit_hand_edits)
     signposts = signposts_for(vault, target.names)
-    before, traces = _plan(vault, target, exchange.rewritable_refs() if exchange else {}, session.progress)
+    _check_can_be_purged(vault, target, session.progress)
+    traces, scratch = traces_for(vault, target), Transaction(vault, session)
+    rewriter = rewriter_for(vault.objects, target, session.progress, traces)
+    # With a remote, unpushed saves stay out of this: they may hold another secret, which is still to be purged.
+    start = exchange.tip if exchange and exchange.tip else scratch.head
+    rewritten = start and rewriter.rewritten(start)
+    store_pending(vault.objects)
+    remote_refs = exchange.rewritable_refs() if exchange else {}
+    before = survey(vault, target, traces, remote_refs, session.progress, is_clean=rewriter.found_nothing_in)
     plan = before.plan
     if plan.is_empty:
         return Purged(_NOTHING, "", []), before
-    rewriter, scratch = rewriter_for(vault.objects, target, session.progress, traces), Transaction(vault, session)
+    tip = _with_record(scratch, rewritten, plan, signposts)
     if exchange is None or exchange.tip is None:
-        tip = _purged_history(scratch, rewriter, plan, signposts, scratch.head)
         erasing.apply_own_purge(vault, session, target, rewriter, tip)
         return Purged(plan, "", []), before
-    # Unpushed saves stay out of this: they may hold another secret, which is still to be purged.
-    tip = _purged_history(scratch, rewriter, plan, signposts, exchange.tip)
     notes = _replace_remote(exchange, rewriter, tip)
     erasing.apply_own_purge(vault, session, target, rewriter, tip)
     exchange.remember(tip)
@@ -156,7 +155,7 @@ def _erase(vault: Vault, session: Session, exchange: Exchange | None, target: Ta
 
 def _look_again(vault: Vault, target: Target, before: Survey, progress: Progress) -> list[str]:
     """Raises StoreFailure if the content is still there. Returns notes on where a purge does not reach."""
-    traces = traces_for(vault, target)
+    traces = traces_for(vault, target, before.traces)
     left = survey(vault, target, traces, {}, progress, may_be_in_paths=before.is_in_a_path).plan
     if not left.is_empty:
         raise StoreFailure(
