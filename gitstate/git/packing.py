@@ -15,7 +15,7 @@ from gitstate.git.deltas import pack_records
 from gitstate.git.objects import BLOB, COMMIT, TAG, TREE, Objects, object_id
 from gitstate.git.pack_writer import PackWriter
 from gitstate.git.packs import BadPack, Pack
-from gitstate.git.trees import FOLDER, ChangedPath, Entry, differences
+from gitstate.git.trees import FOLDER, SUBMODULE, ChangedPath, Entry, differences
 
 if TYPE_CHECKING:
     from dulwich.pack import UnpackedObject
@@ -26,7 +26,6 @@ _MOST_LOOSE = 1200
 _MOST_SMALL_PACKS = 16
 _MOST_PENDING = 2000
 _MOST_COPIED_LOOSE = 100
-_SUBMODULE = 0o160000
 _ABANDONED_SECONDS = 3600
 
 
@@ -37,11 +36,12 @@ class Lineage(NamedTuple):
     known: str | None = None
 
 
-def brought_by(objects: Objects, tree: str, parents_tree: str | None) -> list[ChangedPath]:
-    """The trees and blobs that a commit's tree has and its first parent's may lack."""
-    root = ChangedPath("", Entry(FOLDER, parents_tree) if parents_tree else None, Entry(FOLDER, tree))
-    changes = (root, *differences(objects, parents_tree, tree))
-    return [each for each in changes if each.new and each.new != each.old and each.new.mode != _SUBMODULE]
+def _brought_by(objects: Objects, commit: Commit) -> list[ChangedPath]:
+    """The trees and blobs that a commit has and its first parent may lack."""
+    parent = tree_of(objects, commit.parents[0]) if commit.parents else None
+    root = ChangedPath("", Entry(FOLDER, parent) if parent else None, Entry(FOLDER, commit.tree))
+    changes = (root, *differences(objects, parent, commit.tree))
+    return [each for each in changes if each.new and each.new != each.old and each.new.mode != SUBMODULE]
 
 
 def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True) -> list[Lineage]:
@@ -54,7 +54,7 @@ def lineages(objects: Objects, commits: Iterable[Commit], *, whole: bool = True)
     for commit in commits:
         ids.append(commit.id)
         try:
-            brought = brought_by(objects, commit.tree, tree_of(objects, commit.parents[0] if commit.parents else None))
+            brought = _brought_by(objects, commit)
         except DamagedStore:
             if whole:
                 raise

@@ -15,9 +15,10 @@ from gitstate.git.changes import with_parents_trees
 from gitstate.git.commits import annotated_tags, peel
 from gitstate.git.objects import Objects, object_id
 from gitstate.git.pack_writer import PackWriter
-from gitstate.git.packing import brought_by, discard
+from gitstate.git.packing import discard
 from gitstate.git.packs import BadPack, Pack
 from gitstate.git.repository import Repository
+from gitstate.git.trees import FOLDER, SUBMODULE, split_entries, unequal_entries
 
 
 def _reachable(repo: Repository, is_known: Callable[[str], bool] = lambda _: False) -> set[bytes]:
@@ -27,8 +28,14 @@ def _reachable(repo: Repository, is_known: Callable[[str], bool] = lambda _: Fal
     commits = parents_first(objects, (peel(objects, tip) for tip in tips), is_known)[::-1]
     letting_go = (commits.pop() for _ in range(len(commits)))  # so that they shrink as `found` grows
     for commit, parents_tree in with_parents_trees(objects, letting_go):
-        found.add(bytes.fromhex(commit.id))
-        found.update(bytes.fromhex(new.id) for _, _, new in brought_by(objects, commit.tree, parents_tree) if new)
+        found.update((bytes.fromhex(commit.id), bytes.fromhex(commit.tree)))
+        waiting = list(unequal_entries(objects, parents_tree, commit.tree)[1])
+        while waiting:
+            entry = waiting.pop()
+            mode, raw_id = int(entry.partition(b" ")[0], 8), entry[-20:]
+            if raw_id not in found and mode != SUBMODULE:
+                found.add(raw_id)
+                waiting += split_entries(objects.read(raw_id.hex())) if mode == FOLDER else ()
     return found
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gitstate.errors import DamagedStore
 from gitstate.git.objects import TREE, Objects
 
-FILE, EXECUTABLE, FOLDER = 0o100644, 0o100755, 0o40000
+FILE, EXECUTABLE, FOLDER, SUBMODULE = 0o100644, 0o100755, 0o40000, 0o160000
 _DEEPEST = 64
 _MANY_ENTRIES = 20
 _ENTRY = re.compile(rb"[0-7]+ [^\0]*\0.{20}", re.DOTALL)

@@ -68,6 +68,7 @@ class Scrubber:
         self._digests: dict[str, str] = {}
         self._tag_folders: dict[str, str] = {}
         self._spellings = [json.dumps(needle)[1:-1], json.dumps(needle, ensure_ascii=False)[1:-1], needle]
+        self._encoded_spellings = {form.encode() for form in self._spellings}
 
     def text(self, text: str, _label: str = "") -> str:
         if self.needle not in text:
@@ -104,7 +105,7 @@ class Scrubber:
 
     def might_hold_the_text(self, data: bytes) -> bool:
         """Most files are passed over without being parsed. Escapes and UTF-16 can spell the text in other ways."""
-        if b"\0" in data or any(form.encode() in data for form in dict.fromkeys(self._spellings)):
+        if b"\0" in data or any(map(data.__contains__, self._encoded_spellings)):
             return True
         return b"\\" in data and (b"\\u" in data or b"\\/" in data)
 

@@ -40,6 +40,8 @@ def blobs_to_leave(objects: Objects, traces: Traces) -> set[str]:
     """Those with neither the text nor a digest of an item that had it."""
     if not traces.holders or not traces.with_digests:
         return traces.others
-    read = ((oid, data) for oid, _, data in objects.contents([BLOB]) if oid in traces.with_digests)
-    without_ours = {oid for oid, data in read if not traces.scrubber.might_hold_a_digest(data)}
-    return traces.others - (traces.with_digests - without_ours)
+    to_leave = traces.others - traces.with_digests
+    for oid, _, data in objects.contents([BLOB], known=to_leave):
+        if oid in traces.others and not traces.scrubber.might_hold_a_digest(data):
+            to_leave.add(oid)
+    return to_leave
