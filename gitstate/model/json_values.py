@@ -46,7 +46,10 @@ def map_values(value: Any, change: TextChange, label: str = "", depth: int = 1) 
     if depth >= _DEEPEST:
         raise BrokenState(f"line 1: values are nested more than {_DEEPEST} deep")
     if isinstance(value, list):
-        return [map_values(item, change, label, depth + 1) for item in value]
+        return [
+            change(item, label) if isinstance(item, str) else map_values(item, change, label, depth + 1)
+            for item in value
+        ]
     return {change(key, ""): map_values(item, change, key, depth + 1) for key, item in value.items()}
 
 

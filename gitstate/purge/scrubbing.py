@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from gitstate.errors import BrokenState
@@ -101,7 +102,9 @@ class Scrubber:
         return content
 
     def _line_with_new_digests(self, line: Any) -> Any:
-        return " ".join(self._digests.get(each, each) for each in line.split(" ")) if isinstance(line, str) else line
+        if not isinstance(line, str) or self._digests.keys().isdisjoint(digests := line.split(" ")):
+            return line
+        return " ".join(self._digests.get(each, each) for each in digests)
 
     def might_hold_the_text(self, data: bytes) -> bool:
         """Most files are passed over without being parsed. Escapes and UTF-16 can spell the text in other ways."""
@@ -117,7 +120,7 @@ class Scrubber:
             return any(each.decode() in self._digests for each in _DIGEST.findall(data))
         return any(each.encode() in data for each in self._digests)
 
-    def file(self, data: bytes) -> bytes:
+    def file(self, data: bytes, write: Callable[[Any], bytes] = dump_json) -> bytes:
         if not self.might_hold_the_text(data) and not self.might_hold_a_digest(data):
             return data
         try:
@@ -125,7 +128,11 @@ class Scrubber:
             scrubbed = self._with_new_digests(map_user_text(content, self.text))
         except ValueError, RecursionError, BrokenState:
             return self.plain_file(data)
-        return data if scrubbed == content else dump_json(scrubbed)
+        return data if scrubbed == content else write(scrubbed)
+
+    def changes(self, data: bytes) -> bool:
+        """Whether `file` would, without the time that writing it takes."""
+        return self.file(data, write=lambda _: b"") != data
 
     def plain_file(self, data: bytes) -> bytes:
         for form in self._spellings:

@@ -23,7 +23,7 @@ def traces_of(objects: Objects, text: str, earlier: Traces | None = None) -> Tra
     lowered = text.encode().lower()
     for oid, kind, data in objects.contents((BLOB, COMMIT, TAG), known):
         if kind == BLOB:
-            holds = scrubber.might_hold_the_text(data) and scrubber.file(data) != data
+            holds = scrubber.might_hold_the_text(data) and scrubber.changes(data)
             (traces.holders if holds else traces.others).add(oid)
             if not holds and lowered in (lower := data.lower()) and lower.count(lowered) > data.count(text.encode()):
                 traces.in_another_case.append(oid)

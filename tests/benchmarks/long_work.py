@@ -50,7 +50,24 @@ def _saves_during(job, home):
     return running.result(), waits
 
 
+def _purge_from_every_version(folder):
+    heading("A text that is in all 1,000 versions of one project, which grows to 1,000 decisions")
+    work, text = Workload(1), "Zanzibar Holdings"
+    with Store(home := folder / "one project", background=False) as store:
+        store.save("p", facts=[f"The client is {text}"])
+        for _ in range(999):
+            store.save("p", technical_decisions=[work.text(14)], current_focus=work.text(8))
+        store.upkeep()
+    (replacements := folder / "replacements").write_text(text, "utf-8")
+    copy = shutil.copytree(home, folder / "one project for git")
+    theirs = _run(copy, _FILTER_REPO, "--force", "--replace-text", replacements)[0]
+    taken = _run(home, PROGRAM, "purge", f"--text={text}", "--yes")[0]
+    row("`purge`", taken, "`git filter-repo --replace-text`", theirs, unit="s")
+    _wait_for_upkeep(home)
+
+
 def long_work(folder):
+    _purge_from_every_version(folder)
     for size in SIZES:
         heading(f"All of history, at {size:,} commits and 1,000 projects")
         work = Workload(1000)

@@ -19,9 +19,13 @@ _RANDOM_BYTES = """
 BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return SystemFunction036(data, size); }
 """
-# Asked to list a file, Wine gives error 123 where Windows gives 267.
+# Asked to list a file, Wine gives error 123 where Windows gives 267. It also lacks part of WMI, which `platform` can
+# do without.
 _AS_WINDOWS_DOES = """
 import os
+import sys
+
+sys.modules["_wmi"] = None
 
 def listdir(path=".", _listdir=os.listdir):
     try:
