@@ -172,6 +172,8 @@ def _purged(result: Purged) -> Outcome:
 
 
 def _extent(plan: PurgePlan) -> str:
+    if not plan.versions:
+        return f"{counted(plan.other_copies, 'place')} outside history"
     where = f" of {some(plan.projects)}" if plan.projects else ""
     elsewhere = f", and {counted(plan.other_copies, 'other place')}" if plan.other_copies else ""
     return f"{counted(plan.versions, 'version')}{where}{elsewhere}"

@@ -27,7 +27,7 @@ class Patch(NamedTuple):
     is_note: bool = False  # a hook noted it, and nobody asked for it or will read the reply
     is_compaction: bool = False  # a summariser wrote it. It is a save, but nobody will read the reply either
 
-    def _mapped(self, change: Callable[[str, str], str]) -> Patch:
+    def mapped(self, change: Callable[[str, str], str]) -> Patch:
         """The patch trimmed, with each text changed. `change` also gets the name of the text's argument."""
 
         def one(text: str, argument: str) -> str:
@@ -62,7 +62,7 @@ class Patch(NamedTuple):
             check_length(text, argument)
             return text
 
-        patch = self._mapped(checked)
+        patch = self.mapped(checked)
         texts = patch.texts()
         if (size := sum(map(len, texts))) > 2 * LARGEST_STATE:
             raise too_large(size)
@@ -73,7 +73,7 @@ class Patch(NamedTuple):
             text = redact(text, secrets)
             return "" if text == ALL_PRIVATE else text
 
-        return patch._mapped(redacted) if holds_secrets(texts) else patch
+        return patch.mapped(redacted) if holds_secrets(texts) else patch
 
     @property
     def is_unattended(self) -> bool:

@@ -76,11 +76,12 @@ def _check_can_be_purged(vault: Vault, target: Target, progress: Progress) -> No
         _check_names_stay_distinct(vault, target.text)
 
 
-def _nothing_matches(vault: Vault) -> NotFound:
+def _nothing_matches(vault: Vault, target: Target) -> NotFound:
     if vault.catalog.chores.handoffs_stamp():  # the indexes may have it from a hand-off that has since been replaced
         vault.discard_catalog()
         discard_catalog(vault.layout.vectors)
-    return NotFound("Nothing in the store matches, so nothing was erased. The text must match exactly, case too.")
+    hint = " The text must match exactly, case too." if target.text else ""
+    return NotFound(f"Nothing in the store matches, so nothing was erased.{hint}")
 
 
 def plan_purge(vault: Vault, session: Session, text: str | None, name: str | None) -> PurgePlan:
@@ -97,7 +98,7 @@ def plan_purge(vault: Vault, session: Session, text: str | None, name: str | Non
     _check_can_be_purged(vault, target := _target(vault, text, name), session.progress)
     plan = survey(vault, target, traces_for(vault, target), remote_refs, session.progress).plan
     if plan.is_empty:
-        raise _nothing_matches(vault)
+        raise _nothing_matches(vault, target)
     return plan
 
 
@@ -192,7 +193,7 @@ def purge(vault: Vault, session: Session, text: str | None, name: str | None) ->
         else:
             purged, before = _erase(vault, session, None, target)
         if purged.plan.is_empty and not was_pending:
-            raise _nothing_matches(vault)
+            raise _nothing_matches(vault, target)
         if purged.plan.is_empty:
             purged.notes.append("An earlier purge of this was finished.")
         purged.notes.extend(_look_again(vault, target, before, session.progress))

@@ -5,7 +5,7 @@ other languages, against the stems that the texts have.
 """
 
 from collections.abc import Callable, Iterable
-from os.path import commonprefix
+from itertools import takewhile
 
 from gitstate.text.terms import is_unspaced
 from gitstate.text.words import stemmer
@@ -19,6 +19,11 @@ _MOST_FORMS = 20
 _HEBREW_PREFIXES = ("ה", "ו", "ב", "ל", "מ", "ש", "וה", "שה", "מה", "וב", "ול", "שב")
 
 
+def _common_start(*words: str) -> str:
+    agreeing = takewhile(lambda letters: len(set(letters)) == 1, zip(*words, strict=False))
+    return "".join(letters[0] for letters in agreeing)
+
+
 def other_forms(word: str, stem: str, stems_from: StemsFrom) -> list[str]:
     """Stems other than the word's own."""
     if "\u05d0" <= word < "\u05ff":
@@ -28,7 +33,7 @@ def other_forms(word: str, stem: str, stems_from: StemsFrom) -> list[str]:
     # Cutting more than an ending leaves a root that unrelated words have too.
     roots = {language: stemmer(language).stemWord(word) for language in _IN_LATIN_LETTERS}
     roots = {language: root for language, root in roots.items() if len(root) >= min(_SHORTEST_ROOT, len(word) - 1)}
-    start = commonprefix([*roots.values(), word])
+    start = _common_start(*roots.values(), word)
     if len(start) < 3 or not roots:
         return []
 
@@ -54,5 +59,5 @@ def completions(stem: str, stems_from: StemsFrom) -> list[str]:
     return [
         other
         for other in stems_from(stem[:_SHORTEST_ROOT])
-        if len(commonprefix([stem, other])) >= max(min(len(stem), len(other)) - 1, 0.6 * len(stem))
+        if len(_common_start(stem, other)) >= max(min(len(stem), len(other)) - 1, 0.6 * len(stem))
     ][:_MOST_FORMS]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from gitstate.model.changes import Change, headline
 from gitstate.model.fields import Kind, Verb
+from gitstate.model.removals import digest
 from gitstate.model.state import (
     ACTIONS,
     COMPLETED,
@@ -130,6 +131,7 @@ def summary(loaded: Loaded) -> Page:
     counts = ", ".join(counted(size, kind.noun) for kind, size in sizes.items() if size) or "no items"
     others = [track_label(name) for name in state.parts() if name != track]
     name = one_line(state.name) + loaded.name_suffix
+    disputed = [item for item in (*actions[:3], *decisions[-3:]) if digest(item) in state.disputed]
     text = _lines(
         f"{name}: version {version_and_ages(version, state, part.track)}; {counts}.",
         *(f"Warning: {one_line(warning, 600)}" for warning in warnings),
@@ -138,6 +140,7 @@ def summary(loaded: Loaded) -> Page:
         f"Focus: {one_line(focus, 300)}" if focus else "",
         f"Next: {some(actions, 3)}" if actions else "",
         f"Latest decisions: {some(decisions[-3:])}" if decisions else "",
+        f"May be over, because a save tried to remove it: {some(disputed)}" if disputed else "",
     )
     shown = [Item(FOCUS.key, focus, track), *(Item(ACTIONS.key, action, track) for action in actions[:3])]
     return Page(text, shown + [Item(DECISIONS.key, decision) for decision in decisions[-3:]])

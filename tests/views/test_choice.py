@@ -203,7 +203,15 @@ def test_what_is_kept_of_a_ranking_changes_no_page(store, states):
 
 
 ITEMS = {
-    "next_actions": ["Add a logout button", "Test auth", "Test billing", "Migrate to Postgres 16"],
+    "next_actions": [
+        "Add a logout button",
+        "Test auth",
+        "Test billing",
+        "Migrate to Postgres 16",
+        "部署到测试环境",
+        "Write and run the backup script",
+        "Add tests for the signup form",
+    ],
     "open_issues": ["Checkout crashes on Safari"],
     "technical_decisions": ["Sessions are kept in Redis, because it is already deployed"],
     "rules": ["Never touch vendor/"],
@@ -218,10 +226,21 @@ def may_be_over(store):
     ("call", "labelled"),
     [
         ({"completed_actions": ["Logout button added to the header"]}, ["Add a logout button"]),
-        ({"completed_actions": ["Logout button in the header"], "next_actions": ["Ship"]}, ["Add a logout button"]),
+        (
+            {"completed_actions": ["Logout button in the header"], "next_actions": ITEMS["next_actions"][1:]},
+            ["Add a logout button"],
+        ),
         ({"completed_actions": ["Fixed the Safari checkout crash"]}, ["Checkout crashes on Safari"]),
         ({"retired_decisions": ["Redis sessions"]}, ITEMS["technical_decisions"]),
-        ({"completed_actions": ["test"]}, ["Test auth", "Test billing"]),
+        ({"completed_actions": ["test"]}, ["Test auth", "Test billing", "Add tests for the signup form"]),
+        ({"completed_actions": ["Postgres migration done"]}, ["Migrate to Postgres 16"]),
+        ({"completed_actions": ["Billing tests written"]}, ["Test billing"]),
+        ({"completed_actions": ["测试环境已部署"]}, ["部署到测试环境"]),
+        ({"retired_decisions": ["We no longer use Redis for sessions"]}, ITEMS["technical_decisions"]),
+        ({"completed_actions": ["Wrote the backup script"]}, ["Write and run the backup script"]),
+        ({"completed_actions": ["Add the signup form"]}, ["Add tests for the signup form"]),
+        ({"completed_actions": ["预发环境已部署"]}, []),
+        ({"completed_actions": ["Fixed the Firefox checkout crash"]}, []),
         ({"completed_actions": ["Test search"]}, []),
         ({"completed_actions": ["Migrated to Postgres 15"]}, []),
         ({"completed_actions": ["Logout button markup"], "next_actions": ITEMS["next_actions"]}, []),
@@ -234,12 +253,23 @@ def test_what_a_failed_removal_may_have_meant_is_labelled(store, call, labelled)
     assert may_be_over(store) == labelled
 
 
-def test_the_label_of_a_failed_removal_goes_when_the_item_is_sent_again(store):
+def test_the_label_of_a_failed_removal_goes_when_the_item_is_sent_again_by_one_who_saw_it(store, new_store):
     store.save("p", **ITEMS)
     store.save("p", completed_actions=["Logout button added to the header"], retired_decisions=["Redis sessions"])
-    assert len(may_be_over(store)) == 2
+    new_store().save("p", **ITEMS)
+    assert len(may_be_over(store)) == 2 and 'tried to remove it: "Add a logout button"' in store.summary("p")
     store.save("p", **ITEMS)
     assert may_be_over(store) == []
+
+
+def test_labels_that_are_copied_back_are_no_part_of_the_items(store):
+    store.save("p", next_actions=["Upgrade React to 19", "Test the cart"], completed_actions=["Test the cart"])
+    store.save("p", completed_actions=["React upgrade"], added_actions=["Test the cart again"])
+    printed = re.findall(r"(?m)^- (.*\])$", page(store))
+    assert len(printed) == 2
+    store.save("p", next_actions=[*printed, "Port the fix [from track two]"])
+    plan = ["Upgrade React to 19", "Test the cart again", "Port the fix [from track two]"]
+    assert (store.load("p").next_actions, store.load("p").backlog) == (plan, [])
 
 
 def test_a_rule_that_a_save_failed_to_replace_is_labelled(store):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitstate.model.applying import adding, lookalikes, origins, planning, removing, withholding
+from gitstate.model.applying import adding, lookalikes, origins, planning, removing, unlabelling, withholding
 from gitstate.model.applying.edit import Edit
 from gitstate.model.items import Items
 from gitstate.model.marks import with_days, without_stale_marks
@@ -19,6 +19,7 @@ class Applied(NamedTuple):
 
 def apply_patch(state: State, patch: Patch, caller: Caller, now: str, before: State | None = None) -> Applied:
     """`before` is the state before the patch's items were reopened, which needs history and so is done first."""
+    patch = unlabelling.without_labels(patch, state)
     edit = Edit(state, patch, caller, now)
     if patch.is_compaction:
         withholding.withhold_lookalikes(edit)

@@ -65,7 +65,7 @@ def add(edit: Edit, kind: Kind, texts: Sequence[str]) -> Items:
     _put(edit, kind, admitted, new)
     if kind in (DECISIONS, FACTS):
         _mark_sent_again(edit, Items(resent).without(new))
-    _confirm(edit, resent if kind in LADDER else admitted)
+    _confirm(edit, kind, resent if kind in LADDER else admitted)
     edit.note_known(kind, admitted + resent)
     return Items(admitted)
 
@@ -108,11 +108,14 @@ def _put(edit: Edit, kind: Kind, admitted: list[str], new: list[str]) -> None:
         edit.set_track(added_here=edit.part.track.added_here.plus(list(map(digest, new))))
 
 
-def _confirm(edit: Edit, resent: list[str]) -> None:
-    """An item that is sent again still holds, so it loses any label that casts doubt on it."""
+def _confirm(edit: Edit, kind: Kind, resent: list[str]) -> None:
+    """An item that is sent again still holds, so it loses its labels. A dispute ends only if the caller has seen it."""
     state, confirmed = edit.state, set(map(digest, resent))
     lines = {name: " ".join(Items(line.split()).without(confirmed)) for name, line in state.from_closed_tracks.items()}
-    edit.state = state._replace(disputed=state.disputed.without(confirmed), from_closed_tracks=lines)
+    judged = (digest(text) for text in resent if edit.caller.is_person or edit.was_shown(kind, text))
+    edit.state = state._replace(
+        disputed=state.disputed.without(judged if state.disputed else ()), from_closed_tracks=lines
+    )
 
 
 def _mark_sent_again(edit: Edit, resent: Items) -> None:

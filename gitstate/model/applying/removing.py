@@ -10,7 +10,7 @@ from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.patch import Unmatched
 from gitstate.model.removals import digest, fragment_key, removal_key
 from gitstate.model.state import COMPLETED, KINDS, MAIN, RETIRED, RULES, State
-from gitstate.text.likeness import contradicts, nearest, rewords
+from gitstate.text.paraphrase import leaves_work_out, may_be_about
 from gitstate.text.wording import quoted
 from gitstate.text.words import key_words
 
@@ -88,7 +88,12 @@ class _Removal:
             for way in ways:
                 present, earlier = way(group, text), way(removed, text)
                 # A repeated call must not take a second item, so the removed ones count too.
-                if len(present) == 1 and (not earlier or present[0].casefold() == text.casefold()):
+                is_one = len(present) == 1 and (not earlier or present[0].casefold() == text.casefold())
+                is_a_completion_by_words = self._record is COMPLETED and way is Candidates.by_words
+                if is_one and is_a_completion_by_words and leaves_work_out(text, present[0]):
+                    self._refuse(f"{quoted(text)} is only part of {quoted(present[0])}. If all is done, send that.")
+                    self._dispute(present)
+                elif is_one:
                     self._take(present[0], text, is_own=group is groups[0])
                 elif present:
                     self._refuse(several_matches(text, present, earlier))
@@ -101,9 +106,8 @@ class _Removal:
             key_words(text) <= key_words(each) or len(key_words(text) & key_words(each)) >= 2 for each in held
         ):
             self._refuse(self._why_nothing_matches(text))
-            if not any(rewords(text, item) for item in (*removed.items, *self._gone)):  # else it is a repeat
-                near = nearest(text, groups[0].items, _MOST_DISPUTED + 1)
-                self._dispute([item for item in near if rewords(text, item) and not contradicts(text, item)])
+            if not any(may_be_about(text, item) for item in (*removed.items, *self._gone)):  # else it is a repeat
+                self._dispute([item for group in groups for item in group.items if may_be_about(text, item)])
 
     def _take(self, item: str, text: str, *, is_own: bool) -> None:
         edit = self._edit

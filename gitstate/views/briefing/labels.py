@@ -44,6 +44,8 @@ def _index_of(retired: tuple[str, ...]) -> WordIndex:
 
 
 class Labels:
+    """`model/applying/unlabelling.py` knows how each starts, because callers copy them back."""
+
     def __init__(self, loaded: Loaded) -> None:
         state = loaded.snapshot.state
         self._from = {
@@ -71,7 +73,7 @@ class Labels:
             return ""
         if item in self._rules:
             return " [a save meant to replace this with a later rule; if so, retire it by its whole text]"
-        return " [may be over: a save tried to complete or retire this or one like it. Check first]"
+        return " [may be over: a save tried to remove it. Check, then remove or resend]"
 
     def of_action(self, action: str) -> str:
         if label := self.of_a_failed_removal(action):
