@@ -1,7 +1,7 @@
 """How every call is run: open the store, advance the catalog, do the work, and start what that has made due."""
 
-import threading
 import time
+from _thread import RLock  # what `threading.RLock` gives, without that import
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
@@ -36,7 +36,7 @@ class Runner:
         self._vault, self._session = vault, session
         self._background = Background(vault.layout) if background else None
         self._postpone, self._most_commits = postpone, most_commits
-        self._turn = threading.RLock()
+        self._turn = RLock()
         self._is_advance_due = False
         self._next_sweep = float("-inf")
 

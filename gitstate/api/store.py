@@ -22,7 +22,7 @@ from gitstate.projects import reading
 from gitstate.projects.dating import lacks_dates, with_dates_from_history
 from gitstate.projects.loading import Loaded, continued, load, note_shown, with_surroundings
 from gitstate.projects.naming import check_is_meant, name_meant
-from gitstate.projects.reading import Listing, Project, need_for
+from gitstate.projects.reading import need_for
 from gitstate.session import Progress, Session
 from gitstate.store.catalog import ACTIVE
 from gitstate.store.indexer import Need
@@ -30,7 +30,7 @@ from gitstate.store.layout import Layout
 from gitstate.store.rankings import FEWEST_TO_KEEP, Rankings
 from gitstate.store.settings import SETTINGS, check_setting, setting_name
 from gitstate.store.vault import Vault
-from gitstate.sync.status import Status, is_push_due, status, sync_warnings
+from gitstate.sync.status import is_push_due, sync_warnings
 from gitstate.text.wording import quoted
 from gitstate.views.briefing import DEFAULT_TOKENS, briefing
 from gitstate.views.briefing.sections import Sections
@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from gitstate.projects.folder_status import FolderStatus
     from gitstate.projects.history import Difference, History
     from gitstate.projects.importing import Part
+    from gitstate.projects.listing import Listing
+    from gitstate.projects.project import Project
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.projects.tracks import TrackListing
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     from gitstate.purge.survey import PurgePlan
     from gitstate.store.write.transaction import Transaction
     from gitstate.sync.engine import Synced
+    from gitstate.sync.overview import Status
     from gitstate.sync.purging import Purged
 
 
@@ -219,6 +222,7 @@ class Store:
 
     def load(self, project_name: str | None = None, *, at: str | None = None, track: str | None = None) -> Project:
         """A whole project: by default this folder's; with no folder, the one saved last."""
+        from gitstate.projects.project import Project
 
         def present(_: Vault, loaded: Loaded) -> Project:
             note_shown(self.session, loaded, loaded.snapshot.state.searchable_items(), first_page={})
@@ -228,6 +232,8 @@ class Store:
 
     def peek(self, project_name: str, *, track: str | None = None) -> Project:
         """A project, without its counting as having been seen."""
+        from gitstate.projects.project import Project
+
         return self._read(
             clean_name(project_name), None, track, lambda _, loaded: Project.of(loaded.snapshot, loaded.track)
         )
@@ -323,9 +329,11 @@ class Store:
 
     def projects(self, *, page: int | None = None, archived: bool = False) -> Listing:
         """The active or the archived projects, latest first: all of them, or one page."""
+        from gitstate.projects.listing import list_projects
+
         page = None if page is None else checked_page(page)
         self.runner.fetch()
-        return self.runner.run_over_all(lambda vault: reading.list_projects(vault, page, archived))
+        return self.runner.run_over_all(lambda vault: list_projects(vault, page, archived))
 
     def validate(self, project_name: str, similarity_threshold: float | None = None) -> Validation:
         """Whether a save under this name would be blocked, and by which names."""
@@ -553,6 +561,8 @@ class Store:
 
     def status(self) -> Status:
         """What is known here, without asking the remote."""
+        from gitstate.sync.overview import status
+
         return self.runner.run(status)
 
     # Elsewhere

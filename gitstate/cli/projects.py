@@ -8,7 +8,7 @@ from gitstate.cli.output import Outcome
 from gitstate.errors import BadInput
 from gitstate.model.patch import Unmatched
 from gitstate.model.state import COMPLETED, FILES, KINDS, PROSE, RETIRED
-from gitstate.projects.reading import Project
+from gitstate.projects.project import Project
 from gitstate.stores import Stores
 from gitstate.text.wording import quoted
 from gitstate.views import replies

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from gitstate import disk
 from gitstate.errors import StoreBusy
 from gitstate.git import refs
-from gitstate.git.ancestry import parents_first
 from gitstate.git.commits import Commit, annotated_tags, peel
 from gitstate.git.objects import Objects
 
@@ -66,6 +65,8 @@ class Repository:
 
     def reachable(self, also: Iterable[str] = ()) -> tuple[list[Commit], set[str]]:
         """The commits that any ref reaches, parents first, and the annotated tags."""
+        from gitstate.git.ancestry import parents_first
+
         tips = [*self.tips().values(), *also]
         commits = parents_first(self.objects, (peel(self.objects, oid) for oid in tips))
         return commits, set(annotated_tags(self.objects, tips))

@@ -5,7 +5,7 @@ from gitstate.errors import GitstateError
 from gitstate.hooks.event import Event
 from gitstate.hooks.stores import open_stores
 from gitstate.hooks.tally import COMMIT, EDIT, OTHERS_SAVE, PROMPT, REMINDER, Tally
-from gitstate.model.triggers import MESSAGE_COUNT
+from gitstate.model.checkpoints import MESSAGE_COUNT
 from gitstate.store.layout import Layout
 from gitstate.store.problems import log_problem
 from gitstate.text.times import parse_time

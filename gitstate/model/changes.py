@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gitstate.model.checkpoints import checkpoint_without_time
 from gitstate.model.fields import Kind, Verb
 from gitstate.model.items import Items
 from gitstate.model.state import (
@@ -18,7 +19,6 @@ from gitstate.model.state import (
     TRACKS_KEY,
     State,
 )
-from gitstate.model.triggers import checkpoint_without_time
 from gitstate.text.wording import counted, one_line
 
 

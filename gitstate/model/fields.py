@@ -7,11 +7,11 @@ from itertools import batched
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gitstate.model.checkpoints import CHECKPOINT_HEAD, CHECKPOINT_TRIGGERS
 from gitstate.model.items import Dated, Items
 from gitstate.model.json_values import TextChange, as_items, as_text, as_texts, map_values
 from gitstate.model.removals import DIGESTS_A_LINE, Removals
 from gitstate.model.three_way import merge_by_key, merge_newest_first, merge_oldest_first
-from gitstate.model.triggers import CHECKPOINT_HEAD, CHECKPOINT_TRIGGERS
 from gitstate.text.times import format_time, parse_time
 
 if TYPE_CHECKING:

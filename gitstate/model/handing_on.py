@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from gitstate.model.checkpoints import checkpoint_context
 from gitstate.model.fields import Field
 from gitstate.model.items import NOTHING, Items, without_keys
 from gitstate.model.state import BACKLOG, KINDS, PROSE, RECORDS, State
-from gitstate.model.triggers import checkpoint_context
 
 
 def without_removed_text(state: State) -> State:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from gitstate.disk import is_within
 from gitstate.git.commits import Commit
+from gitstate.model.checkpoints import FILE_CHANGE, MILESTONE
 from gitstate.model.items import Items
 from gitstate.model.limits import LONGEST_TEXT
 from gitstate.model.patch import Patch
 from gitstate.model.redact import redact
 from gitstate.model.state import COMPLETED, EMPTY, FILES
-from gitstate.model.triggers import FILE_CHANGE, MILESTONE
 from gitstate.projects.folder_status import name_for_hooks
 from gitstate.projects.reading import find, load_project
 from gitstate.projects.saving import Request, Saved, save

@@ -1,40 +1,19 @@
 """Finding and reading projects."""
 
 import re
-from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitstate.errors import NotFound
 from gitstate.git.commits import short_id
-from gitstate.model.fields import Field
 from gitstate.model.names import clean_name
-from gitstate.model.state import (
-    ACTIONS,
-    BACKLOG,
-    DECISIONS,
-    FACTS,
-    FILES,
-    FOCUS,
-    ISSUES,
-    MAIN,
-    MAIN_NAME,
-    RULES,
-    SUMMARY,
-    TRACKS_KEY,
-    State,
-)
-from gitstate.model.state_file import to_json
-from gitstate.model.tracks import track_label
-from gitstate.store.catalog import ACTIVE, ARCHIVED, DELETED, Row
-from gitstate.store.catalog.projects import Listed
+from gitstate.model.state import State
+from gitstate.store.catalog import DELETED, Row
 from gitstate.store.indexer import Need, advance
 from gitstate.store.states.backups import replace_lost_backups
 from gitstate.store.states.current import read_stored
 from gitstate.store.vault import Vault
 from gitstate.text.times import parse_moment
 from gitstate.text.wording import quoted
-
-PAGE_OF_PROJECTS = 40
 
 
 class Snapshot(NamedTuple):
@@ -46,74 +25,6 @@ class Snapshot(NamedTuple):
 
     def warned(self, *warnings: str) -> Snapshot:
         return self._replace(warnings=(*self.warnings, *filter(None, warnings)))
-
-
-class Project(NamedTuple):
-    """A snapshot as the API gives it: `state` is the caller's own copy of the file's content.
-
-    The focus, the summary, the files and the actions are those of `track`.
-    """
-
-    name: str
-    version: str
-    state: dict[str, Any]
-    warnings: tuple[str, ...] = ()
-    track: str = MAIN_NAME
-
-    @classmethod
-    def of(cls, snapshot: Snapshot, track: str = MAIN) -> Project:
-        state = snapshot.state
-        return cls(state.name, snapshot.version, to_json(state), snapshot.warnings, track_label(track))
-
-    def _value(self, field: Field[Any]) -> Any:
-        if self.track == MAIN_NAME or not field.is_of_a_track:
-            return self.state.get(field.key, "")
-        return self.state.get(TRACKS_KEY, {}).get(self.track, {}).get(field.key, "")
-
-    @property
-    def current_focus(self) -> str:
-        return str(self._value(FOCUS))
-
-    @property
-    def conversation_summary(self) -> str:
-        return str(self._value(SUMMARY))
-
-    @property
-    def rules(self) -> list[str]:
-        return list(self._value(RULES))
-
-    @property
-    def technical_decisions(self) -> list[str]:
-        return list(self._value(DECISIONS))
-
-    @property
-    def facts(self) -> list[str]:
-        return list(self._value(FACTS))
-
-    @property
-    def open_issues(self) -> list[str]:
-        return list(self._value(ISSUES))
-
-    @property
-    def files_modified(self) -> list[str]:
-        return list(self._value(FILES))
-
-    @property
-    def next_actions(self) -> list[str]:
-        return list(self._value(ACTIONS))
-
-    @property
-    def backlog(self) -> list[str]:
-        return list(self._value(BACKLOG))
-
-
-class Listing(NamedTuple):
-    projects: list[Listed]
-    page: int
-    pages: int
-    total: int
-    archived: int
-    note: str = ""  # why it is incomplete
 
 
 def saves_ago(version: str) -> int | None:
@@ -184,16 +95,3 @@ def load_project(vault: Vault, row: Row) -> Snapshot:
     if stored.state.has_same_content(stored.committed):
         return snapshot
     return snapshot.warned("This includes a hand edit, merged with any saves that it lacked. The next save commits it.")
-
-
-def list_projects(vault: Vault, page: int | None, archived: bool) -> Listing:
-    """Latest first. With no page, all of them."""
-    projects, status = vault.catalog.projects, ARCHIVED if archived else ACTIVE
-    counts = projects.counts()
-    total = counts[status]
-    if page is None:
-        rows, pages = projects.listed(status), 1
-    else:
-        rows = projects.listed(status, (page - 1) * PAGE_OF_PROJECTS, PAGE_OF_PROJECTS)
-        pages = max(1, ceil(total / PAGE_OF_PROJECTS))
-    return Listing(rows, page or 1, pages, total, counts[ARCHIVED])

@@ -7,12 +7,13 @@ from typing import Any
 
 from gitstate.errors import BrokenState
 from gitstate.model import fields
+from gitstate.model.checkpoints import CHECKPOINT_TRIGGERS
 from gitstate.model.json_values import dump_json
 from gitstate.model.names import folder_for, name_for
 from gitstate.model.removals import digest, removal_key
 from gitstate.model.state import ADDED_ON, BACKLOG, FIELDS, FROM_CLOSED_TRACKS, KINDS, NOUNS, RECORDS, TRACKS_KEY
 from gitstate.model.state_file import map_user_text
-from gitstate.model.triggers import CHECKPOINT_TRIGGERS, Trigger
+from gitstate.model.triggers import Trigger
 from gitstate.projects.versions import tag_ref
 from gitstate.store.layout import deleted_path, folder_of, is_deleted_path, state_path
 from gitstate.store.purges import MARKER

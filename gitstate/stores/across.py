@@ -7,7 +7,7 @@ from itertools import islice, repeat
 from math import ceil
 from typing import TYPE_CHECKING
 
-from gitstate.projects.reading import PAGE_OF_PROJECTS, Listing
+from gitstate.projects.listing import PAGE_OF_PROJECTS, Listing
 from gitstate.store.catalog import ACTIVE, ARCHIVED
 from gitstate.store.catalog.projects import Listed
 from gitstate.store.indexer import HEAD_ONLY, Need

@@ -21,7 +21,7 @@ from gitstate.text.wording import quoted
 
 if TYPE_CHECKING:
     from gitstate.projects.history import History
-    from gitstate.projects.reading import Listing
+    from gitstate.projects.listing import Listing
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.sync.engine import Synced

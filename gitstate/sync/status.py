@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 from gitstate import disk
 from gitstate.git import refs
-from gitstate.git.ancestry import commits_between
 from gitstate.git.objects import Objects
 from gitstate.store.layout import Layout
 from gitstate.store.vault import Vault
-from gitstate.text.times import format_time
 from gitstate.text.wording import counted
 
 # The remote's tip when it was last merged. Unlike `origin/main`, the user's `git fetch` cannot force it elsewhere.
@@ -22,19 +20,6 @@ SYNCED = "refs/gitstate/synced"
 ONCE_PUSHED = "refs/gitstate/once-pushed"
 _LONGEST_BACKOFF = 600
 _FETCH_WAIT = 1.9
-
-
-class Status(NamedTuple):
-    home: str
-    projects: int
-    remote: str
-    automatic: bool
-    unpushed: int
-    last_sync: str
-    error: str
-    retry_in: float
-    conflicts: list[str]
-    notes: list[str]
 
 
 class Attempts(NamedTuple):
@@ -101,7 +86,11 @@ def fetch_if_due(vault: Vault, start_worker: Callable[[], None]) -> list[str]:
 
 @lru_cache(1)
 def _unpushed(objects: Objects, head: str | None, pushed: tuple[str | None, ...]) -> frozenset[str]:
-    commits = [] if head in pushed else commits_between(objects, pushed, head)
+    if head in pushed:
+        return frozenset()
+    from gitstate.git.ancestry import commits_between
+
+    commits = commits_between(objects, pushed, head)
     return frozenset(commit.id for commit in commits if len(commit.parents) < 2)
 
 
@@ -139,24 +128,6 @@ def sync_warnings(vault: Vault) -> list[str]:
         pending = "yet." if vault.settings.syncs_itself else "(automatic sync is off)."
         return [f"{counted(waiting, 'save')} not pushed" + (f". {attempts.error}" if attempts.error else f" {pending}")]
     return [f"Other machines' work may be missing. {attempts.error}"] if attempts.error else []
-
-
-def status(vault: Vault) -> Status:
-    from gitstate.text.addresses import without_credentials
-
-    attempts = read_attempts(vault.layout)
-    return Status(
-        vault.layout.home,
-        sum(vault.catalog.projects.counts().values()),
-        without_credentials(remote_url(vault)) if vault.settings.has_remote else "",
-        vault.settings.syncs_itself,
-        len(unpushed(vault)),
-        format_time(attempts.succeeded) if attempts.succeeded else "",
-        attempts.error,
-        attempts.retry_in,
-        vault.catalog.projects.conflicted(),
-        list(attempts.notes),
-    )
 
 
 def remote_url(vault: Vault) -> str:

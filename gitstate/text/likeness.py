@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 
 from gitstate.text.relevance import for_its_length
-from gitstate.text.words import holders_by_word, is_negated, key_words, stems, words_in_order
+from gitstate.text.words import holders_by_word, is_negated, key_words, words_in_order
 
 # Any action can start with one of these, so they do not tell two actions apart.
 _LIGHT_VERBS = "add write make do implement create update fix finish complete set up get start 完成 添加 编写 实现 修复"
@@ -33,7 +33,7 @@ def resemblance(one: str, other: str) -> float:
 
 @lru_cache(4096)
 def _words_of_the_work(action: str) -> frozenset[str]:
-    return key_words(action).difference(stems(_LIGHT_VERBS.split()))
+    return key_words(action) - key_words(_LIGHT_VERBS)
 
 
 def rewords(one: str, other: str) -> bool:

@@ -27,9 +27,10 @@ from gitstate.store.write import write
 from gitstate.store.write.transaction import Transaction
 from gitstate.sync.engine import sync
 from gitstate.sync.exchange import Options
+from gitstate.sync.overview import Status, status
 from gitstate.sync.remote import check_reachable, fetched_apart
 from gitstate.sync.route import Route
-from gitstate.sync.status import Status, note_attempt, status
+from gitstate.sync.status import note_attempt
 from gitstate.text.wording import counted, one_line
 from gitstate.upkeep.repair import repair
 from gitstate.upkeep.worker import tidy_up

@@ -29,8 +29,8 @@ from gitstate.views.briefing.pages import Page
 if TYPE_CHECKING:
     from gitstate.projects.folder_status import FolderStatus
     from gitstate.projects.history import Difference, History, Version
+    from gitstate.projects.listing import Listing
     from gitstate.projects.loading import Loaded
-    from gitstate.projects.reading import Listing
     from gitstate.projects.saving import Saved
     from gitstate.projects.search import Results
     from gitstate.projects.tracks import TrackListing
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from gitstate.store.catalog.projects import Listed
     from gitstate.store.catalog.search import Hit
     from gitstate.sync.engine import Synced
-    from gitstate.sync.status import Status
+    from gitstate.sync.overview import Status
 
 _INCOMPLETE = "History is still being indexed in the background, so this answer is incomplete."
 _TRY_SYNONYMS = "It may be saved in other words: search again with synonyms and likely names added."

@@ -7,7 +7,6 @@ from enum import StrEnum
 from gitstate import disk
 from gitstate.errors import GitstateError
 from gitstate.git import refs
-from gitstate.git.ancestry import TooFar, is_ancestor
 from gitstate.git.objects import Objects
 from gitstate.model.state import Track
 from gitstate.workspace.folders import Folder
@@ -72,6 +71,8 @@ def _was_only_moved(folder: Folder, branch: str) -> bool:
 
 def fate_of(folder: Folder, name: str, track: Track) -> Fate:
     """A track that was named by hand, and not after a branch, is always open."""
+    from gitstate.git.ancestry import TooFar, is_ancestor
+
     tips = _tips(folder, name)
     if not tips and track.code.get("branch") != name:
         return Fate.OPEN

@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import NamedTuple
 
 from gitstate.errors import GitstateError
-from gitstate.git.ancestry import TooFar, count_apart
 from gitstate.git.objects import Objects
 from gitstate.model.fields import Origin
 from gitstate.model.items import NOTHING
@@ -85,6 +84,8 @@ def _moves(then: Origin, now: Mapping[str, str], folder: Folder) -> str:
 
 
 def _distance(folder: Folder, then: str, now: str) -> str:
+    from gitstate.git.ancestry import TooFar, count_apart
+
     try:
         with closing(Objects(f"{folder.common_dir}/objects")) as objects:
             if not re.fullmatch("[0-9a-f]{40}", then) or not objects.find(then):

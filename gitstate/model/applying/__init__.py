@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from gitstate.model.applying import adding, lookalikes, origins, planning, removing, unlabelling, withholding
 from gitstate.model.applying.edit import Edit
+from gitstate.model.checkpoints import DECISION
 from gitstate.model.items import Items
 from gitstate.model.marks import with_days, without_stale_marks
 from gitstate.model.patch import Caller, Patch
 from gitstate.model.state import ACTIONS, DECISIONS, FILES, ISSUES, LADDER, RECORDS, Item, State
-from gitstate.model.triggers import DECISION
 
 
 class Applied(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from gitstate.model.applying.edit import Edit
+from gitstate.model.checkpoints import checkpoint_entry
 from gitstate.model.fields import Kind, Prose
 from gitstate.model.items import Items, without_keys
 from gitstate.model.limits import LONGEST_REPEATED
 from gitstate.model.removals import digest
 from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FILES, LADDER, MAIN, RECORDS, LastCheckpoint, State
-from gitstate.model.triggers import checkpoint_entry
 from gitstate.text.spelling import canonical, one_spelling_each
 from gitstate.text.wording import quoted, reopen_call, some
 

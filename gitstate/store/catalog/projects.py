@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gitstate.model.links import UNLINKED, Link, links_of
@@ -32,7 +31,11 @@ class Row(NamedTuple):
 
     @property
     def is_set_apart(self) -> bool:
-        return self.name.endswith(")") and fnmatchcase(self.name, _NAME_SET_APART)
+        if not self.name.endswith(")"):
+            return False
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(self.name, _NAME_SET_APART)
 
 
 class Listed(NamedTuple):

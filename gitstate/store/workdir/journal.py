@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gitstate import disk
 from gitstate.errors import DamagedStore
-from gitstate.git.ancestry import is_ancestor
 from gitstate.git.commits import read_commit, tree_of
 from gitstate.git.objects import Objects
 from gitstate.git.repository import Repository
@@ -54,6 +53,8 @@ def clear_journal(layout: Layout) -> None:
 
 def unfinished(layout: Layout, repo: Repository) -> list[JournalEntry]:
     """The entries whose commits landed."""
+    from gitstate.git.ancestry import is_ancestor
+
     entries, objects = read_journal(layout), repo.objects
     if entries == [] or (head := repo.head()) is None:
         return []

@@ -23,7 +23,8 @@ def _bearing_on(track: Track, index: WordIndex) -> list[int]:
         scores = index.for_their_lengths(Relevance(index, query).scores())
         top = max(scores.values(), default=0)
         for position, score in scores.items():
-            best[position] = max(best.get(position, 0), weight * score / top)
+            if (share := weight * score / top) > best.get(position, 0):
+                best[position] = share
     smoothed = dict(best)
     for position, score in best.items():
         for neighbour in (position - 1, position + 1):

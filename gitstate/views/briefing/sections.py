@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gitstate.model.checkpoints import checkpoint_context
 from gitstate.model.fields import Kind, Prose
 from gitstate.model.marks import day_of, oldest_first
 from gitstate.model.removals import digest
 from gitstate.model.state import ACTIONS, DECISIONS, FACTS, FOCUS, ISSUES, MAIN, RULES, SUMMARY, Item
 from gitstate.model.tracks import track_label
-from gitstate.model.triggers import checkpoint_context
 from gitstate.projects.loading import Loaded
 from gitstate.text.times import age, minute
 from gitstate.text.wording import one_line, reopen_call, tokens

@@ -9,7 +9,8 @@ from gitstate.model.names import name_key
 from gitstate.model.state import ACTIONS, BACKLOG, CHECKPOINTS, FILES, NOUNS, PROSE, READING_ORDER, State
 from gitstate.projects.history import Version
 from gitstate.projects.overview import Overview, ProjectOverview, overview
-from gitstate.sync.status import Status, read_attempts, status, unpushed
+from gitstate.sync.overview import Status, status
+from gitstate.sync.status import read_attempts, unpushed
 from gitstate.text.times import format_time
 
 if TYPE_CHECKING:
