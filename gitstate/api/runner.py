@@ -54,7 +54,9 @@ class Runner:
                 self._background.request()
 
     def advance(self, vault: Vault, need: Need) -> None:
-        if advance(vault, need._replace(most_commits=self._most_commits), self._session.progress):
+        if need.history or need.search:
+            need = need._replace(most_commits=self._most_commits)
+        if advance(vault, need, self._session.progress):
             self.request_upkeep()
         if not vault.read_only and vault.catalog.projects.set_apart():
             self._rejoin(vault)
@@ -112,7 +114,7 @@ class Runner:
 
         def swept(vault: Vault) -> T:
             sweeps = time.monotonic() >= self._next_sweep
-            self.advance(vault, need._replace(all_files=sweeps))
+            self.advance(vault, need._replace(all_files=True) if sweeps else need)
             if sweeps and vault.catalog.projects.are_more_than(_ALWAYS_SWEPT):
                 self._next_sweep = time.monotonic() + _SWEEP_SECONDS
             return work(vault)

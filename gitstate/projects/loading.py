@@ -84,8 +84,8 @@ def _name_to_load(vault: Vault, session: Session, where: Whereabouts | None, ask
             raise NotFound("There is no active project yet. Save one to create it.")
         return latest.name, "No project was named, so gitstate chose the one saved last. The user may mean another."
     name = name_meant(where, asked_for := clean_name(asked_for))
-    named = reading.find(vault, asked_for)
-    if where and where.row and named and named.path != where.row.path and name != asked_for:
+    named = reading.find(vault, asked_for) if name != asked_for else None
+    if where and where.row and named and named.path != where.row.path:
         return (
             name,
             f"This is this folder's project. To load the other, {quoted(named.name)}, do so from another folder.",

@@ -30,6 +30,7 @@ class Vault:
         self._is_locked = False
         self._catalog: Catalog | None = None
         self._settings: Settings | None = None
+        self._stamps_when_sound: tuple[str, str] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -89,7 +90,14 @@ class Vault:
             self.repo.configure(values)
 
     def needs_recovery(self) -> bool:
-        return not self._is_locked and not self.read_only and needs_recovery(self.layout, self.repo)
+        """For a reader, so stamps are evidence enough that nothing has happened. Taking the lock looks properly."""
+        if self._is_locked or self.read_only:
+            return False
+        stamps = disk.stamp(self.layout.journal), disk.stamp(self.repo.claims)
+        if stamps != self._stamps_when_sound and needs_recovery(self.layout, self.repo):
+            return True
+        self._stamps_when_sound = stamps
+        return False
 
     @contextmanager
     def locked(self, patience: float | None = None, *, recovers: bool = True) -> Iterator[None]:

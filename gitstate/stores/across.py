@@ -1,7 +1,6 @@
 """The list and the log over several stores, as if they were one."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from heapq import merge
 from itertools import islice, repeat
 from math import ceil
@@ -42,19 +41,24 @@ def list_projects(vaults: dict[Member, Vault], page: int | None, archived: bool)
     status = ARCHIVED if archived else ACTIVE
     start, end = ((page - 1) * PAGE_OF_PROJECTS, page * PAGE_OF_PROJECTS) if page else (0, None)
     tables = {member: vault.catalog.projects for member, vault in vaults.items()}
-    with ExitStack() as stack:  # only as many rows are read as the page needs
-        lists = [zip(stack.enter_context(table.listing(status)), repeat(member)) for member, table in tables.items()]
+    listings = {member: table.listing(status) for member, table in tables.items()}
+    try:  # only as many rows are read as the page needs
+        lists = [zip(listing, repeat(member)) for member, listing in listings.items()]
         rows = list(islice(merge(*lists, key=lambda each: each[0].last_updated, reverse=True), start, end))
+    finally:
+        for listing in listings.values():
+            listing.close()
     in_other_stores = {row.name.casefold() for row, member in rows if member.suffix}
-
-    def labelled(row: Listed, member: Member) -> Listed:
-        needs_a_label = member.suffix or row.name.casefold() in in_other_stores
-        return Listed(f"{row.name}@{member.name}", *row[1:]) if needs_a_label else row
-
+    labelled = [
+        Listed._make((f"{row.name}@{member.name}", *row[1:]))
+        if member.suffix or row.name.casefold() in in_other_stores
+        else row
+        for row, member in rows
+    ]
     counts = [table.counts() for table in tables.values()]
     total, in_the_archive = (sum(count[each] for count in counts) for each in (status, ARCHIVED))
     pages = max(1, ceil(total / PAGE_OF_PROJECTS)) if page else 1
-    return Listing([labelled(*each) for each in rows], page or 1, pages, total, in_the_archive)
+    return Listing(labelled, page or 1, pages, total, in_the_archive)
 
 
 def joint_history(histories: dict[Member, History], page: int, size: int) -> History:

@@ -7,7 +7,7 @@ import pytest
 
 from gitstate.store.catalog import items
 from gitstate.store.indexer import projects
-from tests.support import git, in_the_catalog
+from tests.support import cli, git, in_the_catalog
 
 
 @pytest.mark.parametrize("damage", ["delete", "garbage", "truncate"])
@@ -112,3 +112,13 @@ def test_taking_a_merge_back_keeps_the_removal_that_it_repeated(pair):
     desktop.search("d")
     git(desktop.home, "reset", "-q", "--hard", "@^2")
     assert desktop.search("d").hits == laptop.search("d").hits
+
+
+def test_an_open_store_sees_what_another_process_changed_since_its_last_call(store):
+    store.save("first", current_focus="a")
+    assert (store.projects().total, store.validate("secondary").is_allowed) == (1, True)
+    cli("save", "secondarys", "--focus", "b")
+    cli("archive", "first")
+    cli("save", "third", "--focus", "c")
+    listing = store.projects()
+    assert (listing.total, listing.archived, store.validate("secondary").is_allowed) == (2, 1, False)

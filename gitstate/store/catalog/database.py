@@ -16,6 +16,8 @@ class Database:
         self._path = path
         self._db = sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None, check_same_thread=False)
         self._values: dict[str, Any] | None = None  # held only within a transaction
+        self._answers: dict[tuple[object, ...], list[Any]] = {}
+        self._others_changes = self._own_changes = 0  # as they were counted when `_answers` was last emptied
         self._inode = os.stat(path).st_ino if path else 0
         try:
             # Being derived, it may lose its last changes in a power cut.
@@ -71,6 +73,25 @@ class Database:
 
     def all(self, sql: str, *values: object) -> list[Any]:
         return self._db.execute(sql, values).fetchall()
+
+    def notice_changes(self) -> None:
+        """Those of other processes, for `recent`."""
+        if (changes := self.value("PRAGMA data_version")) != self._others_changes:
+            self._others_changes, self._answers = changes, {}
+
+    def recent(self, sql: str, *values: object) -> list[Any]:
+        """For what every call asks. Other processes' changes show only after `notice_changes`."""
+        if self._db.in_transaction:
+            return self.all(sql, *values)
+        if self._own_changes != self._db.total_changes:
+            self._own_changes, self._answers = self._db.total_changes, {}
+        if (key := (sql, *values)) not in self._answers:
+            self._answers[key] = self.all(sql, *values)
+        return self._answers[key]
+
+    def recent_value(self, key: str) -> Any:
+        rows = self.recent("SELECT value FROM meta WHERE key = ?", key)
+        return rows[0][0] if rows else None
 
     def column(self, sql: str, *values: object) -> list[Any]:
         return [row[0] for row in self.all(sql, *values)]

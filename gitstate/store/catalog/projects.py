@@ -1,7 +1,7 @@
 """The projects that HEAD has, with the hand edits seen so far, and their names and folders."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from gitstate.model.links import UNLINKED, Link, links_of
@@ -79,22 +79,26 @@ class ProjectTable:
     def _rows(self, clauses: str, *values: object) -> list[Row]:
         return list(map(Row._make, self._db.all(f"SELECT projects.* FROM projects {clauses}", *values)))
 
+    def _recent_rows(self, clauses: str, *values: object) -> list[Row]:
+        return list(map(Row._make, self._db.recent(f"SELECT * FROM projects {clauses}", *values)))
+
     def _first(self, clauses: str, *values: object) -> Row | None:
         return next(iter(self._rows(f"{clauses} LIMIT 1", *values)), None)
 
     def head(self) -> str | None:
-        """The commit whose projects these are."""
-        commit: str | None = self._db.get("head")
+        """The commit whose projects these are. Every call asks this first, so it brings `recent` answers up to date."""
+        self._db.notice_changes()
+        commit: str | None = self._db.recent_value("head")
         return commit
 
     def counts(self) -> dict[str, int]:
         """Of the active projects and of the archived ones."""
         count = "(SELECT count(*) FROM projects WHERE status = ?)"
-        [(active, archived)] = self._db.all(f"SELECT {count}, {count}", ACTIVE, ARCHIVED)
+        [(active, archived)] = self._db.recent(f"SELECT {count}, {count}", ACTIVE, ARCHIVED)
         return {ACTIVE: active, ARCHIVED: archived}
 
     def are_more_than(self, count: int) -> bool:
-        return bool(self._db.all("SELECT 1 FROM projects LIMIT 1 OFFSET ?", count))
+        return bool(self._db.recent("SELECT 1 FROM projects LIMIT 1 OFFSET ?", count))
 
     def all(self) -> list[Row]:
         """Latest first, deleted ones included."""
@@ -109,17 +113,16 @@ class ProjectTable:
 
     def leaving(self) -> list[Row]:
         """Those that have moved to another store, and whose whole state is still here."""
-        return self._rows("WHERE status = ? AND path NOT LIKE '.gitstate/%'", DELETED)
+        return self._recent_rows("WHERE status = ? AND path NOT LIKE '.gitstate/%'", DELETED)
 
     def listed(self, status: str, skip: int = 0, most: int = -1) -> list[Listed]:
         """Latest first."""
         return list(map(Listed._make, self._db.all(f"{_LISTED} LIMIT ? OFFSET ?", status, most, skip)))
 
-    @contextmanager
-    def listing(self, status: str) -> Iterator[Iterator[Listed]]:
-        """The same, read as they are asked for."""
+    def listing(self, status: str) -> Generator[Listed]:
+        """The same, read as they are asked for. The caller closes it."""
         with closing(self._db.run(_LISTED, status)) as rows:
-            yield map(Listed._make, rows)
+            yield from map(Listed._make, rows)
 
     def last_saved(self) -> Row | None:
         """The active project that was saved last. One that has only hooks' notes counts only if there is no other."""
@@ -131,13 +134,13 @@ class ProjectTable:
 
     def set_apart(self) -> list[Row]:
         """The live projects with a name such as a sync gives to one that it cannot merge: `NAME (id)`."""
-        return [row for row in self._rows(f"WHERE {_IS_SET_APART}") if row.status != DELETED]
+        return [row for row in self._recent_rows(f"WHERE {_IS_SET_APART}") if row.status != DELETED]
 
     def conflicted(self) -> list[str]:
         return self._db.column("SELECT name FROM projects WHERE conflicts ORDER BY name")
 
     def stamps(self) -> dict[str, str | None]:
-        return dict(self._db.all("SELECT path, stamp FROM projects"))
+        return dict(self._db.recent("SELECT path, stamp FROM projects"))
 
     def named(self, name: str) -> Row | None:
         """The project, live or deleted, that has a name or last had it."""
@@ -163,7 +166,7 @@ class ProjectTable:
 
     def names_version(self) -> bytes | None:
         """A value that changes whenever `every_name` or `every_link` may have."""
-        version: bytes | None = self._db.get("names")
+        version: bytes | None = self._db.recent_value("names")
         return version
 
     def every_name(self, *, former: bool = True) -> list[str]:

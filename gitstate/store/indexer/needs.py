@@ -23,7 +23,7 @@ class Need(NamedTuple):
 
     @property
     def goes_beyond_head(self) -> bool:
-        return any((*self.projects, self.edited, self.all_files, self.history, self.dates, self.search))
+        return bool(self.edited or self.all_files or self.history or self.dates or self.search or any(self.projects))
 
 
 HEAD_ONLY = Need()
