@@ -12,15 +12,6 @@ CHECKPOINT_TRIGGERS = FILE_CHANGE, DECISION, MILESTONE, MESSAGE_COUNT = (
 )
 
 
-# The checkpoints that gitstate suggests. A caller may give any other word.
-CHECKPOINT_TRIGGERS = FILE_CHANGE, DECISION, MILESTONE, MESSAGE_COUNT = (
-    "file_change",
-    "decision",
-    "milestone",
-    "message_count",
-)
-
-
 # The start of a checkpoint's entry that gitstate wrote, not the user.
 CHECKPOINT_HEAD = rf"\d{{4}}-\d\d-\d\d \d\d:\d\dZ (?:(?:{'|'.join(CHECKPOINT_TRIGGERS)}): )?"
 
