@@ -1,6 +1,7 @@
 """A text's words in their base forms, for telling what it is about."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -124,7 +125,7 @@ def is_english(text: str) -> bool:
 @lru_cache(16384)
 def key_words(text: str) -> frozenset[str]:
     """The same in their base forms."""
-    return frozenset(stems(list(_written_words(text))))
+    return frozenset(map(sys.intern, stems(list(_written_words(text)))))  # the cache then holds each word once
 
 
 def holders_by_word(texts: Sequence[str], first_position: int) -> dict[str, list[int]]:

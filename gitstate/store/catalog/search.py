@@ -1,6 +1,7 @@
 """Looking items up by their words, for a search. `projects.ranking` puts them in order."""
 
 import json
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -72,7 +73,7 @@ class Search:
         query = "SELECT json_group_array(rowid + ?) FROM {0} WHERE {0} MATCH ?"
         current = self._db.value(query.format(INDEXES[CURRENT]), start + _CURRENT_OFFSET, expression)
         past = self._db.value(query.format(INDEXES[PAST]), start, expression)
-        return [*json.loads(past), *json.loads(current)]
+        return array("q", json.loads(past)) + array("q", json.loads(current))  # a fifth of a list's memory
 
     def stems_from(self, start: str) -> list[str]:
         query = " UNION ".join(
