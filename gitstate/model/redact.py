@@ -53,6 +53,8 @@ def holds_secrets(texts: Iterable[str]) -> bool:
 
 def redact(text: str, found: list[str] | None = None, label: str = "") -> str:
     """The text with a marker in place of each secret. The secrets' kinds are appended to `found`."""
+    if not label and not holds_secrets([text]):  # every save asks again about the same names
+        return text
     # A marker can be shorter than its secret, which brings a label nearer to the next one.
     while secrets := _secrets(text, label):
         parts, position = [], 0
