@@ -11,7 +11,7 @@ from gitstate.text.relevance import for_its_length
 from gitstate.text.words import holders_by_word, is_negated, key_words, words_in_order
 
 # Any action can start with one of these, so they do not tell two actions apart.
-_LIGHT_VERBS = "add write make do implement create update fix finish complete set up get start 完成 添加 编写 实现 修复"
+LIGHT_VERBS = "add write make do implement create update fix finish complete set up get start 完成 添加 编写 实现 修复"
 _LONGEST_RATIO = 5  # of a text's words to those that it shares with one that it resembles
 _FEWEST_WITH_A_STOCK_WORD = 12
 _MOST_WITHOUT_BEING_STOCK = 150  # this bounds the work of each comparison
@@ -33,7 +33,7 @@ def resemblance(one: str, other: str) -> float:
 
 @lru_cache(4096)
 def _words_of_the_work(action: str) -> frozenset[str]:
-    return key_words(action) - key_words(_LIGHT_VERBS)
+    return key_words(action) - key_words(LIGHT_VERBS)
 
 
 def rewords(one: str, other: str) -> bool:

@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
+from gitstate.text.likeness import LIGHT_VERBS
 from gitstate.text.terms import STOP_WORDS, is_ideographic
 from gitstate.text.words import stems, words_in_order
 
-# These say that something is over, or could start any action. They do not say which thing it is.
-_SAYS_NOTHING_OF_WHICH = """add write make do implement create update fix finish complete set up get start use now
-    already no not longer anymore stop drop dropped abandon retire resolve solve close""".split()  # noqa: SIM905
+# These say that something is over, or are too common to say which thing it is.
+_SAYS_NOTHING_OF_WHICH = "use now already no not longer anymore stop drop dropped abandon retire resolve solve close"
 _THE_SAME_IN_CHINESE = "已经?|完成|完毕|好了|完了|不再|弃用|放弃|解决|修复|添加|加上|编写|实现|更新|使?用"
 _JOINING = ("and", "then", "并", "和", "及")
 # Testing, documenting or reviewing a thing is other work than making it.
@@ -23,7 +23,7 @@ def _subject(text: str) -> frozenset[str]:
 
 @lru_cache(1)
 def _empty_words() -> frozenset[str]:
-    return frozenset(stems([*_SAYS_NOTHING_OF_WHICH, *STOP_WORDS]))
+    return frozenset(stems([*LIGHT_VERBS.split(), *_SAYS_NOTHING_OF_WHICH.split(), *STOP_WORDS]))
 
 
 def may_be_about(report: str, item: str) -> bool:

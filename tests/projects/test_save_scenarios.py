@@ -117,6 +117,8 @@ def test_a_save(name, new_store, states):
 
     after, notes = _fields(states), "\n".join(saved.notes)
     assert {key: after[key] for key in after if after[key] != before[key]} == scenario.changes
-    is_for_briefings = "Skipped" in notes or "may be over" in other.briefing("p")
+    labels_an_item = name in ("an ambiguous fragment", "no match gives the nearest")
+    assert ("may be over" in other.briefing("p")) == labels_an_item
+    is_for_briefings = "Skipped" in notes or labels_an_item
     assert commit_count(states) == (commits + 1 if scenario.changes or is_for_briefings else commits)
     assert scenario.note in notes and bool(scenario.note) == bool(notes)

@@ -110,12 +110,13 @@ def _put(edit: Edit, kind: Kind, admitted: list[str], new: list[str]) -> None:
 
 def _confirm(edit: Edit, kind: Kind, resent: list[str]) -> None:
     """An item that is sent again still holds, so it loses its labels. A dispute ends only if the caller has seen it."""
-    state, confirmed = edit.state, set(map(digest, resent))
+    state = edit.state
+    if not state.disputed and not state.from_closed_tracks:
+        return
+    confirmed = set(map(digest, resent))
     lines = {name: " ".join(Items(line.split()).without(confirmed)) for name, line in state.from_closed_tracks.items()}
     judged = (digest(text) for text in resent if edit.caller.is_person or edit.was_shown(kind, text))
-    edit.state = state._replace(
-        disputed=state.disputed.without(judged if state.disputed else ()), from_closed_tracks=lines
-    )
+    edit.state = state._replace(disputed=state.disputed.without(judged), from_closed_tracks=lines)
 
 
 def _mark_sent_again(edit: Edit, resent: Items) -> None:
